@@ -1,0 +1,138 @@
+"""What an agent adapter provides, and what it is given to work with."""
+
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import ClassVar, Literal, Protocol
+
+from msgspec import Struct
+
+from skillprobe_schema.checks import CommandResult
+from skillprobe_schema.evidence import Listing, Transcript
+from skillprobe_schema.scenario import Trial
+from skillprobe_schema.skills import Plugin, Skill
+
+
+class SandboxRequest(Struct, frozen=True, kw_only=True):
+    env: dict[str, str]
+    confine: bool
+    hidden: tuple[Path, ...]
+    """Folders that a confined command must not see."""
+    programs: tuple[Path, ...]
+    """Files that a confined command must still reach."""
+    only_ports: tuple[int, ...] | None
+    """If set, the loopback ports that are all the network there is."""
+
+
+class Workspace(Protocol):
+    """A throwaway workdir and HOME in which commands run."""
+
+    @property
+    def workdir(self) -> Path: ...
+    @property
+    def home(self) -> Path: ...
+    @property
+    def tmp(self) -> Path: ...
+    @property
+    def confined(self) -> bool: ...
+    def path(self, name: str) -> Path: ...
+    def inside(self, path: Path) -> str: ...
+    def write(self, name: str, content: str | bytes) -> Path: ...
+    def copy(self, source: Path, name: str, *, exclude: frozenset[Path] = ...) -> Path: ...
+    def spawn(self, command: Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]": ...
+    def run(
+        self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> CommandResult: ...
+    def kill(self) -> None: ...
+    def close(self, *, keep: bool = False) -> None: ...
+
+
+class Endpoint(Struct, frozen=True):
+    """Where the agent sends its model calls, and the dummy credential that it must show there."""
+
+    url: str
+    variable: str
+    """The environment variable that this kind of credential goes by."""
+    token: str
+
+
+class TaskLog(Protocol):
+    """Tell it of subagents and background commands, so that a replay can tell them apart and keep their order."""
+
+    def started(self, task_id: str, tool_call_id: str) -> None: ...
+    def ended(self, task_id: str) -> None: ...
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    trial: Trial
+    model: str | None
+    workspace: Workspace
+    endpoint: Endpoint | None
+    """None with `--no-gateway`."""
+    direct_env: dict[str, str] = {}
+    """With `--no-gateway`, the variables that let the agent reach its provider."""
+    begin: Callable[[], None]
+    """Call it just before handing over the prompt. It waits for this trial's turn, and starts its clock."""
+    tasks: TaskLog
+
+
+class Heard(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One thing that the model was told since it last spoke."""
+
+    kind: Literal["text", "result", "notice", "context"]
+    """A user's or skill's text, a tool's result, word that a background task has ended, or the agent's own remark."""
+    id: str = ""
+    failed: bool = False
+    text: str
+
+
+class Agent:
+    """One agent CLI. Nothing outside its adapter knows how it is started or what it prints."""
+
+    name: ClassVar[str]
+    skills_folder: ClassVar[str] = "home:.agents/skills"
+    plugins_folder: ClassVar[str | None] = None
+    own_paths: ClassVar[tuple[str, ...]] = ()
+    """Its bookkeeping, which is not the skill's writing."""
+    guarded_paths: ClassVar[tuple[str, ...]] = ()
+    """Exceptions inside `own_paths`: whatever would change its behaviour in a later session."""
+    id_patterns: ClassVar[tuple[str, ...]] = ()
+    """Regexes whose one group captures an id that it invents, and that the model may repeat."""
+    accepts_login: ClassVar[bool] = False
+    """Whether it may be given a subscription token."""
+    has_tools: ClassVar[bool] = True
+
+    def api(self, trial: Trial) -> str:
+        """The name of the model API that it speaks."""
+        raise NotImplementedError
+
+    def programs(self) -> list[Path]:
+        """Its executable, first. Raises `InputError`, saying how to install it, if it is not found."""
+        raise NotImplementedError
+
+    def run(self, job: Job) -> Transcript:
+        """Drive it to the end. When the trial is cut short its processes are killed: return what was seen."""
+        raise NotImplementedError
+
+    def unsupported(self, trial: Trial) -> str | None:
+        """What this trial needs that it cannot do."""
+        return None
+
+    def plugin_folder(self, plugin: Plugin) -> str:
+        return f"{self.plugins_folder}/{plugin.path.name}"
+
+    def places(self, workspace: Workspace) -> dict[str, str]:
+        """Paths of its own that differ from machine to machine, by the name of their placeholder in a cassette."""
+        return {}
+
+    def direct_env(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """Variables with which it reaches a cloud provider by itself, if the user has set that up."""
+        return {}
+
+    def without_own_words(self, heard: Heard) -> list[Heard]:
+        """What is left once its own prompt wording, which may change with any version, is set aside."""
+        return [] if heard.kind == "context" else [heard]
+
+    def listing(self, skill: Skill, request_text: str) -> Listing | None:
+        """How much of the skill's description a model request shows."""
+        return None

@@ -1,0 +1,89 @@
+"""What a trial left behind: everything that checks and reports may look at."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from skillprobe_schema.problems import Fault
+
+Origin = Literal["live", "replay", "scripted"]
+Listing = Literal["whole", "cut", "dropped", "unlisted"]
+"""How much of a skill's description the model was shown."""
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    """Cached tokens included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float | None = 0.0
+    """None when a price is unknown."""
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            None if self.cost_usd is None or other.cost_usd is None else round(self.cost_usd + other.cost_usd, 10),
+        )
+
+
+class ToolCall(Struct):
+    name: str
+    input: dict[str, Any]
+    native_name: str | None = None
+    """The agent's own name for the tool, where that differs."""
+    result: str | None = None
+    failed: bool = False
+    refused: bool = False
+    subagent: bool = False
+
+
+class Message(Struct):
+    role: Literal["user", "assistant"]
+    text: str
+    after_calls: int = 0
+    """How many tool calls came before it."""
+
+
+class Change(Struct):
+    path: str
+    kind: Literal["added", "modified", "deleted"]
+    exempt: Literal["cache", "agent"] | None = None
+    """Why `no_writes_outside` lets it be."""
+    diff: str | None = None
+
+
+class Transcript(Struct, kw_only=True):
+    """What an agent adapter saw."""
+
+    output: str = ""
+    tool_calls: list[ToolCall] = []
+    messages: list[Message] = []
+    skills_used: list[str] = []
+    turns: int = 0
+    """Model calls of the main thread."""
+    model: str | None = None
+    agent_version: str | None = None
+    model_calls: int = 0
+    usage: Usage = Usage()
+    fault: Fault | None = None
+    warnings: list[str] = []
+
+
+class Evidence(Transcript, kw_only=True):
+    """The transcript, corrected and completed by the gateway and the sandbox."""
+
+    origin: Origin = "live"
+    changes: list[Change] = []
+    listing: Listing | None = None
+    duration_s: float = 0.0
+    confined: bool = False
+    saved_calls: int = 0
+    """Model calls that a cassette answered."""
+    saved_usage: Usage = Usage()
+    cassette: str | None = None
+    kept_workdir: str | None = None
+    kept_home: str | None = None

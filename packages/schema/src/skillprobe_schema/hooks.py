@@ -1,0 +1,52 @@
+"""The hooks. A plugin is a module, named by a `skillprobe` entry point, that implements some of them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pluggy
+
+from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
+from skillprobe_schema.checks import Check
+from skillprobe_schema.extensions import Loader, Sink
+from skillprobe_schema.settings import Settings
+
+hookimpl = pluggy.HookimplMarker("skillprobe")
+_hookspec = pluggy.HookspecMarker("skillprobe")
+
+SandboxFactory = Callable[[SandboxRequest], Workspace]
+
+
+@_hookspec
+def skillprobe_checks() -> Sequence[type[Check]]:
+    """Assertion types for scenarios."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_agents() -> Sequence[Agent]:
+    """Adapters for `--agent`."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_loaders() -> Sequence[Loader]:
+    """Formats of test file."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_sinks(settings: Settings) -> Sequence[Sink]:
+    """Receivers for one run's results."""
+    raise NotImplementedError
+
+
+@_hookspec(firstresult=True)
+def skillprobe_sandbox() -> SandboxFactory:
+    """The maker of each trial's workspace. A plugin's answer replaces the built-in one."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_commands() -> Sequence[Any]:
+    """Further `click` commands."""
+    raise NotImplementedError

@@ -1,0 +1,102 @@
+"""A scenario as the engine runs it, whatever file format it came from, and the trials planned from it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from skillprobe_schema.checks import Check, Text
+from skillprobe_schema.settings import Settings
+from skillprobe_schema.skills import Plugin, Skill
+from skillprobe_schema.storage import slug
+
+
+class ScriptedCall(Struct, frozen=True):
+    """A tool call that the scripted model makes."""
+
+    tool: Text
+    input: dict[str, Any] = {}
+    subagent: "Annotated[tuple[ScriptedReply, ...], Meta(description='Replies for the subagent that it starts.')]" = ()
+
+
+ScriptedReply = str | ScriptedCall | tuple[str | ScriptedCall, ...]
+
+
+class Fixture(Struct, frozen=True):
+    """What is in the workdir and HOME when the agent starts. The parts are applied in this order."""
+
+    copies: tuple[tuple[Path, str], ...] = ()
+    """Files or folders, each with the `ws:` or `home:` path that it is copied to."""
+    files: dict[str, str] = {}
+    git: bool = False
+    setup: tuple[str, ...] = ()
+
+
+class Scenario(Struct, frozen=True, kw_only=True):
+    name: str
+    source: Path
+    line: int = 1
+    format: str = "skillprobe"
+    kind: Literal["happy", "trap"] = "happy"
+    tags: tuple[str, ...] = ()
+    skip: str | None = None
+
+    skill: Skill | None
+    rivals: tuple[Skill, ...] = ()
+    plugins: tuple[Plugin, ...] = ()
+    withheld: frozenset[Path] = frozenset()
+    """Test files inside the skills' folders. They hold the answers, so they are not installed."""
+    fixture: Fixture = Fixture()
+    env: dict[str, str] = {}
+    pass_env: tuple[str, ...] = ()
+    allow_tools: tuple[str, ...] | None = None
+    """None allows all of the agent's ordinary tools."""
+    deny_tools: tuple[str, ...] = ()
+    network: bool = True
+    background_wait: float = 20.0
+
+    prompt: str
+    checks: tuple[Check, ...]
+    script: tuple[ScriptedReply, ...] = ()
+    replay_ignore: tuple[str, ...] = ()
+
+    settings: dict[str, Any] = {}
+    """`Settings` fields that the test file gives. They beat the config, and lose to flags."""
+    defaults: dict[str, Any] = {}
+    """The file format's own defaults for `Settings` fields. They lose to the config."""
+
+    @property
+    def skills(self) -> list[Skill]:
+        """Every skill that the agent is given, the one under test first."""
+        brought = [skill for plugin in self.plugins for skill in plugin.skills]
+        return list(dict.fromkeys([*([self.skill] if self.skill else []), *self.rivals, *brought]))
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """Those of its skills and plugins."""
+        return (*(skill.path for skill in self.skills), *(plugin.path for plugin in self.plugins))
+
+    @property
+    def subject(self) -> str:
+        """The name of the skill, or else the plugin, under test."""
+        return self.skill.name if self.skill else self.plugins[0].name if self.plugins else "no-skill"
+
+    @property
+    def id(self) -> str:
+        """A relative path that names it among a project's scenarios."""
+        return f"{slug(self.subject)}/{slug(self.name)}"
+
+
+class Trial(Struct, frozen=True, kw_only=True):
+    scenario: Scenario
+    agent: str
+    model: str | None
+    variant: str = "default"
+    repeat: int = 1
+    settings: Settings
+
+    @property
+    def id(self) -> str:
+        """A relative path that names it among a run's trials, and names its cassette."""
+        parts = [self.agent, self.model, None if self.variant == "default" else f"as-{self.variant}"]
+        return f"{self.scenario.id}/{'.'.join(slug(part) for part in parts if part)}.{self.repeat}"

@@ -1,0 +1,69 @@
+"""Every `run` option, once. The command's flags and the config file's keys both come from this class."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from skillprobe_schema.checks import Text
+
+Mode = Literal["live", "scripted", "record", "replay", "refresh"]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+OUTPUT_SETTINGS = ("json",)
+"""Those that choose how a report is shown."""
+
+
+def option(description: str, metavar: str | None = None, **extra: Any) -> Meta:
+    return Meta(description=description, extra={"help": description, "metavar": metavar, **extra})
+
+
+def option_details(name: str) -> dict[str, Any]:
+    """What `option` was told of one setting. Empty for a setting that has no flag."""
+    return next((meta.extra for meta in Settings.__annotations__[name].__metadata__ if meta.extra), {})
+
+
+class Price(Struct, frozen=True):
+    """US dollars for a million tokens. Cached tokens cost the same as other input unless stated."""
+
+    input: Annotated[float, Meta(ge=0)]
+    output: Annotated[float, Meta(ge=0)]
+    cache_read: Annotated[float, Meta(ge=0)] | None = None
+    cache_write: Annotated[float, Meta(ge=0)] | None = None
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    mode: Annotated[Mode, option("Where the model's replies come from.")] = "live"
+    agent: Annotated[tuple[Text, ...], option("The agent to drive. Repeat it for a matrix.", "NAME")] = ("claude",)
+    model: Annotated[tuple[Text, ...], option("The model, else the agent's own. Repeat it for a matrix.", "ID")] = ()
+    max_turns: Annotated[Positive | None, option("Model calls that a trial's main thread may make.", "N")] = 8
+    timeout: Annotated[Seconds, option("Seconds that a trial may take.", "SECONDS")] = 300
+    concurrency: Annotated[int, Meta(ge=1, le=256), option("Trials talking to the model at once.", "N")] = 1
+    repeat: Annotated[int, Meta(ge=1, le=10_000), option("Trials of each scenario.", "N")] = 1
+    confine: Annotated[Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.")] = "auto"
+    gateway: Annotated[bool, option("With --no-gateway the agent gets the real credential.", negatable=True)] = True
+    max_cost: Annotated[Annotated[float, Meta(gt=0)] | None, option("Stop spending at this sum.", "USD")] = None
+
+    tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG")] = ()
+    k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
+    last_failed: Annotated[bool, option("Only scenarios whose latest result is a failure or an error.")] = False
+    resume: Annotated[bool, option("Keep the measured trials of the last run, and run the rest.")] = False
+    dry_run: Annotated[bool, option("List the trials that would run, and call no model.")] = False
+
+    min_pass_rate: Annotated[Share, option("Share of a scenario's repeats that must pass.", "SHARE")] = 1.0
+    pass_threshold: Annotated[Share, option("Share of scenarios that must pass.", "SHARE")] = 1.0
+    allow_errors: Annotated[Count, option("Scenarios that may go unmeasured without exit code 3.", "N")] = 0
+
+    json: Annotated[bool, option("Print the report as JSON, and nothing else, on stdout.")] = False
+    keep_workdir: Annotated[bool, option("Keep each trial's workdir and HOME, and print where.")] = False
+    keep_runs: Annotated[Positive, option("Stored runs to keep.", "N")] = 20
+    prune: Annotated[bool, option("With --mode refresh, delete cassettes that no scenario uses.")] = False
+
+    prices: Annotated[dict[str, Price], Meta(description="Prices by model id, ahead of the built-in table.")] = {}
+
+    @property
+    def spends(self) -> bool:
+        """Whether this mode may call a real model."""
+        return self.mode in ("live", "record", "refresh")
