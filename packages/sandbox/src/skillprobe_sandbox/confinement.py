@@ -1,0 +1,115 @@
+"""Confine commands with bubblewrap: a read-only system, no view of the user's files, and fixed paths."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from skillprobe_sandbox import environment
+from skillprobe_sandbox.processes import BARE_PYTHON
+from skillprobe_sandbox.toolchains import needed_paths
+
+FIXED_ROOT = PurePosixPath("/skillprobe")
+
+# An allowlist, so that /home, /mnt, /srv and the sockets under /run and /var are absent rather than masked.
+_SYSTEM = tuple(
+    Path(name)
+    for name in (
+        *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
+        *("/nix/store", "/gnu/store", "/snap", "/var/lib/dpkg", "/var/cache/fontconfig", "/home/linuxbrew"),
+    )
+)
+# Without its capabilities root still owns these, and so could read them.
+_SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+_ISOLATION = ("--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "skillprobe", "--cap-drop", "ALL")
+_LIFETIME = ("--die-with-parent", "--new-session")
+
+
+@dataclass(frozen=True)
+class Confinement:
+    hidden: Sequence[Path] = ()
+    """Folders to keep out of sight even if they lie inside a system folder. The user's HOME always is."""
+    programs: Sequence[Path] = ()
+    """Files to show, with what they need in order to run, besides the programs on PATH."""
+    only_ports: Sequence[int] | None = None
+    """If set, there is no network but these ports of the machine's loopback."""
+
+
+@functools.cache
+def confinement_problem() -> str | None:
+    """Why commands cannot be confined on this machine, or None if they can. Found by trying."""
+    if sys.platform != "linux":
+        return "bubblewrap exists only on Linux"
+    bwrap = shutil.which("bwrap")
+    if bwrap is None:
+        return "bubblewrap (`bwrap`) is not installed"
+    argv = [bwrap, *_ISOLATION, *_LIFETIME, "--unshare-net", *_system_mounts(), "/bin/sh", "-c", ":"]
+    try:
+        probe = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, env={}, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap does not start: {error}"
+    complaint = probe.stderr.decode(errors="replace").strip()
+    return f"bubblewrap does not work here: {complaint}" if probe.returncode else None
+
+
+def wrapper(confinement: Confinement, root: Path, cwd: str) -> list[str]:
+    """The words that go before a command to confine it, with `root` as its only writable folder."""
+    hidden = _hidden_folders(confinement)
+    argv = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *_LIFETIME, *_system_mounts()]
+    argv += ["--bind", str(root / "shared-tmp"), "/tmp"]
+    if confinement.only_ports is not None:
+        argv.append("--unshare-net")
+    masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM) and path not in _SYSTEM]
+    masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
+    masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
+    for mask in masks:
+        argv += ["--tmpfs", str(mask)]
+    for name in _SYSTEM_SECRETS:
+        argv += ["--ro-bind", "/dev/null", name] if os.path.isfile(name) else []
+    for path in _shown_paths(confinement, hidden):
+        argv += ["--ro-bind-try", str(path), str(path)]
+    for name in ("home", "tmp"):
+        argv += ["--bind", str(root / name), str(FIXED_ROOT / name)]
+    for folder in (*masks, "/"):
+        argv += ["--remount-ro", str(folder)]
+    return [*argv, "--chdir", cwd, "--"]
+
+
+def _system_mounts() -> list[str]:
+    argv = ["--proc", "/proc", "--dev", "/dev"]
+    for folder in _SYSTEM:
+        if folder.is_symlink():
+            argv += ["--symlink", str(folder.readlink()), str(folder)]
+        elif folder.is_dir():
+            argv += ["--ro-bind", str(folder), str(folder)]
+    return argv
+
+
+def _hidden_folders(confinement: Confinement) -> tuple[Path, ...]:
+    import pwd
+    import tempfile
+
+    account = [Path(entry.pw_dir) for entry in pwd.getpwall() if entry.pw_uid == os.getuid()]
+    # The temp folder holds the other sandboxes.
+    folders = [Path.home(), *account, Path(tempfile.gettempdir()), *confinement.hidden]
+    return tuple(sorted({path.resolve() for path in folders if os.path.isdir(path)} - {Path("/"), *_SYSTEM}))
+
+
+def _shown_paths(confinement: Confinement, hidden: tuple[Path, ...]) -> list[Path]:
+    folders = tuple(Path(entry) for entry in environment.search_path(os.environ))
+    own = [Path(BARE_PYTHON[0])] if confinement.only_ports else []
+    programs = (*own, Path("/etc/resolv.conf"), *confinement.programs)
+    shown = needed_paths(folders, programs, _SYSTEM, hidden)
+    named = [os.environ.get(name) for name in (*environment.CERTIFICATE_VARIABLES, *environment.TOOLCHAIN_ROOTS)]
+    for path in map(Path, filter(None, [*named, *environment.toolchain_homes(os.environ).values()])):
+        is_covered = any(path.is_relative_to(folder) for folder in shown)
+        in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
+        in_hidden = any(path.is_relative_to(folder) for folder in hidden)
+        holds_hidden = any(folder.is_relative_to(path.resolve()) for folder in hidden)
+        if path.is_absolute() and not is_covered and not holds_hidden and (in_hidden or not in_system):
+            shown = [*shown, path]
+    return shown

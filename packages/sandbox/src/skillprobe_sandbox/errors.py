@@ -1,0 +1,2 @@
+class SandboxError(Exception):
+    """The sandbox could not do what was asked. The message says why."""

@@ -1,0 +1,194 @@
+"""A throwaway workdir and HOME, and the commands that run in them."""
+
+import contextlib
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Self
+
+from skillprobe_sandbox import confinement as confining
+from skillprobe_sandbox.bridge import Bridge
+from skillprobe_sandbox.copying import copy_tree
+from skillprobe_sandbox.environment import build_environment
+from skillprobe_sandbox.errors import SandboxError
+from skillprobe_sandbox.processes import Processes
+from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
+
+WORKDIR_NAME = "workdir"
+MAX_OUTPUT_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Result:
+    exit_code: int
+    output: str
+    """The last megabyte of stdout and stderr together."""
+    timed_out: bool
+
+
+class Sandbox:
+    """Files are named `ws:path` (or just `path`) for the workdir, and `home:path` for HOME."""
+
+    def __init__(
+        self, *, env: Mapping[str, str] | None = None, confinement: confining.Confinement | None = None
+    ) -> None:
+        if confinement and (problem := confining.confinement_problem()):
+            raise SandboxError(problem)
+        self._confinement = confinement
+        self._root = Path(tempfile.mkdtemp(prefix="skillprobe-", dir=_temp_folder())).resolve()
+        self.home = self._root / "home"
+        # Inside HOME, because agents look for skills and commands in each parent folder until they reach HOME.
+        self.workdir = self.home / WORKDIR_NAME
+        self.tmp = self._root / "tmp"
+        for folder in (self.home, self.workdir, self.tmp, self._root / "shared-tmp"):
+            folder.mkdir()
+            folder.chmod(0o755)
+        self._env = build_environment(os.environ, Path(self.inside(self.home)), Path(self.inside(self.tmp)))
+        self._env |= {"PWD": self.inside(self.workdir), **(env or {})}
+        self._processes = Processes(self._root.name)
+        self._cleanup = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def confined(self) -> bool:
+        return self._confinement is not None
+
+    def path(self, name: str) -> Path:
+        """Where a file is on this machine. Refuses a name that leaves its root, through `..` or a link."""
+        root = self.home if name.startswith("home:") else self.workdir
+        path = root / name.removeprefix("home:" if root is self.home else "ws:")
+        if not Path(os.path.realpath(path)).is_relative_to(root):
+            raise SandboxError(f"`{name}` lies outside the sandbox")
+        return path
+
+    def inside(self, path: Path) -> str:
+        """How a command in the sandbox spells one of the sandbox's paths."""
+        return str(confining.FIXED_ROOT / path.relative_to(self._root) if self.confined else path)
+
+    def write(self, name: str, content: str | bytes) -> Path:
+        path = self.path(name)
+        data = content.encode() if isinstance(content, str) else content
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        path.chmod(0o755 if data.startswith(b"#!") else 0o644)
+        return path
+
+    def copy(self, source: Path, name: str = "ws:", *, exclude: frozenset[Path] = frozenset()) -> Path:
+        """Copy a file, or a folder's contents, with links resolved."""
+        destination = self.path(name)
+        copy_tree(Path(source), destination, frozenset(path.resolve() for path in exclude))
+        return destination
+
+    def install_skill(self, source: Path, name: str | None = None, *, exclude: frozenset[Path] = frozenset()) -> Path:
+        return self.copy(source, f"home:.claude/skills/{name or Path(source).resolve().name}", exclude=exclude)
+
+    def snapshot(self) -> Snapshot:
+        return take_snapshot(self.workdir, self.home)
+
+    def run(
+        self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> Result:
+        """Run a command, or a line of shell, to its end. Whatever it left running is then killed."""
+        with tempfile.TemporaryFile(dir=self._root) as output:
+            process = self._start(command, env, subprocess.DEVNULL, output, output)
+            timed_out = False
+            try:
+                process.wait(timeout)
+            except subprocess.TimeoutExpired:
+                timed_out = True
+            finally:
+                self._processes.end(process)
+            output.seek(max(output.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES, 0))
+            return Result(process.returncode, output.read().decode("utf-8", "replace"), timed_out)
+
+    def spawn(self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        """Start a command with pipes for its three streams. End it with `kill` or `close`, not through the Popen."""
+        process = self._start(command, env, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+        self._cleanup.callback(_close_pipes, process)
+        return process
+
+    def kill(self) -> None:
+        """End every command, and all that they started. May be called from any thread."""
+        self._processes.end_all()
+
+    def close(self, *, keep: bool = False) -> None:
+        """End every command and, unless told to keep them, delete the folders. Raises OSError if that fails."""
+        self._processes.end_all(for_good=True)
+        self._cleanup.close()
+        if not keep and self._root.exists():
+            _remove_tree(self._root)
+
+    def _start(
+        self,
+        command: str | Sequence[str],
+        env: Mapping[str, str] | None,
+        stdin: int,
+        stdout: int | IO[bytes],
+        stderr: int | IO[bytes],
+    ) -> "subprocess.Popen[bytes]":
+        argv = [*_shell(), command] if isinstance(command, str) else [str(word) for word in command]
+        with contextlib.ExitStack() as after_start:
+            handed_over = []
+            if self._confinement:
+                if self._confinement.only_ports:
+                    bridge = self._cleanup.enter_context(contextlib.closing(Bridge(self._confinement.only_ports)))
+                    argv = [*bridge.wrapper(), *argv]
+                    handed_over.append(after_start.enter_context(bridge.far_end).fileno())
+                argv = [*confining.wrapper(self._confinement, self._root, self.inside(self.workdir)), *argv]
+            self.workdir.mkdir(parents=True, exist_ok=True)
+            return self._processes.start(
+                argv,
+                cwd=self.workdir,
+                env={**self._env, **(env or {})},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                pass_fds=handed_over,
+            )
+
+
+def _temp_folder() -> Path:
+    """The usual one, unless it lies in a git repository: an agent would take that for its own, settings and all."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    for folder in (usual, Path("/tmp"), Path("/var/tmp")):
+        in_repository = any(os.path.exists(above / ".git") for above in (folder, *folder.parents))
+        if not in_repository and os.access(folder, os.W_OK):
+            return folder
+    return usual
+
+
+def _shell() -> list[str]:
+    """Bash where there is one, as agents use it, so that one command line serves every system."""
+    if bash := shutil.which("bash"):
+        return [bash, "-c"]
+    return [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
+
+
+def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        with contextlib.suppress(OSError):
+            if pipe:
+                pipe.close()
+
+
+def _remove_tree(root: Path) -> None:
+    try:
+        shutil.rmtree(root)
+    except PermissionError:
+        # Module caches and git objects are read-only.
+        for folder, folders, files in os.walk(root):
+            for path in (Path(folder, name) for name in (*folders, *files)):
+                if not path.is_symlink() and (path.is_dir() or sys.platform == "win32"):
+                    path.chmod(stat.S_IRWXU)
+        shutil.rmtree(root)
