@@ -1,0 +1,118 @@
+"""The cassette file: YAML that reads well in a diff."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from skillprobe_gateway.exchange import MAIN, Block, Stop
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.documents import parse_yaml_document
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.problems import InputError, Unmeasured
+from skillprobe_schema.storage import write_atomically
+
+VERSION = 1
+SUFFIX = ".yaml"
+
+_HEADER = "# Recorded by skillprobe. Do not edit: `skillprobe run --mode refresh` records it again when needed.\n"
+_FOOTER = "# end of cassette\n"
+
+
+class RecordedCall(Struct, omit_defaults=True, kw_only=True):
+    thread: str = MAIN
+    order: tuple[int, int] | None = None
+    """Where its request and its reply fall among all requests and replies. Given only if threads overlap."""
+    waits_for: list[str] = []
+    """Background tasks that must end before this reply is given."""
+    heard: list[Heard]
+    reply: list[Block]
+    stop: Stop = "end"
+    tokens: tuple[int, int] = (0, 0)
+    """Input and output. The agent decides by them when to compact its context."""
+
+
+class Cassette(Struct, omit_defaults=True, kw_only=True):
+    cassette_version: int
+    scenario: str
+    source: str
+    agent: str
+    agent_version: str | None = None
+    model: str | None = None
+    endpoint: Literal["vendor", "custom"]
+    credential_kind: str
+    recorded_at: str
+    usage: Usage
+    inputs: dict[str, str]
+    """A digest of each thing that shaped what the model saw, by a name fit for a message."""
+    started_by: dict[str, str] = {}
+    """For each subagent, the tool call that started it."""
+    token_counts: list[int] = []
+    calls: list[RecordedCall]
+
+    def __post_init__(self) -> None:
+        if datetime.fromisoformat(self.recorded_at).tzinfo is None:
+            raise ValueError("`recorded_at` has no time zone")
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # These count as line breaks in YAML, so only an escape keeps them as they are.
+        style = '"' if re.search("[\r\x85\u2028\u2029\ufeff]", data) else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
+
+    def represent_numbers(self, data: tuple[Any, ...]) -> yaml.SequenceNode:
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(tuple, _Dumper.represent_numbers)
+
+
+def save(cassette: Cassette, path: Path) -> None:
+    body = yaml.dump(msgspec.to_builtins(cassette), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
+    write_atomically(path, f"{_HEADER}{body}{_FOOTER}".encode())
+
+
+def load(path: Path, shown_as: str) -> Cassette:
+    """Raises `Unmeasured`, saying what to do, for a cassette that cannot be used."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise Unmeasured("cassette_missing", f"there is no {shown_as}. Record it with --mode refresh.") from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise _damaged(shown_as, str(error)) from None
+    version = re.search(r"^cassette_version: ([0-9]{1,9})$", text, re.MULTILINE)
+    if version and int(version[1]) > VERSION:
+        message = f"{shown_as} has format version {version[1]}, newer than {VERSION}, which this skillprobe reads"
+        raise Unmeasured("unsupported", f"{message}. Upgrade skillprobe.")
+    if not text.rstrip().endswith(f"\n{_FOOTER.rstrip()}"):
+        raise _damaged(shown_as, "it is truncated")
+    try:
+        # For its limits on depth and aliases: a cassette may come from a stranger's pull request.
+        if problems := parse_yaml_document(text, path).problems:
+            raise InputError(*problems)
+        return msgspec.convert(yaml.load(text, Loader=yaml.CSafeLoader), Cassette)
+    except InputError as error:
+        raise _damaged(shown_as, f"line {error.problems[0].line}: {error.problems[0].message}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise _damaged(shown_as, str(error)) from None
+
+
+def source_of(path: Path) -> str | None:
+    """The scenario file that a cassette was recorded from. None if this is not a cassette that we can read."""
+    try:
+        return load(path, path.name).source
+    except Unmeasured:
+        return None
+
+
+def _damaged(shown_as: str, why: str) -> Unmeasured:
+    return Unmeasured("cassette_stale", f"{shown_as} is damaged ({why}). Restore it, or use --mode refresh.")

@@ -1,0 +1,35 @@
+"""Ids that are invented afresh in each run. The model repeats them, so a replayed reply needs today's."""
+
+import re
+from collections.abc import Sequence
+
+_COMMON_PATTERNS = (
+    r"\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b",
+    r"/(tmp\.[A-Za-z0-9]{8,10}|tmp[a-z0-9_]{8})\b",
+)
+
+
+class IdPairs:
+    def __init__(self, agent_patterns: Sequence[str]) -> None:
+        self._patterns = [re.compile(pattern) for pattern in (*_COMMON_PATTERNS, *agent_patterns)]
+        self.today: dict[str, str] = {}
+        """Today's id, by the recorded one."""
+
+    def learn(self, recorded: str, now: str) -> None:
+        """Pair the ids in two tellings of the same thing, in the order in which they appear."""
+        for pattern in self._patterns:
+            old, new = (list(dict.fromkeys(pattern.findall(text))) for text in (recorded, now))
+            if len(old) == len(new):
+                for old_id, new_id in zip(old, new, strict=True):
+                    # An id that both have is data, not an invention, wherever it now stands.
+                    if old_id not in new and new_id not in old:
+                        self.pair(old_id, new_id)
+
+    def pair(self, recorded: str, now: str) -> None:
+        if recorded not in self.today and now not in self.today.values():
+            self.today[recorded] = now
+
+    def translate(self, recorded: str) -> str:
+        for old_id, new_id in self.today.items():
+            recorded = recorded.replace(old_id, new_id)
+        return recorded

@@ -1,0 +1,153 @@
+"""Play a cassette back, and notice wherever the model would now have seen something else."""
+
+import time
+from collections import deque
+from datetime import datetime
+
+import msgspec
+
+from skillprobe_gateway.cassettes.format import Cassette, RecordedCall
+from skillprobe_gateway.cassettes.ids import IdPairs
+from skillprobe_gateway.cassettes.noise import Noise
+from skillprobe_gateway.cassettes.recording import ABRIDGED, abridge, in_reading_order
+from skillprobe_gateway.cassettes.viewpoint import Viewpoint
+from skillprobe_gateway.exchange import MAIN, SIDE, Block, Reply, StopTrial, Tokens
+from skillprobe_gateway.session import Call, Source
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.problems import Unmeasured
+from skillprobe_schema.storage import compact_json, map_text
+
+_HOLD_SECONDS = 60
+_HOLD_SECONDS_WHEN_STALE = 2
+_HOW_TO_IGNORE = "If that is only noise, add a regex for it to the scenario:\n  replay:\n    ignore: ['pid \\d+']"
+
+
+class Replay(Source):
+    """It plays on past a stale spot, because a tool call that has started to fail matters more."""
+
+    def __init__(self, cassette: Cassette, stale: list[str], *, stop_when_stale: bool = False) -> None:
+        self.cassette = cassette
+        self.stale = stale
+        """What has changed, in the order found."""
+        self._stop_when_stale = stop_when_stale
+        self._threads: dict[str, deque[int]] = {}
+        for index, call in enumerate(cassette.calls):
+            self._threads.setdefault(call.thread, deque()).append(index)
+        self._order = [call.order or (2 * index, 2 * index + 1) for index, call in enumerate(cassette.calls)]
+        self._awaited = {moment for pair in self._order for moment in pair}
+        self._bound = {MAIN: MAIN, SIDE: SIDE}
+        self._token_counts = deque(cassette.token_counts)
+        self._tool_calls = {block.id: block for call in cassette.calls for block in call.reply if block.tool}
+
+    def start(self, viewpoint: Viewpoint) -> None:
+        self._viewpoint = viewpoint
+        self._ids = IdPairs(viewpoint.agent.id_patterns)
+        runs = [datetime.fromisoformat(self.cassette.recorded_at), datetime.now().astimezone()]
+        self._noise = Noise(runs, viewpoint.ignore)
+
+    @property
+    def unplayed(self) -> int:
+        return sum(map(len, self._threads.values()))
+
+    def count_tokens(self, call: Call) -> None:
+        if not self._token_counts:
+            return super().count_tokens(call)
+        return call.send_token_count(self._token_counts.popleft())
+
+    def answer(self, call: Call) -> None:
+        heard = in_reading_order(self._viewpoint.heard(call.request.heard))
+        progress = call.session.tasks.changed
+        with progress:
+            try:
+                index = self._next_call(call, heard)
+                self._compare(self.cassette.calls[index].heard, heard)
+            except Unmeasured as error:  # An `ignore` pattern ran out of time.
+                raise StopTrial(error.fault.reason, error.fault.message) from None
+            if self.stale and self._stop_when_stale:
+                raise StopTrial("cassette_stale", self.stale[0])
+            self._awaited.discard(self._order[index][0])
+            progress.notify_all()
+            self._hold(call, index)
+            reply = self._reply(self.cassette.calls[index])
+        try:
+            call.send(reply)
+        finally:
+            with progress:
+                self._awaited.discard(self._order[index][1])
+                progress.notify_all()
+
+    def _next_call(self, call: Call, heard: list[Heard]) -> int:
+        thread = call.request.thread
+        if thread not in self._bound:
+            self._bind(call, heard)
+        waiting = self._threads.get(self._bound.get(thread, ""))
+        if not waiting:
+            self.stale.append("the agent made a model call that the recording does not have")
+            raise StopTrial("cassette_stale", self.stale[0])
+        # Side calls belong to no conversation, and may come in any order.
+        alike = (index for index in waiting if thread == SIDE and self._is_alike(index, heard))
+        index = next(alike, waiting[0])
+        waiting.remove(index)
+        return index
+
+    def _bind(self, call: Call, heard: list[Heard]) -> None:
+        """Work out which recorded subagent this one is."""
+        thread = call.request.thread
+        starter = call.session.tasks.starter(thread) if len(self.cassette.started_by) > 1 else None
+        free = [name for name, waiting in self._threads.items() if waiting and name not in self._bound.values()]
+        free.sort(key=lambda name: not self._is_alike(self._threads[name][0], heard))
+        free.sort(key=lambda name: starter is None or self.cassette.started_by.get(name) != starter)
+        if free:
+            self._bound[thread] = free[0]
+            self._ids.pair(free[0], thread)
+
+    def _is_alike(self, index: int, heard: list[Heard]) -> bool:
+        recorded = self.cassette.calls[index].heard
+        return len(recorded) == len(heard) and not any(map(self._difference, recorded, heard))
+
+    def _compare(self, recorded: list[Heard], heard: list[Heard]) -> None:
+        unmatched = list(heard)
+        for then in recorded:
+            wanted = (then.kind, self._ids.translate(then.id))
+            now = next((item for item in unmatched if (item.kind, item.id) == wanted), None)
+            if now is None:
+                self.stale.append(f"the model is no longer given {self._name(then)}")
+                continue
+            unmatched.remove(now)
+            self._ids.learn(then.text, now.text)
+            if now.failed and not then.failed:
+                raise StopTrial("diverged", f"{self._name(then)} was a success when recorded, and now is:\n{now.text}")
+            if difference := self._difference(then, now):
+                self.stale.append(f"{self._name(then)} now reads differently:\n{difference}\n{_HOW_TO_IGNORE}")
+            elif then.failed and not now.failed:
+                self.stale.append(f"{self._name(then)} was a failure when recorded, and no longer is")
+        self.stale += [f"the model is now also given this:\n{item.text[:500]}" for item in unmatched]
+
+    def _difference(self, then: Heard, now: Heard) -> str | None:
+        is_abridged = then.kind == "text" and ABRIDGED in then.text
+        today = abridge(now.text, self._viewpoint.skill_md_lines()) if is_abridged else now.text
+        # The recording may spell out a path that only on this machine has a placeholder.
+        recorded = self._viewpoint.portable(then.text)
+        return self._noise.difference(recorded, today, self._ids.translate, self._viewpoint.skill_lines)
+
+    def _name(self, heard: Heard) -> str:
+        if heard.kind == "result" and (block := self._tool_calls.get(heard.id)):
+            return f"the result of {block.tool} {compact_json(block.input)[:200]}"
+        return "the notice of a background task's end" if heard.kind == "notice" else "a prompt's or skill's text"
+
+    def _hold(self, call: Call, index: int) -> None:
+        """Wait until all that came before this reply in the recording has happened again."""
+        session, since = call.session, time.monotonic()
+        while not session.closed.is_set():
+            tasks = {self._ids.translate(task) for task in self.cassette.calls[index].waits_for}
+            is_next = all(moment >= self._order[index][1] for moment in self._awaited)
+            patience = since + (_HOLD_SECONDS_WHEN_STALE if self.stale else _HOLD_SECONDS) - time.monotonic()
+            if (is_next and tasks <= session.tasks.finished) or patience <= 0:
+                return
+            session.tasks.changed.wait(patience)
+
+    def _reply(self, recorded: RecordedCall) -> Reply:
+        blocks = map_text(
+            msgspec.to_builtins(recorded.reply), lambda text: self._viewpoint.local(self._ids.translate(text))
+        )
+        return Reply(msgspec.convert(blocks, list[Block]), recorded.stop, Tokens(*recorded.tokens))

@@ -1,0 +1,37 @@
+"""Turn what the model heard and said in one trial into a form that holds on any machine, and back."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct, structs
+
+from skillprobe_schema.agents import Agent, Heard
+
+
+class Viewpoint(Struct, kw_only=True):
+    agent: Agent
+    places: Mapping[str, str]
+    """Paths and addresses of this trial, by the name of their placeholder."""
+    secrets: Mapping[str, str]
+    """Values that a reply gets back on replay, by the name under which they are redacted."""
+    redact: Callable[[str], str]
+    ignore: Sequence[str] = ()
+    skill_lines: Callable[[], frozenset[str]] = frozenset
+    """Every line in the skills' own files. Such a line is never noise."""
+    skill_md_lines: Callable[[], frozenset[str]] = frozenset
+    """Every line of the SKILL.md files that the recorded trial loaded."""
+
+    def heard(self, items: Iterable[Heard]) -> list[Heard]:
+        kept = (part for item in items for part in self.agent.without_own_words(item))
+        return [structs.replace(item, text=self.portable(item.text)) for item in kept]
+
+    def portable(self, text: str) -> str:
+        text = self.redact(text)
+        for name, place in sorted(self.places.items(), key=lambda pair: -len(pair[1])):
+            if place in text:
+                text = re.sub(rf"{re.escape(place)}(?!\w|[.-]\w)", f"{{{{@{name}}}}}", text)
+        return text
+
+    def local(self, text: str) -> str:
+        text = re.sub(r"\{\{@(\w+)\}\}", lambda found: self.places.get(found[1], found[0]), text)
+        return re.sub(r"\[redacted:(\w+)\]", lambda found: self.secrets.get(found[1], found[0]), text)

@@ -1,0 +1,79 @@
+"""A model request and its reply, in terms that no vendor owns."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.problems import Fault, Reason
+
+MAIN = "main"
+SIDE = "side"
+"""The thread of calls that offer no tools, such as one that sums up a web page."""
+
+Stop = Literal["end", "cut_off", "refused", "paused"]
+
+
+class Tokens(Struct, frozen=True):
+    input: int = 0
+    """Cached tokens included."""
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_long: int = 0
+    """The part of `cache_write` that is kept for an hour, at a higher price."""
+
+
+class Block(Struct, omit_defaults=True):
+    """Text, a tool call, or a vendor's own kind of block, kept as it came."""
+
+    text: str | None = None
+    tool: str | None = None
+    id: str | None = None
+    input: Any = None
+    raw: dict[str, Any] | None = None
+
+
+class Reply(Struct):
+    blocks: list[Block]
+    stop: Stop = "end"
+    tokens: Tokens = Tokens()
+
+
+class ModelRequest(Struct, kw_only=True):
+    model: str
+    stream: bool
+    thread: str
+    """`MAIN`, `SIDE`, or a subagent's id."""
+    heard: list[Heard]
+    """What is new since the model last spoke."""
+
+
+class HttpRequest(Struct):
+    target: str
+    """The path, with its query."""
+    headers: dict[str, str]
+    """With names in lower case."""
+    body: bytes
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+
+class Credential(Struct, frozen=True):
+    variable: str
+    """The environment variable that this kind of credential goes by."""
+    secret: str
+    source: str
+
+    def __repr__(self) -> str:
+        return f"Credential(from {self.source})"
+
+
+class StopTrial(Exception):  # noqa: N818 - an instruction, not an error
+    """Raised while answering a call, to end the trial there."""
+
+    def __init__(self, reason: Reason, message: str) -> None:
+        super().__init__(message)
+        self.fault = Fault(reason, message)

@@ -1,0 +1,174 @@
+"""Relay calls to the real endpoint as they stream, with the real credential in place of the dummy."""
+
+import os
+import ssl
+import time
+from collections.abc import Iterable, Mapping
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+
+import httpx
+
+from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader
+from skillprobe_gateway.exchange import Credential, StopTrial
+from skillprobe_gateway.server import CREDENTIAL_HEADERS
+from skillprobe_gateway.session import Call, Source
+from skillprobe_gateway.sse import EventParser
+from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.storage import parse_json
+
+_HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "te", "upgrade"}
+_NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
+_NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie"}
+_CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+_SILENCE_SECONDS = 600
+_MAX_PAUSE_SECONDS = 60
+
+
+class Upstream(Source):
+    """One real endpoint, shared by all trials, so that a rate limit slows them all."""
+
+    def __init__(self, api: Api, credential: Credential, environ: Mapping[str, str]) -> None:
+        self._api, self._credential = api, credential
+        self._base_url = environ.get(api.url_variable, "").strip() or api.default_url
+        self._auth_headers = api.auth_headers(credential, environ)
+        self._paused_until = 0.0
+        try:
+            url = httpx.URL(self._base_url)
+            if url.scheme not in ("http", "https") or not url.host:
+                raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
+            self._client = httpx.Client(
+                verify=_trust(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                # No proxy can reach this machine's loopback.
+                trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
+                timeout=httpx.Timeout(_SILENCE_SECONDS, connect=15),
+                limits=httpx.Limits(max_connections=None),
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            )
+        except (httpx.InvalidURL, ValueError, ImportError) as error:
+            kind = type(error).__name__  # Its text may quote a proxy's password.
+            raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
+
+    def close(self) -> None:
+        self._client.close()
+
+    def answer(self, call: Call) -> None:
+        while (pause := self._paused_until - time.monotonic()) > 0:
+            if call.session.closed.wait(pause):
+                raise ConnectionAbortedError
+        call.session.ledger.admit(self._api.provider, call.request.model)
+        call.reached_endpoint()
+        try:
+            response = self._send(call)
+        except httpx.HTTPError as error:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+                call.reached_endpoint(-1)
+            message = self._hide(f"cannot reach the model endpoint: {error or type(error).__name__}")
+            call.failed(Fault("provider", message))
+            return call.session.refuse(call.out, 502, message, retry=True)
+        try:
+            if response.status_code != 200:
+                return self._relay_error(call, response)
+            return _relay_reply(call, response, self._api.reader())
+        finally:
+            response.close()
+
+    def count_tokens(self, call: Call) -> None:
+        try:
+            response = self._send(call)
+            count = int(parse_json(response.read())["input_tokens"])
+        except (httpx.HTTPError, *MALFORMED):
+            return super().count_tokens(call)
+        return call.send_token_count(count)
+
+    def _send(self, call: Call) -> httpx.Response:
+        headers = {name: value for name, value in call.http.headers.items() if name not in _NOT_SENT}
+        headers |= {"accept-encoding": "identity", **self._auth_headers}
+        url = self._api.upstream_url(self._base_url, call.http.target)
+        request = self._client.build_request("POST", url, headers=headers, content=call.http.body)
+        return self._client.send(request, stream=True)
+
+    def _relay_error(self, call: Call, response: httpx.Response) -> None:
+        status = response.status_code
+        try:
+            # Some endpoints quote the credential that they refuse.
+            body = self._hide(response.read().decode("utf-8", "replace")).encode()
+        except httpx.HTTPError:
+            body = b""
+        said = f"HTTP {status}: {_error_text(body)}"
+        if self._api.is_bad_credential(status, body):
+            raise StopTrial("auth", f"the endpoint refused the credential from {self._credential.source} ({said})")
+        if status in (429, 529):
+            self._pause(response.headers.get("retry-after", ""))
+        reason = "rate_limit" if status == 429 else "auth" if status == 403 else "provider"
+        call.failed(Fault(reason, f"the model endpoint answered {said}"))  # type: ignore[arg-type]
+        call.out.send(status, _returned_headers(response), body)
+
+    def _pause(self, retry_after: str) -> None:
+        try:
+            seconds = min(float(retry_after), _MAX_PAUSE_SECONDS)
+        except ValueError:
+            seconds = 0.5
+        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+
+    def _hide(self, text: str) -> str:
+        return text.replace(self._credential.secret, f"[redacted:{self._credential.variable}]")
+
+
+def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> None:
+    call.out.start_stream(_returned_headers(response))
+    is_stream = "event-stream" in response.headers.get("content-type", "")
+    parser, trouble, noted = EventParser(), "the reply broke off", False
+    try:
+        pieces: Iterable[bytes] = response.iter_bytes() if is_stream else [response.read()]
+        for piece in pieces:
+            if call.session.closed.is_set():
+                break
+            if not noted:
+                _read(reader, parser.feed(piece) if is_stream else None, piece)
+            if reader.reply and not noted:
+                noted = True
+                call.charge(reader.tokens)
+                call.completed(reader.reply)
+            call.out.stream(piece)
+    except httpx.HTTPError as error:
+        trouble = f"the reply broke off ({error or type(error).__name__})"
+    except MALFORMED:
+        trouble = "the endpoint's answer is not a model reply. Check its base URL."
+    finally:
+        if not noted:
+            call.charge(reader.tokens)
+            call.failed(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"))
+    call.out.end_stream(complete=noted or reader.error is not None)
+
+
+def _read(reader: ReplyReader, events: list[bytes] | None, piece: bytes) -> None:
+    if events is None:
+        reader.whole(piece)
+    for data in events or ():
+        if reader.reply is None:
+            reader.event(data)
+
+
+def _returned_headers(response: httpx.Response) -> dict[str, str]:
+    pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw)
+    return {name: value for name, value in pairs if name not in _NOT_RETURNED}
+
+
+def _error_text(body: bytes) -> str:
+    try:
+        return str(parse_json(body)["error"]["message"])
+    except MALFORMED:
+        return " ".join(body.decode().split())[:300]
+
+
+def _trust(environ: Mapping[str, str]) -> ssl.SSLContext:
+    """The public authorities and the system's, plus any that the usual variables name."""
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_default_certs()
+    for name in _CA_FILE_VARIABLES:
+        if path := environ.get(name):
+            try:
+                context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
+            except OSError as error:
+                raise InputError(f"cannot read the certificates that {name} names, {path}: {error}") from None
+    return context

@@ -1,0 +1,77 @@
+"""What calls cost, and the run's budget. An unknown price is unknown, never zero."""
+
+import threading
+from collections.abc import Mapping
+
+from skillprobe_gateway.exchange import StopTrial, Tokens
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.problems import Fault
+from skillprobe_schema.settings import Price
+
+
+class Ledger:
+    """Shared by all of a run's trials."""
+
+    def __init__(self, prices: Mapping[str, Price], limit: float | None = None) -> None:
+        self.prices = dict(prices)
+        self.limit = limit
+        self._spent = 0.0
+        self._lock = threading.Lock()
+
+    def refusal(self) -> Fault | None:
+        """Why no further call may start, once that is so."""
+        if self.limit is None or self._spent < self.limit:
+            return None
+        return Fault("budget", f"the run has spent ${self._spent:.4f}, and --max-cost is ${self.limit:g}")
+
+    def knows(self, provider: str, model: str) -> bool:
+        return self._cost(provider, model, Tokens(input=1)) is not None
+
+    def admit(self, provider: str, model: str) -> None:
+        """Raise `StopTrial` unless one more call may start."""
+        if refusal := self.refusal():
+            raise StopTrial("budget", refusal.message)
+        if self.limit is not None and not self.knows(provider, model):
+            raise StopTrial("budget", unknown_price(model))
+
+    def charge(self, provider: str, model: str, tokens: Tokens) -> Usage:
+        cost = self._cost(provider, model, tokens) if tokens != Tokens() else 0.0
+        with self._lock:
+            self._spent = round(self._spent + (cost or 0), 10)
+        return Usage(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write, cost)
+
+    def _cost(self, provider: str, model: str, tokens: Tokens) -> float | None:
+        price = self.prices.get(model)
+        if price is None:
+            return _listed_cost(provider, model, tokens)
+        rates = (
+            (tokens.input - tokens.cache_read - tokens.cache_write, price.input),
+            (tokens.output, price.output),
+            (tokens.cache_read, price.input if price.cache_read is None else price.cache_read),
+            (tokens.cache_write, price.input if price.cache_write is None else price.cache_write),
+        )
+        return sum(count * rate for count, rate in rates) / 1e6
+
+
+def unknown_price(model: str) -> str:
+    example = f'"prices": {{"{model}": {{"input": 3, "output": 15}}}}'
+    return (
+        f"--max-cost cannot be kept, because the price of `{model}` is unknown. "
+        f"Give it in skillprobe.config.json, in dollars for a million tokens: {example}"
+    )
+
+
+def _listed_cost(provider: str, model: str, tokens: Tokens) -> float | None:
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=tokens.cache_write_long or None,
+    )
+    try:
+        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
+    except (LookupError, ValueError):
+        return None

@@ -1,0 +1,175 @@
+"""One trial's use of the gateway: its token, its limits, and the account of its calls."""
+
+import itertools
+import json
+import secrets
+import threading
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from msgspec import Struct, structs
+
+from skillprobe_gateway.apis.base import MALFORMED, Api
+from skillprobe_gateway.exchange import MAIN, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
+from skillprobe_gateway.prices import Ledger
+from skillprobe_gateway.tasks import Tasks
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.problems import Fault
+
+_SETTLE_SECONDS = 0.2
+
+
+class Responder(Protocol):
+    def send(self, status: int, headers: Mapping[str, str], body: bytes) -> None: ...
+    def start_stream(self, headers: Mapping[str, str]) -> None: ...
+    def stream(self, piece: bytes) -> None: ...
+    def end_stream(self, *, complete: bool) -> None: ...
+
+
+class Exchange(Struct):
+    """A call that was answered, with its place among the trial's events."""
+
+    request: ModelRequest
+    reply: Reply
+    asked: float
+    answered: float
+    finished_tasks: frozenset[str]
+
+
+class Source:
+    """Where replies come from."""
+
+    def answer(self, call: "Call") -> None:
+        """Answer one model call, or raise `StopTrial`."""
+        raise NotImplementedError
+
+    def count_tokens(self, call: "Call") -> None:
+        call.send_token_count(len(call.http.body) // 4)
+
+    def close(self) -> None:
+        pass
+
+
+class Session:
+    def __init__(
+        self,
+        api: Api,
+        source: Source,
+        ledger: Ledger,
+        on_stop: Callable[[Fault], None],
+        *,
+        credential_kind: str,
+        max_turns: int | None = None,
+        toolless: bool = False,
+    ) -> None:
+        """`toolless` says that even the main thread's calls offer no tools."""
+        self.token = f"skillprobe-dummy-{secrets.token_hex(16)}"
+        self.api, self.source, self.ledger = api, source, ledger
+        self.credential_kind = credential_kind
+        self.tasks = Tasks()
+        self.closed = threading.Event()
+        self.lock = threading.Lock()
+        self.clock = itertools.count()
+        self.exchanges: list[Exchange] = []
+        self.token_counts: list[int] = []
+        self.failures: dict[str, Fault] = {}
+        """By thread, where its latest call failed."""
+        self.first_request: ModelRequest | None = None
+        self.model_calls = 0
+        self.usage = Usage()
+        self._idle, self._in_flight = threading.Condition(), 0
+        self._on_stop, self._max_turns, self._toolless = on_stop, max_turns, toolless
+
+    @property
+    def turns(self) -> int:
+        return sum(exchange.request.thread == MAIN for exchange in self.exchanges)
+
+    def serve(self, http: HttpRequest, out: Responder) -> None:
+        route = self.api.route(http.path)
+        if route is None:
+            return self.refuse(out, 404, "the skillprobe gateway serves model endpoints only")
+        try:
+            request = self.api.parse(http)
+        except MALFORMED:
+            return self.refuse(out, 400, "the skillprobe gateway cannot read this request")
+        call = Call(self, http, structs.replace(request, thread=MAIN) if self._toolless else request, out)
+        try:
+            if route == "count":
+                return self.source.count_tokens(call)
+            self.first_request = self.first_request or call.request
+            if call.request.thread == MAIN and self._max_turns and self.turns >= self._max_turns:
+                raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
+            return self._answer(call)
+        except StopTrial as stop:
+            self.stop(stop.fault)
+            return self.refuse(out, 500, "skillprobe has ended this trial")
+
+    def _answer(self, call: "Call") -> None:
+        with self._idle:
+            self._in_flight += 1
+        try:
+            self.source.answer(call)
+        finally:
+            with self._idle:
+                self._in_flight -= 1
+                self._idle.notify_all()
+
+    def stop(self, fault: Fault) -> None:
+        if not self.closed.is_set():
+            self.close()
+            self._on_stop(fault)
+
+    def close(self) -> None:
+        self.closed.set()
+        with self.tasks.changed:
+            self.tasks.changed.notify_all()
+
+    def settle(self) -> None:
+        """Give a call that was cut short a moment to be charged for what it had used."""
+        with self._idle:
+            self._idle.wait_for(lambda: not self._in_flight, _SETTLE_SECONDS)
+
+    def refuse(self, out: Responder, status: int, message: str, *, retry: bool = False) -> None:
+        # Without this header an agent retries for minutes, or moves on to another model.
+        headers = {"content-type": "application/json", "x-should-retry": "true" if retry else "false"}
+        out.send(status, headers, json.dumps(self.api.error_body(message)).encode())
+
+
+class Call:
+    """One request, and the ways of answering it."""
+
+    def __init__(self, session: Session, http: HttpRequest, request: ModelRequest, out: Responder) -> None:
+        self.session, self.http, self.request, self.out = session, http, request, out
+        with session.lock:
+            self._asked = next(session.clock)
+
+    def send(self, reply: Reply) -> None:
+        self.completed(reply)
+        content_type = "text/event-stream" if self.request.stream else "application/json"
+        self.out.send(200, {"content-type": content_type}, self.session.api.render(reply, self.request))
+
+    def send_token_count(self, count: int) -> None:
+        self.session.token_counts.append(count)
+        self.out.send(200, {"content-type": "application/json"}, json.dumps({"input_tokens": count}).encode())
+
+    def completed(self, reply: Reply) -> None:
+        """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
+        session = self.session
+        with session.lock:
+            finished = frozenset(session.tasks.finished)
+            session.exchanges.append(Exchange(self.request, reply, self._asked, next(session.clock), finished))
+            session.failures.pop(self.request.thread, None)
+
+    def failed(self, fault: Fault) -> None:
+        with self.session.lock:
+            self.session.failures[self.request.thread] = fault
+
+    def reached_endpoint(self, count: int = 1) -> None:
+        with self.session.lock:
+            self.session.model_calls += count
+
+    def charge(self, tokens: Tokens) -> None:
+        session = self.session
+        usage = session.ledger.charge(session.api.provider, self.request.model, tokens)
+        with session.lock:
+            session.usage += usage
