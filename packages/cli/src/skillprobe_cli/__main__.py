@@ -1,0 +1,3 @@
+from skillprobe_cli.main import main
+
+main()

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_reporters.text import inert
+from skillprobe_runner.diagnosis import diagnose
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_schema.results import ExitCode
+
+
+@click.command("doctor", params=setting_options(["agent", "model", "confine"]))
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+def command(paths: tuple[str, ...], **values: Any) -> int:
+    """Check the agent, the credential, and whether each skill is listed to the model whole. It calls no model.
+
+    A PATH is a test file, a folder of them, or a skill's folder. Exits with 1 if it finds something broken.
+    """
+    is_healthy = True
+    for finding in diagnose(paths, given_settings(values), Project.find(Path.cwd()), Registry()):
+        click.echo(inert(f"{finding.level:8}{finding.subject}: {finding.message}"))
+        is_healthy &= finding.level != "problem"
+    return ExitCode.OK if is_healthy else ExitCode.FAILED

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.regrade import regrade as regrade_run
+from skillprobe_runner.store import RunStore, read_report
+from skillprobe_runner.suite import Sinks
+from skillprobe_schema.settings import OUTPUT_SETTINGS
+
+
+@click.command("report", params=setting_options(OUTPUT_SETTINGS))
+@click.argument("run", required=False)
+@click.option("--regrade", is_flag=True, help="Apply the scenarios' present checks to the stored evidence.")
+def command(run: str | None, regrade: bool, **values: Any) -> int:
+    """Show a stored run again: the latest, the one with this id, or a saved JSON report. No agent is started.
+
+    The exit code is the one that the run has, as regraded if it was.
+    """
+    project, registry = Project.find(Path.cwd()), Registry()
+    sinks, store = Sinks(registry, project.settings(given_settings(values))), RunStore(project)
+    saved = read_report(Path(run)) if run and Path(run).is_file() else None
+    if regrade:
+        report = regrade_run(store.find(saved.run_id if saved else run), project, registry)
+    else:
+        report = saved or store.find(run).report()
+    sinks.tell("run_finished", report)
+    return report.exit_code

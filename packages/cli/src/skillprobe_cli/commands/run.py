@@ -1,0 +1,49 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_reporters.json_report import dump
+from skillprobe_reporters.text import count, inert
+from skillprobe_runner.plan import skip_reason
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.suite import Suite, load_suite, run_suite, still_to_run
+
+
+@click.command("run", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])
+def command(paths: tuple[str, ...], **values: Any) -> int:
+    """Run scenarios through the real agent. A PATH is a test file, a folder or a glob.
+
+    Exits with 0 if they pass, 1 if they fail, 2 on bad input, and 3 if they could not be measured.
+    """
+    suite = load_suite(paths, given_settings(values), Project.find(Path.cwd()), Registry())
+    if suite.settings.dry_run:
+        _list_trials(suite)
+        return 0
+    return run_suite(suite).exit_code
+
+
+def _list_trials(suite: Suite) -> None:
+    rows = [
+        {
+            "name": trial.scenario.name,
+            "source": suite.project.shown(trial.scenario.source),
+            "agent": trial.agent,
+            "model": trial.model,
+            "variant": trial.variant,
+            "repeat": trial.repeat,
+            "skip": skip_reason(trial),
+        }
+        for trial in still_to_run(suite)
+    ]
+    if suite.settings.json:
+        dump({"mode": suite.settings.mode, "trials": rows}, sys.stdout)
+        return
+    for row in rows:
+        column = ", ".join(str(row[key]) for key in ("source", "agent", "model") if row[key])
+        repeat, skip = f" #{row['repeat']}" if row["repeat"] != 1 else "", row["skip"]
+        click.echo(inert(f"{row['name']}{repeat}  ({column}){f'  skipped: {skip}' if skip else ''}"))
+    click.echo(f"{count(sum(not row['skip'] for row in rows), 'trial')} would run, in {suite.settings.mode} mode.")

@@ -1,0 +1,22 @@
+import sys
+
+import click
+
+from skillprobe_reporters.json_report import dump
+from skillprobe_runner.project import Config
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.scenario_file import ScenarioFile
+from skillprobe_schema import Report
+from skillprobe_schema.json_schema import json_schema
+
+
+@click.command("schema")
+@click.argument("kind", type=click.Choice(["scenario", "config", "report"]), default="scenario")
+def command(kind: str) -> None:
+    """Print the JSON Schema of a scenario (with the installed plugins' checks), the config file or the report."""
+    if kind == "report":
+        import msgspec
+
+        dump(msgspec.json.schema(Report), sys.stdout)
+    else:
+        dump(json_schema(ScenarioFile if kind == "scenario" else Config, Registry().checks), sys.stdout)

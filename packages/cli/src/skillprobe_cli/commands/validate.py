@@ -1,0 +1,38 @@
+import sys
+from pathlib import Path
+
+import click
+
+from skillprobe_reporters.json_report import dump
+from skillprobe_reporters.text import count, inert
+from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.results import ExitCode
+
+
+@click.command("validate")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--json", "as_json", is_flag=True, help="Print the scenarios and problems as JSON.")
+def command(paths: tuple[str, ...], as_json: bool) -> int:
+    """Check test files, with no model and no credential. Exits with 2 on any error; warnings leave it at 0."""
+    project = Project(Path.cwd())
+    try:
+        project = Project.find(Path.cwd())
+        collection = collect(paths, project, Registry())
+    except InputError as error:
+        collection = Collection([], error.problems)
+    if as_json:
+        scenarios = [
+            {"name": item.name, "source": project.shown(item.source), "format": item.format, "should_trigger": None}
+            for item in collection.scenarios
+        ]
+        dump({"scenarios": scenarios, "problems": collection.problems}, sys.stdout)
+    else:
+        for problem in collection.problems:
+            click.echo(inert(str(problem)))
+        errors, warnings = len(collection.errors), len(collection.problems) - len(collection.errors)
+        valid = count(len(collection.scenarios), "scenario")
+        click.echo(f"{valid} loaded, {count(errors, 'error')}, {count(warnings, 'warning')}")
+    return ExitCode.BAD_INPUT if collection.errors else ExitCode.OK

@@ -1,0 +1,81 @@
+"""The entry point. It imports next to nothing, so that `--help` is quick."""
+
+import codecs
+import importlib
+import io
+import os
+import sys
+
+import click
+
+_COMMANDS = {
+    "init": "Start a project, or scenarios for an existing skill.",
+    "validate": "Check test files, with no model and no credential.",
+    "run": "Run scenarios through the real agent.",
+    "report": "Show a stored run again, or regrade it.",
+    "doctor": "Check the agent, the credential and the skills, at no cost.",
+    "login": "Store a Claude subscription token.",
+    "logout": "Delete the stored token.",
+    "schema": "Print a JSON Schema for editors.",
+    "install-skill": "Install the /skillprobe skill for Claude Code.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _COMMANDS:
+            module = importlib.import_module(f"skillprobe_cli.commands.{cmd_name.replace('-', '_')}")
+            command: click.Command = module.command
+            return command
+        from skillprobe_runner.registry import Registry
+
+        return next((item for _, item in Registry().provided("skillprobe_commands") if item.name == cmd_name), None)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="skillprobe-harness", prog_name="skillprobe")
+def cli() -> None:
+    """Test agent skills by running them through the real agent CLI."""
+
+
+def main() -> None:
+    _use_utf8()
+    try:
+        sys.exit(cli.main(prog_name="skillprobe", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except Exception as error:
+        sys.exit(_explain(error))
+
+
+def _explain(error: Exception) -> int:
+    from skillprobe_reporters.text import inert
+    from skillprobe_schema.problems import InputError
+
+    if isinstance(error, InputError | OSError):
+        print(inert(str(error) if isinstance(error, InputError) else f"error: {error}"), file=sys.stderr)
+        return 2
+    import traceback
+
+    # A fault of ours measured nothing. Python's own exit code, 1, would say that a skill had failed.
+    traceback.print_exception(error)
+    return 3
+
+
+def _use_utf8() -> None:
+    """File names and arguments must mean the same under every locale, which only a restart can arrange."""
+    if codecs.lookup(sys.getfilesystemencoding()).name != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "skillprobe_cli", *sys.argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

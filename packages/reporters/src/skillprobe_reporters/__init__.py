@@ -1,0 +1,1 @@
+"""Ways of showing a report. Nothing here is public API."""

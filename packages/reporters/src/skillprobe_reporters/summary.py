@@ -1,0 +1,106 @@
+"""The lines that end a run in a terminal: what went wrong in detail, then the totals."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from skillprobe_reporters import text
+from skillprobe_schema import Report, TrialResult
+from skillprobe_schema.results import ScenarioResult
+
+Line = tuple[str, str]
+"""A style, and its text."""
+
+STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
+
+_MAX_ITEMS = 20
+_MAX_BLOCK_LINES = 30
+
+
+def summary(report: Report) -> Iterator[Line]:
+    explained: set[str] = set()
+    for scenario in report.scenarios:
+        for trial in _worth_explaining(scenario, explained):
+            yield "", ""
+            repeat = f" #{trial.repeat}" if len(scenario.trials) > 1 else ""
+            heading = f"{trial.status.upper()} {text.title(scenario, matrix=text.is_matrix(report))}{repeat}"
+            yield f"bold {STYLES[trial.status]}", f"{heading}  ({scenario.source}:{scenario.line}, {trial.origin})"
+            yield from _details(trial)
+    yield "", ""
+    yield from _warnings(report)
+    yield from _cassettes(report)
+    yield from _totals(report)
+
+
+def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
+    """Each distinct way of going wrong, once. A refused credential says the same of a hundred trials."""
+    for trial in scenario.trials:
+        if trial.status in ("fail", "error") and trial.reason != "interrupted":
+            is_run_wide = trial.reason in ("auth", "budget")
+            failed = [check.expected for check in trial.checks if check.status == "fail"]
+            key = str(trial.reason if is_run_wide else (trial.id.rpartition(".")[0], trial.message, failed))
+            if key not in explained:
+                explained.add(key)
+                yield trial
+
+
+def _details(trial: TrialResult) -> Iterator[Line]:
+    if not trial.checks:
+        yield from _block(f"{trial.reason}: ", trial.message, indent=2)
+    for check in trial.checks:
+        if check.status == "fail":
+            yield "red", f"  {check.type}"
+            yield from _block("expected: ", check.expected)
+            yield from _block("found:    ", check.found)
+        elif check.status == "error":
+            yield "yellow", f"  {check.type} ({check.reason})"
+            yield from _block("", check.message)
+    calls = [text.tool_call(call) for call in trial.tool_calls]
+    changes = [f"{change.kind} {change.path}" for change in trial.changes if not change.exempt]
+    for heading, items in (("tool calls", calls), ("changed files", changes)):
+        if items or trial.status == "fail":
+            yield "dim", f"  {heading}:{'' if items else ' none'}"
+            yield from (("", f"    {item}") for item in items[:_MAX_ITEMS])
+            yield from [("dim", f"    ... and {len(items) - _MAX_ITEMS} more")] if len(items) > _MAX_ITEMS else []
+
+
+def _block(label: str, body: str, indent: int = 4) -> Iterator[Line]:
+    first, *rest = body.rstrip().split("\n")
+    yield "", f"{' ' * indent}{label}{first}"
+    yield from (("", f"{' ' * indent}  | {line}") for line in rest[:_MAX_BLOCK_LINES])
+    if len(rest) > _MAX_BLOCK_LINES:
+        yield "dim", f"{' ' * indent}  ... {len(rest) - _MAX_BLOCK_LINES} more lines are in the JSON report"
+
+
+def _warnings(report: Report) -> Iterator[Line]:
+    names: dict[str, list[str]] = {}
+    for scenario in report.scenarios:
+        for warning in dict.fromkeys(warning for trial in scenario.trials for warning in trial.warnings):
+            names.setdefault(warning, []).append(scenario.name)
+    for warning, where in names.items():
+        yield "yellow", f"warning: {where[0]}{f' and {len(where) - 1} more' if len(where) > 1 else ''}: {warning}"
+    yield from (("yellow", f"warning: {warning}") for warning in report.warnings)
+
+
+def _cassettes(report: Report) -> Iterator[Line]:
+    trials = [trial for scenario in report.scenarios for trial in scenario.trials]
+    if recorded := sum(trial.origin == "live" and trial.cassette is not None for trial in trials):
+        yield "", f"Recorded {text.count(recorded, 'cassette')}. Commit cassettes/ to replay with no key."
+    if report.unused_cassettes:
+        amount = text.count(len(report.unused_cassettes), "cassette")
+        yield "", f"Deleted {amount} that no scenario uses:" if report.pruned else f"No scenario uses {amount}:"
+        yield from (("", f"  {path}") for path in report.unused_cassettes)
+        yield from [] if report.pruned else [("", "Add --prune to delete them.")]
+
+
+def _totals(report: Report) -> Iterator[Line]:
+    if report.mode in text.MODE_NOTES:
+        yield "dim", text.MODE_NOTES[report.mode]
+    if report.interrupted:
+        yield "yellow", "Interrupted. The finished trials are kept: add --resume to run the rest."
+    confinement = "confined" if report.confined else "not confined"
+    yield "", f"{text.spending(report)}. Run {report.run_id}, {confinement}{', regraded' * report.regraded}."
+    errored = (trial for s in report.scenarios if s.status == "error" for trial in s.trials if trial.status == "error")
+    reasons = ", ".join(str(reason) for reason in Counter(trial.reason for trial in errored))
+    nothing = ": nothing was measured" if not report.totals.passed + report.totals.failed else ""
+    ending = f"{f' ({reasons})' if reasons else ''} in {report.duration_s:.1f} s{nothing}"
+    yield f"bold {STYLES[report.status]}", f"{text.tally(report)}{ending}"

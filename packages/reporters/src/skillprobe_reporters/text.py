@@ -1,0 +1,73 @@
+"""Phrases that every report shares, and the one way in which others' text is made safe to print."""
+
+import re
+
+from skillprobe_schema import Report
+from skillprobe_schema.evidence import ToolCall, Usage
+from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.storage import compact_json
+
+# Control characters drive a terminal, and the bidirectional ones reorder what is shown around them.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+# CI systems obey a log line that starts with `::`, or that holds `##[` anywhere.
+_LOG_COMMAND = re.compile(r"^(\s*)(?=::)|(?<=##)(?=\[|vso\[|teamcity\[)", re.MULTILINE)
+
+MODE_NOTES = {
+    "scripted": "Scripted run: no model was asked. It tests the skills' scripts and the scenarios, not the model.",
+    "replay": "Replayed run: the model's replies are recorded ones, and the tools ran again for real.",
+}
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def inert(text: str) -> str:
+    """Printable, and not a command to any CI system either."""
+    return _LOG_COMMAND.sub(lambda found: f"{found[0]}\\", printable(text))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= limit else f"{flat[: limit - 3]}..."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def cost(usage: Usage) -> str:
+    return "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.4f}"
+
+
+def tally(report: Report) -> str:
+    totals = report.totals
+    parts = [f"{totals.passed} passed", f"{totals.failed} failed"]
+    parts += [f"{totals.errors} not measured"] if totals.errors else []
+    parts += [f"{totals.skipped} skipped"] if totals.skipped else []
+    return ", ".join(parts)
+
+
+def spending(report: Report) -> str:
+    totals, usage = report.totals, report.totals.usage
+    tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+    line = f"{count(totals.model_calls, 'model call')}, {tokens}, {cost(usage)}"
+    if totals.saved_calls:
+        line += f". Replay saved {count(totals.saved_calls, 'call')} ({cost(totals.saved_usage)})"
+    return line
+
+
+def tool_call(call: ToolCall) -> str:
+    outcome = " (refused)" if call.refused else " (failed)" if call.failed else ""
+    return f"{call.name} {one_line(compact_json(call.input))}{outcome}"
+
+
+def is_matrix(report: Report) -> bool:
+    return len({scenario.id for scenario in report.scenarios}) < len(report.scenarios)
+
+
+def title(scenario: ScenarioResult, *, matrix: bool) -> str:
+    column = ", ".join(filter(None, [scenario.agent, scenario.requested_model]))
+    return f"{scenario.name} [{column}]" if matrix else scenario.name

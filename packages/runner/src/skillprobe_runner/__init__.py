@@ -1,0 +1,1 @@
+"""Collect, plan, execute, grade and aggregate. Nothing here is public API."""

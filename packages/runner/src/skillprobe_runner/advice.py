@@ -1,0 +1,71 @@
+"""Warnings about tests that are valid, but prove less than their author may think."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from skillprobe_runner.grade import context_for
+from skillprobe_schema import paths
+from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.problems import Problem
+from skillprobe_schema.scenario import Scenario
+
+
+def advise(scenarios: Sequence[Scenario]) -> Iterator[Problem]:
+    own = [scenario for scenario in scenarios if scenario.format == "skillprobe"]
+    trapped = {scenario.subject for scenario in own if scenario.kind == "trap"}
+    for scenario in own:
+        if scenario.subject not in trapped:
+            trapped.add(scenario.subject)
+            advice = "Add one with `kind: trap`, which plants something for the skill to notice."
+            yield _warning(scenario, f"`{scenario.subject}` has only happy-path scenarios. {advice}")
+        if _passes_untouched(scenario):
+            advice = "Add one that needs its work, such as `output_contains`."
+            yield _warning(scenario, f"every check of `{scenario.name}` would hold if the agent did nothing. {advice}")
+
+
+def _warning(scenario: Scenario, message: str) -> Problem:
+    return Problem(severity="warning", file=str(scenario.source), line=scenario.line, message=message)
+
+
+def _passes_untouched(scenario: Scenario) -> bool:
+    # A `/name` prompt loads the skill whatever the agent does next.
+    invoked = [skill.name for skill in scenario.skills if scenario.prompt.split()[0][1:] in skill.names]
+    evidence = Evidence(turns=1, skills_used=invoked if scenario.prompt.startswith("/") else [])
+    context = context_for(scenario, evidence, _Untouched(scenario))
+    try:
+        return all(check.evaluate(context).passed for check in scenario.checks)
+    except Exception:  # Some checks need a real trial; a broken one is reported when it meets one.
+        return False
+
+
+class _Untouched(Files):
+    """The fixture as declared. It is listed only if a check looks, since most scenarios are settled before that."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._fixture = scenario.fixture
+        self._listed = False
+
+    def find(self, pattern: str) -> list[str]:
+        if self._fixture.setup or (self._fixture.git and ".git" in pattern):
+            raise LookupError("only a real trial can tell what the set-up makes")
+        if not self._listed:
+            self._list()
+        return super().find(pattern)
+
+    def _list(self) -> None:
+        from skillprobe_sandbox.copying import walk
+
+        sources: dict[str, Path | str] = {}
+        for source, to in self._fixture.copies:
+            sources |= {paths.normalize(f"{to}/{name}".replace(":/", ":", 1)): real for name, real in walk(source)}
+        sources |= self._fixture.files
+        entries = {folder: Entry("folder") for path in sources for folder in paths.lineage(path)}
+        entries |= {path: Entry("file") for path, item in sources.items() if isinstance(item, str) or item.is_file()}
+
+        def read(path: str) -> bytes:
+            source = sources[path]
+            return source.encode() if isinstance(source, str) else source.read_bytes()
+
+        super().__init__(entries, read)
+        self._listed = True

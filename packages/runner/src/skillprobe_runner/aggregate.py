@@ -1,0 +1,81 @@
+"""From trials to scenarios, totals and the exit code."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from skillprobe_runner.project import Project
+from skillprobe_schema import Report, Trial, TrialResult
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.results import ExitCode, ScenarioResult, Status, Totals
+
+
+def reaches(passed: int, total: int, share: float) -> bool:
+    """Exactly: 0.7 of 10 is 7, whatever floating point makes of it."""
+    return passed >= Fraction(str(share)) * total
+
+
+def scenario_status(trials: Sequence[TrialResult], min_pass_rate: float) -> Status:
+    counts = Counter(trial.status for trial in trials)
+    total = len(trials) - counts["skip"]
+    if not total:
+        return "skip"
+    if counts["error"] == total:
+        return "error"
+    at_worst, at_best = (reaches(counts["pass"] + extra, total, min_pass_rate) for extra in (0, counts["error"]))
+    return "error" if at_worst != at_best else "pass" if at_worst else "fail"
+
+
+def scenario_results(finished: Iterable[tuple[Trial, TrialResult]], project: Project) -> list[ScenarioResult]:
+    groups: dict[tuple[str, str, str | None], list[tuple[Trial, TrialResult]]] = {}
+    for trial, result in finished:
+        groups.setdefault((trial.scenario.id, trial.agent, trial.model), []).append((trial, result))
+    return [_scenario_result(group[0][0], [result for _, result in group], project) for group in groups.values()]
+
+
+def _scenario_result(trial: Trial, results: list[TrialResult], project: Project) -> ScenarioResult:
+    scenario = trial.scenario
+    return ScenarioResult(
+        id=scenario.id,
+        name=scenario.name,
+        source=project.shown(scenario.source),
+        line=scenario.line,
+        skill=scenario.subject,
+        kind=scenario.kind,
+        tags=list(scenario.tags),
+        agent=trial.agent,
+        model=trial.model or next((result.model for result in results if result.model), None),
+        requested_model=trial.model,
+        min_pass_rate=trial.settings.min_pass_rate,
+        status=scenario_status(results, trial.settings.min_pass_rate),
+        trials=results,
+    )
+
+
+def settle(report: Report) -> Report:
+    """Fill in the totals, the exit code and the status from the scenarios."""
+    counts = Counter(scenario.status for scenario in report.scenarios)
+    trials = [trial for scenario in report.scenarios for trial in scenario.trials]
+    report.totals = Totals(
+        passed=counts["pass"],
+        failed=counts["fail"],
+        errors=counts["error"],
+        skipped=counts["skip"],
+        model_calls=sum(trial.model_calls for trial in trials),
+        usage=sum((trial.usage for trial in trials), Usage()),
+        saved_calls=sum(trial.saved_calls for trial in trials),
+        saved_usage=sum((trial.saved_usage for trial in trials), Usage()),
+    )
+    report.exit_code = int(_exit_code(report))
+    report.status = "pass" if not report.exit_code else "fail" if report.exit_code == ExitCode.FAILED else "error"
+    return report
+
+
+def _exit_code(report: Report) -> ExitCode:
+    totals = report.totals
+    measured = totals.passed + totals.failed
+    if report.interrupted:
+        return ExitCode.INTERRUPTED
+    if not reaches(totals.passed, measured, report.pass_threshold):
+        return ExitCode.FAILED
+    return ExitCode.UNMEASURED if totals.errors > report.allow_errors or not measured else ExitCode.OK

@@ -1,0 +1,148 @@
+"""One run of an agent in one workspace. This is the only place where an agent is started."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from msgspec import structs
+
+from skillprobe_gateway.exchange import MAIN
+from skillprobe_gateway.session import Session, Source
+from skillprobe_runner.aftermath import Watch
+from skillprobe_runner.control import Control, Stopped
+from skillprobe_runner.project import STATE_FOLDER
+from skillprobe_runner.resources import Resources
+from skillprobe_runner.staging import stage
+from skillprobe_sandbox import Redactor
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Endpoint, Job, SandboxRequest
+from skillprobe_schema.evidence import Evidence, Origin, Transcript, Usage
+from skillprobe_schema.files import Files
+from skillprobe_schema.problems import Fault
+
+_DESCRIPTION_WARNINGS = {
+    "cut": "the agent cut the description of `{}` short in its list of skills",
+    "dropped": "the agent dropped the description of `{}` from its list of skills, and showed only the name",
+}
+
+
+class Attempt:
+    def __init__(
+        self, trial: Trial, resources: Resources, control: Control, source: Source | None, credential_kind: str
+    ) -> None:
+        """With no `source` the gateway is bypassed."""
+        self.trial, self._resources, self._control = trial, resources, control
+        self.agent = resources.registry.agent(trial.agent)
+        scenario = trial.scenario
+        passed = {name: os.environ[name] for name in scenario.pass_env}
+        self.secrets = resources.secrets | passed
+        self.redactor = Redactor(self.secrets)
+        self._direct_env = {} if source else resources.direct_env(trial)
+        self._bypasses_gateway = source is None
+        self.session = Session(
+            resources.api(trial),
+            source or Source(),
+            resources.ledger,
+            control.stop,
+            credential_kind=credential_kind,
+            max_turns=trial.settings.max_turns,
+            toolless=not self.agent.has_tools,
+        )
+        self.endpoint = Endpoint(resources.gateway.url, credential_kind, self.session.token)
+        self.workspace = resources.make_workspace(self._request(scenario.env | passed))
+        self.keep = trial.settings.keep_workdir
+        self.files = Files({}, lambda path: b"")
+        self.watch: Watch | None = None
+        self.evidence = Evidence()
+        self.reported_usage = Usage()
+        """By the agent's own count."""
+        self.cleanup_warnings: list[str] = []
+        control.new_attempt(self.workspace)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        root = self.workspace.home.parent
+        try:
+            self.workspace.close(keep=self.keep)
+            if self.keep:
+                self.redactor.folder(root)
+        except OSError as error:
+            failure = "may still hold a secret" if self.keep else "could not be removed"
+            self.cleanup_warnings.append(f"the temp folder {root} {failure}: {error}")
+
+    def run(self, origin: Origin, model: str | None) -> Evidence:
+        transcript = Transcript()
+        try:
+            stage(self.trial, self.agent, self.workspace, self._control.checkpoint)
+            self.watch = Watch(self.workspace, self.agent)
+            self._control.checkpoint()
+            with self._resources.gateway.serving(self.session):
+                transcript = self.agent.run(self._job(model))
+        except Unmeasured as error:
+            transcript = Transcript(fault=error.fault)
+        except Stopped:
+            pass
+        finally:
+            duration = self._control.end()
+            self.workspace.kill()
+        self.evidence = evidence = Evidence(**structs.asdict(transcript), origin=origin, duration_s=duration)
+        self.reported_usage = transcript.usage
+        evidence.confined = self.workspace.confined
+        if self.watch:
+            evidence.changes, self.files = self.watch.finish()
+        if not self._bypasses_gateway:
+            self._correct_by_gateway(evidence)
+        evidence.fault = self._fault(evidence)
+        return evidence
+
+    def _request(self, env: dict[str, str]) -> SandboxRequest:
+        resources, scenario = self._resources, self.trial.scenario
+        key_files = [Path(value) for value in self._direct_env.values() if os.path.isfile(value)]
+        return SandboxRequest(
+            env=env,
+            confine=resources.confined,
+            hidden=(resources.project.root, scenario.source.parent, *scenario.folders, Path.home() / STATE_FOLDER),
+            programs=(*resources.programs[self.agent.name], *key_files),
+            only_ports=None if scenario.network else (resources.gateway.port,),
+        )
+
+    def _job(self, model: str | None) -> Job:
+        return Job(
+            trial=self.trial,
+            model=model,
+            workspace=self.workspace,
+            endpoint=None if self._bypasses_gateway else self.endpoint,
+            direct_env=self._direct_env,
+            begin=lambda: self._control.begin(self.trial.settings.timeout),
+            tasks=self.session.tasks,
+        )
+
+    def _correct_by_gateway(self, evidence: Evidence) -> None:
+        session, skill = self.session, self.trial.scenario.skill
+        session.settle()
+        agents_own = self.reported_usage
+        evidence.turns, evidence.model_calls, evidence.usage = session.turns, session.model_calls, session.usage
+        if session.usage.cost_usd is None and agents_own.output_tokens >= session.usage.output_tokens:
+            # An agent knows the list price of its own newest model before any price table does.
+            evidence.usage = structs.replace(session.usage, cost_usd=agents_own.cost_usd)
+        if session.first_request:
+            evidence.model = evidence.model or session.first_request.model
+            text = "\n".join(heard.text for heard in session.first_request.heard)
+            evidence.listing = self.agent.listing(skill, text) if skill else None
+        if skill and evidence.listing in _DESCRIPTION_WARNINGS:
+            evidence.warnings.append(_DESCRIPTION_WARNINGS[evidence.listing].format(skill.name))
+
+    def _fault(self, evidence: Evidence) -> Fault | None:
+        stopped, reported, failures = self._control.fault, evidence.fault, self.session.failures
+        failed_call = failures.get(MAIN) or next(iter(failures.values()), None)
+        if stopped and stopped.reason == "timeout" and failed_call:
+            return Fault(failed_call.reason, f"{failed_call.message}, and then there was {stopped.message}")
+        if reported and reported.reason in ("skill_not_loaded", "model_changed"):
+            return reported
+        # A subagent whose calls failed leaves the main thread to finish on half the facts.
+        fault = stopped or failed_call or reported
+        if fault is None and not evidence.turns and not self.session.exchanges and not evidence.model_calls:
+            return Fault("crash", "the agent ended without calling a model")
+        return fault

@@ -1,0 +1,127 @@
+"""Load test files into scenarios, and find everything wrong with them before any agent starts."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from skillprobe_runner.advice import advise
+from skillprobe_runner.discovery import Candidate, discover, looks_like_a_test, search_folder
+from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project
+from skillprobe_runner.registry import Registry
+from skillprobe_sandbox import SandboxError
+from skillprobe_sandbox.copying import walk
+from skillprobe_schema.documents import Document, read_document
+from skillprobe_schema.extensions import LoadContext, Loader
+from skillprobe_schema.problems import InputError, Problem
+from skillprobe_schema.scenario import Scenario
+
+_TEST_FOLDERS = ("scenarios", "tests", "evals")
+_PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
+
+
+class Collection(Struct):
+    scenarios: list[Scenario]
+    problems: list[Problem]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+
+def collect(typed_paths: Sequence[str], project: Project, registry: Registry) -> Collection:
+    problems: list[Problem] = []
+    loaded = {found: _load(found, project, registry) for found in discover(typed_paths, project, problems)}
+    # A fixture may hold test files of its own, as data.
+    copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
+    scenarios = []
+    for found, part in loaded.items():
+        if found.named or not copied or copied.isdisjoint(found.path.parents):
+            scenarios += part.scenarios
+            problems += part.problems
+    scenarios = _with_tests_withheld(scenarios, project, registry)
+    problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
+    if not scenarios and not any(problem.severity == "error" for problem in problems):
+        where = ", ".join(typed_paths or project.scenario_paths) or f"{project.root / 'scenarios'}"
+        problems.append(Problem(message=f"no scenarios found in {where}. `skillprobe init` writes a first one."))
+    problems += advise(scenarios)
+    shown = [structs.replace(item, file=project.shown(Path(item.file))) if item.file else item for item in problems]
+    return Collection(scenarios, sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0)))
+
+
+def _load(candidate: Candidate, project: Project, registry: Registry) -> Collection:
+    context = LoadContext(root=project.root, checks=registry.checks)
+    try:
+        document = read_document(candidate.path)
+    except InputError as error:
+        return Collection([], error.problems if candidate.named or looks_like_a_test(candidate.path) else [])
+    loader = _loader_of(document, registry) or (registry.loaders[-1] if candidate.named else None)
+    if loader is None:
+        return Collection([], [])
+    try:
+        scenarios = loader.load(document, context)
+    except InputError as error:
+        return Collection([], [*document.problems, *context.problems, *error.problems])
+    return Collection([] if document.problems else scenarios, document.problems + context.problems)
+
+
+def _loader_of(document: Document, registry: Registry) -> Loader | None:
+    return next((loader for loader in registry.loaders if loader.recognises(document)), None)
+
+
+def _with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
+    """What is withheld depends on the skill's folder, not on which of its tests were selected."""
+    own = frozenset(project.root / name for name in _PROJECT_CLUTTER)
+
+    @functools.cache
+    def tests_in(folder: Path) -> frozenset[Path]:
+        found: set[Path] = set()
+        for candidate in search_folder(folder):
+            for scenario in _load(Candidate(candidate.path, named=False), project, registry).scenarios:
+                found |= {scenario.source, *scenario.withheld, *(source for source, _ in scenario.fixture.copies)}
+            if looks_like_a_test(candidate.path) and folder.name in _TEST_FOLDERS:
+                found.add(candidate.path)
+        return frozenset(path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
+
+    @functools.cache
+    def withheld(folders: tuple[Path, ...], test_folder: Path) -> frozenset[Path]:
+        found = set(own)
+        for folder in (folder.resolve() for folder in folders):
+            found |= {folder / ".git", folder / STATE_FOLDER}
+            places = [folder / name for name in _TEST_FOLDERS] + [test_folder] * test_folder.is_relative_to(folder)
+            found = found.union(*map(tests_in, places))
+        return frozenset(found)
+
+    def complete(scenario: Scenario) -> Scenario:
+        found = withheld(scenario.folders, scenario.source.parent.resolve())
+        return structs.replace(scenario, withheld=found | scenario.withheld if scenario.withheld else found)
+
+    return [complete(scenario) for scenario in scenarios]
+
+
+def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:
+    first_of: dict[str, Scenario] = {}
+    for scenario in scenarios:
+        first = first_of.setdefault(scenario.id, scenario)
+        if first is not scenario:
+            message = f"{project.shown(first.source)} also has a scenario `{first.name}` for `{first.subject}`"
+            yield Problem(file=str(scenario.source), line=scenario.line, message=f"{message}. Rename one.")
+
+
+def _uncopyable(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:
+    @functools.cache
+    def flaw(source: Path, withheld: frozenset[Path], is_fixture: bool) -> str | None:
+        bounds = (project.root, source.resolve())
+        try:
+            for name, real in walk(source, withheld):
+                if is_fixture and not any(real.is_relative_to(bound) for bound in bounds):
+                    return f"the link {source / name} leads out of the fixture and the project"
+        except (SandboxError, OSError) as error:
+            return str(error)
+        return None
+
+    for scenario in scenarios:
+        flaws = [flaw(folder, scenario.withheld, False) for folder in scenario.folders]
+        flaws += [flaw(source, scenario.withheld, True) for source, _ in scenario.fixture.copies]
+        yield from (Problem(file=str(scenario.source), line=scenario.line, message=text) for text in flaws if text)

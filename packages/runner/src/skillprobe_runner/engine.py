@@ -1,0 +1,110 @@
+"""The one engine: it takes trials, runs those that have no stored result, and stores each as it ends."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from skillprobe_runner import inputs
+from skillprobe_runner.control import Control
+from skillprobe_runner.execute import Execution, Outcome
+from skillprobe_runner.grade import not_run
+from skillprobe_runner.plan import skip_reason
+from skillprobe_runner.probe import require_prices
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.resources import Resources
+from skillprobe_runner.sanitize import for_report, redacted
+from skillprobe_runner.scheduler import Scheduler
+from skillprobe_runner.store import Run, RunStore, StoredTrial
+from skillprobe_sandbox import SandboxError
+from skillprobe_schema import Settings, Trial, TrialResult
+from skillprobe_schema.problems import Fault
+
+
+class Engine:
+    def __init__(self, project: Project, registry: Registry, settings: Settings, trials: Sequence[Trial]) -> None:
+        """Raises `InputError`, having called no model, if `trials` could not be run."""
+        self._settings, self._store = settings, RunStore(project)
+        self._bad_credentials: dict[str, Fault] = {}
+        with contextlib.ExitStack() as cleanup:
+            self.resources = cleanup.enter_context(contextlib.closing(Resources(project, registry, settings)))
+            runnable = [trial for trial in trials if not skip_reason(trial)]
+            self.resources.prepare(runnable)
+            if settings.max_cost is not None and settings.spends:
+                require_prices(self.resources, runnable)
+            self.stored_run = self._store.start(resume=settings.resume)
+            self._cleanup = cleanup.pop_all()
+        self._scheduler = Scheduler(self._carry_out, settings.concurrency, self._refusal)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+        self.stored_run.release()
+        self._store.prune(self._settings.keep_runs)
+
+    @property
+    def interrupted(self) -> bool:
+        return self._scheduler.interrupted
+
+    def run(
+        self,
+        trials: Sequence[Trial],
+        on_start: Callable[[Trial], None] = lambda trial: None,
+        on_finish: Callable[[Trial, TrialResult], Sequence[Trial] | None] = lambda trial, result: None,
+    ) -> list[tuple[Trial, TrialResult]]:
+        """Each trial with its result, in the order planned. `on_finish` may return further trials to run."""
+        planned, results = list(trials), {}
+
+        def finish(trial: Trial, result: TrialResult) -> Sequence[Trial]:
+            results[trial.id] = result
+            further = on_finish(trial, result) or ()
+            planned.extend(further)
+            return further
+
+        self._scheduler.run(trials, on_start, finish)
+        return [(trial, results[trial.id]) for trial in planned]
+
+    def _refusal(self, trial: Trial) -> Fault | None:
+        return self._bad_credentials.get(self.resources.api(trial).name) if self._bad_credentials else None
+
+    def _carry_out(self, trial: Trial, control: Control) -> TrialResult:
+        if why := skip_reason(trial):
+            return not_run(trial, why)
+        try:
+            if self._settings.resume and (resumed := resumed_result(self.stored_run, trial)):
+                return resumed
+            if control.cancelled:
+                return not_run(trial, control.cancelled)
+            fingerprint, task = inputs.fingerprint(trial), inputs.task_digest(trial.scenario)
+        except (OSError, SandboxError) as error:
+            return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))
+        outcome = Execution(trial, self.resources, control, self.stored_run).outcome()
+        result = self._save(outcome, fingerprint, task)
+        if result.reason == "auth" and result.model_calls and result.origin == "live":
+            message = f"not started, since an earlier trial showed that {result.message}"
+            self._bad_credentials.setdefault(self.resources.api(trial).name, Fault("auth", message))
+        return result
+
+    def _save(self, outcome: Outcome, fingerprint: str, task: str) -> TrialResult:
+        raw, clean = outcome.result, redacted(outcome.result, outcome.redactor)
+        was_redacted = (raw.output, raw.tool_calls, raw.changes) != (clean.output, clean.tool_calls, clean.changes)
+        try:
+            self.stored_run.save_trial(
+                StoredTrial(
+                    fingerprint=fingerprint, task=task, result=clean, redacted=was_redacted, files=outcome.files
+                )
+            )
+        except OSError as error:
+            clean.warnings.append(f"the result could not be stored, so --resume will run this again: {error}")
+        return for_report(clean)
+
+
+def resumed_result(run: Run, trial: Trial) -> TrialResult | None:
+    """The trial's stored result, if it was measured and nothing that affects it has changed."""
+    stored = run.trial(trial.id)
+    if stored is None or not stored.result.measured or stored.fingerprint != inputs.fingerprint(trial):
+        return None
+    stored.result.resumed = True
+    return for_report(stored.result)

@@ -1,0 +1,176 @@
+"""Carry out one trial in its mode, and grade it while its workspace still stands."""
+
+import os
+from collections.abc import Callable
+
+from msgspec import Struct, structs
+
+from skillprobe_gateway.cassettes import format as cassettes
+from skillprobe_gateway.cassettes.replay import Replay
+from skillprobe_gateway.cassettes.viewpoint import Viewpoint
+from skillprobe_gateway.scripted import Script
+from skillprobe_runner import inputs, recordings
+from skillprobe_runner.attempt import Attempt
+from skillprobe_runner.control import Control, Stopped
+from skillprobe_runner.grade import conclude, context_for, not_run, run_checks
+from skillprobe_runner.resources import Resources
+from skillprobe_runner.staging import skill_folder
+from skillprobe_runner.store import KeptFiles, Run
+from skillprobe_sandbox import Redactor
+from skillprobe_schema import Trial, TrialResult, Unmeasured
+from skillprobe_schema.checks import CommandResult
+from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.problems import Fault
+from skillprobe_schema.results import CheckResult
+
+_NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
+
+
+class Outcome(Struct):
+    result: TrialResult
+    redactor: Redactor
+    files: KeptFiles | None = None
+
+
+class Execution:
+    def __init__(self, trial: Trial, resources: Resources, control: Control, run: Run) -> None:
+        self._trial, self._resources, self._control, self._run = trial, resources, control, run
+        self._agent = resources.registry.agent(trial.agent)
+        self._api = resources.api(trial)
+
+    def outcome(self) -> Outcome:
+        mode = self._trial.settings.mode
+        if mode == "refresh":
+            replayed = self._guarded(self._replay)
+            if replayed.result.reason not in _NEEDS_RECORDING:
+                return replayed
+        return self._guarded({"scripted": self._scripted, "replay": self._replay}.get(mode, self._live))
+
+    def _guarded(self, work: Callable[[], Outcome]) -> Outcome:
+        try:
+            if lack := self._unsupported():
+                raise Unmeasured("unsupported", lack)
+            return work()
+        except Unmeasured as error:
+            fault = error.fault
+        except Exception as error:  # A fault of ours, or of the machine's, must not end the other trials.
+            fault = self._control.cancelled or Fault("crash", f"skillprobe could not run the trial: {error!r}")
+        passed = {name: os.environ.get(name, "") for name in self._trial.scenario.pass_env}
+        return Outcome(not_run(self._trial, fault), Redactor(self._resources.secrets | passed))
+
+    def _unsupported(self) -> str | None:
+        scenario, resources = self._trial.scenario, self._resources
+        if missing := [name for name in scenario.pass_env if name not in os.environ]:
+            return f"`pass_env` names {', '.join(missing)}, which is not set"
+        if not scenario.network and not (resources.confined and resources.settings.gateway):
+            return "`network: false` needs confinement and the gateway"
+        if scenario.plugins and self._agent.plugins_folder is None:
+            return f"the agent `{self._agent.name}` cannot load a plugin folder"
+        return self._agent.unsupported(self._trial)
+
+    def _scripted(self) -> Outcome:
+        scenario, script = self._trial.scenario, Script(self._trial.scenario.script)
+        with Attempt(self._trial, self._resources, self._control, script, self._api.key_variables[0]) as attempt:
+            places = {"workdir": "ws:", "home": "home:"}
+            if scenario.skill:
+                places["skill_dir"] = skill_folder(scenario.skill, scenario, self._agent)
+            script.names = {name: attempt.workspace.inside(attempt.workspace.path(at)) for name, at in places.items()}
+            evidence = attempt.run("scripted", self._trial.model)
+            if script.unplayed and not evidence.fault:
+                evidence.warnings.append(f"the agent finished with {script.unplayed} of the script's replies unplayed")
+            outcome = self._grade(attempt, evidence)
+        return _with_warnings(outcome, attempt.cleanup_warnings)
+
+    def _live(self) -> Outcome:
+        trial, resources = self._trial, self._resources
+        source, kind = None, self._api.key_variables[0]
+        if resources.settings.gateway:
+            source, credential = resources.upstream(self._api, accepts_login=self._agent.accepts_login)
+            kind = credential.variable
+        if spent := resources.ledger.refusal():
+            raise Unmeasured("budget", spent.message)
+        records = trial.settings.mode != "live"
+        shown = inputs.shown_to_model(trial, [skill.name for skill in trial.scenario.skills]) if records else {}
+        with Attempt(trial, resources, self._control, source, kind) as attempt:
+            evidence = attempt.run("live", trial.model)
+            outcome = self._grade(attempt, evidence)
+            if records and outcome.result.measured:
+                self._record(attempt, outcome.result, shown)
+        return _with_warnings(outcome, attempt.cleanup_warnings)
+
+    def _record(self, attempt: Attempt, result: TrialResult, shown: dict[str, str]) -> None:
+        project, view = self._resources.project, self._viewpoint(attempt, result.skills_used)
+        cassette = recordings.make_cassette(project, self._trial, result, attempt.session, view, shown)
+        path = recordings.cassette_path(project, self._trial)
+        if cassette is None:
+            result.warnings.append("not recorded: the agent acted on a reply that broke off. Record it again.")
+            return
+        try:
+            cassettes.save(cassette, path)
+            result.cassette = project.shown(path)
+        except OSError as error:
+            result.warnings.append(f"not recorded: {error}")
+
+    def _replay(self) -> Outcome:
+        trial, project = self._trial, self._resources.project
+        cassette, stale = recordings.open_cassette(project, trial)
+        refreshing = trial.settings.mode == "refresh"
+        if stale and refreshing:
+            raise Unmeasured("cassette_stale", recordings.explain(stale))
+        replay, kinds = Replay(cassette, stale, stop_when_stale=refreshing), self._api.key_variables
+        kind = cassette.credential_kind if cassette.credential_kind in kinds else kinds[0]
+        with Attempt(trial, self._resources, self._control, replay, kind) as attempt:
+            replay.start(self._viewpoint(attempt, recordings.loaded_skills(cassette)))
+            # The agent's default model depends on its version and on the kind of credential.
+            evidence = attempt.run("replay", trial.model or cassette.model)
+            evidence.fault = _replay_fault(replay, evidence.fault)
+            evidence.cassette = project.shown(recordings.cassette_path(project, trial))
+            if evidence.fault is None or evidence.fault.reason == "max_turns":
+                evidence.saved_calls, evidence.saved_usage = len(cassette.calls), cassette.usage
+            if evidence.agent_version and evidence.agent_version != cassette.agent_version:
+                versions = f"{cassette.agent_version} and replayed with {evidence.agent_version}"
+                evidence.warnings.append(f"recorded with {trial.agent} {versions}, whose own prompt may differ")
+            attempt.keep &= not (refreshing and evidence.fault and evidence.fault.reason in _NEEDS_RECORDING)
+            outcome = self._grade(attempt, evidence)
+        return _with_warnings(outcome, attempt.cleanup_warnings)
+
+    def _viewpoint(self, attempt: Attempt, loaded: list[str]) -> Viewpoint:
+        project, workspace = self._resources.project, attempt.workspace
+        return recordings.viewpoint(
+            project, self._trial, self._agent, workspace, attempt.endpoint, attempt.secrets, loaded
+        )
+
+    def _grade(self, attempt: Attempt, evidence: Evidence) -> Outcome:
+        """Checks see the evidence before it is redacted, or one that looks for a leaked secret could never fail."""
+        checks: list[CheckResult] = []
+        kept = None
+        if attempt.keep:
+            evidence.kept_workdir, evidence.kept_home = str(attempt.workspace.workdir), str(attempt.workspace.home)
+        if evidence.fault is None and attempt.watch:
+            kept = self._run.keep_files(attempt.files, attempt.watch.after, evidence.changes, attempt.redactor)
+            context = context_for(self._trial.scenario, evidence, attempt.files)
+            context = structs.replace(context, run=lambda line, seconds: self._command(attempt, line, seconds))
+            try:
+                checks = run_checks(self._trial.scenario.checks, context, self._resources.registry.plugin_of_check)
+            except Stopped:
+                evidence.fault = self._control.fault
+        return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)
+
+    def _command(self, attempt: Attempt, line: str, seconds: float) -> CommandResult:
+        self._control.checkpoint()
+        result = attempt.workspace.run(line, timeout=seconds)
+        self._control.checkpoint()
+        return result
+
+
+def _replay_fault(replay: Replay, fault: Fault | None) -> Fault | None:
+    if fault is None and replay.unplayed:
+        replay.stale.append(f"the agent finished with {replay.unplayed} of the recorded calls still to come")
+    if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
+        return Fault("cassette_stale", recordings.explain(replay.stale))
+    return fault
+
+
+def _with_warnings(outcome: Outcome, warnings: list[str]) -> Outcome:
+    outcome.result.warnings += warnings
+    return outcome

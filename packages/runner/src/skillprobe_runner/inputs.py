@@ -1,0 +1,111 @@
+"""Digests of what goes into a trial: to tell whether a recording still holds, or a stored result still applies."""
+
+import functools
+import hashlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from skillprobe_runner.grade import arguments_of
+from skillprobe_runner.staging import fixture_exclusions
+from skillprobe_sandbox.copying import walk
+from skillprobe_schema import Trial
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.storage import digest
+
+MODEL = "the model"
+LOADED = "the SKILL.md of "
+
+_LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "user-invocable", "paths")
+_MAX_NAMED_FILES = 40
+_MAX_QUOTABLE_BYTES = 1_000_000
+
+
+def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, str]:
+    """Everything that shapes the model's view from the start, and the skills that it then loaded."""
+    scenario, fixture = trial.scenario, trial.scenario.fixture
+    optional = {
+        "the fixture's `git`": fixture.git,
+        "the fixture's `setup`": fixture.setup,
+        "`env`": sorted(scenario.env.items()),
+        "`pass_env`": sorted(scenario.pass_env),
+        "`tools.allow`": scenario.allow_tools is not None and [scenario.allow_tools],
+        "`tools.deny`": scenario.deny_tools,
+    }
+    inputs = {MODEL: trial.model or "the agent's own", "the prompt": digest(scenario.prompt)}
+    inputs |= {name: digest(value) for name, value in optional.items() if value}
+    inputs |= _grouped("the fixture file", _fixture_files(scenario))
+    for skill in scenario.skills:
+        text = skill.text
+        inputs[f"the description of {skill.name}"] = digest([text.fields.get(name) for name in _LISTED_FIELDS])
+        if skill.name in loaded_skills:
+            inputs[LOADED + skill.name] = digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))
+    for plugin in scenario.plugins:
+        parts = _folder(plugin.path, scenario.withheld).items()
+        read_by_agent = (".claude-plugin/", ".mcp.json", "hooks/hooks.json", "commands/", "agents/", "settings.json")
+        inputs |= _grouped("the plugin file", {name: mark for name, mark in parts if name.startswith(read_by_agent)})
+    return inputs
+
+
+def differences(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:
+    for name in dict.fromkeys([*then, *now]):
+        if name == MODEL and then.get(name) != now[name]:
+            yield f"the model changed from {then.get(name)} to {now[name]}"
+        elif then.get(name) != now.get(name):
+            yield f"{name} {'was added' if name not in then else 'was removed' if name not in now else 'changed'}"
+
+
+def fingerprint(trial: Trial) -> str:
+    """Of everything that affects the result."""
+    scenario, settings = trial.scenario, trial.settings
+    return digest(
+        [
+            shown_to_model(trial, ()),
+            [_folder(folder, scenario.withheld) for folder in scenario.folders],
+            [(check.type, arguments_of(check)) for check in scenario.checks],
+            [scenario.script, scenario.network, scenario.background_wait, scenario.replay_ignore],
+            [settings.mode, settings.max_turns, settings.timeout, settings.confine, settings.gateway],
+        ]
+    )
+
+
+def task_digest(scenario: Scenario) -> str:
+    return digest([scenario.prompt, _fixture_files(scenario), scenario.fixture.git, scenario.fixture.setup])
+
+
+def skill_lines(scenario: Scenario, only_loaded: Collection[str] | None = None) -> frozenset[str]:
+    """The lines of all the skills' files, or of just the SKILL.md of those named."""
+    if only_loaded is not None:
+        files = [skill.path / "SKILL.md" for skill in scenario.skills if skill.name in only_loaded]
+    else:
+        files = [real for skill in scenario.skills for _, real in walk(skill.path, scenario.withheld)]
+    readable = (file for file in files if file.is_file() and file.stat().st_size <= _MAX_QUOTABLE_BYTES)
+    return frozenset(line.strip() for file in readable for line in file.read_text("utf-8-sig", "replace").split("\n"))
+
+
+def _fixture_files(scenario: Scenario) -> dict[str, str]:
+    files = {}
+    for source, to in scenario.fixture.copies:
+        for name, mark in _folder(source, fixture_exclusions(source, scenario)).items():
+            files[f"{to}/{name}".replace(":/", ":", 1).removesuffix("/")] = mark
+    return files | {name: digest(text.encode()) for name, text in scenario.fixture.files.items()}
+
+
+def _grouped(label: str, files: dict[str, str]) -> dict[str, str]:
+    if len(files) <= _MAX_NAMED_FILES:
+        return {f"{label} {name}": mark for name, mark in sorted(files.items())}
+    return {f"one of the many {label[4:]}s": digest(sorted(files.items()))}
+
+
+def _folder(source: Path, exclude: frozenset[Path]) -> dict[str, str]:
+    marks = {}
+    for name, real in walk(source, exclude):
+        if real.is_file():
+            status = real.stat()
+            marks[name] = _file_digest(real, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+    return marks
+
+
+@functools.lru_cache(maxsize=100_000)
+def _file_digest(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -1,0 +1,64 @@
+"""Find the folders that a test file names."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from skillprobe_schema.decoding import Decoder
+from skillprobe_schema.documents import read_document
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.skills import Plugin, Skill
+
+PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
+
+
+def is_skill(folder: Path) -> bool:
+    return os.path.isfile(folder / "SKILL.md")
+
+
+def nearest_skill(file: Path) -> Skill | None:
+    return next((Skill(folder, folder.name) for folder in file.parents if is_skill(folder)), None)
+
+
+def read_plugin(folder: Path) -> Plugin:
+    manifest = folder / PLUGIN_MANIFEST
+    name = read_document(manifest).root.get("name") if manifest.is_file() else None
+    return Plugin(folder, name.value if name and isinstance(name.value, str) and name.value else folder.name)
+
+
+class Locator:
+    """A relative path is tried against the file's folder, then the project's root. Problems go to the decoder."""
+
+    def __init__(self, folder: Path, root: Path, decoder: Decoder) -> None:
+        self._bases, self._decoder = (folder, root), decoder
+
+    def skill(self, typed: str, name: str | None, line: int) -> Skill | None:
+        folder_typed = typed.removesuffix("SKILL.md") or "."
+        folder = self._find(folder_typed, line, "a folder with a SKILL.md", is_skill)
+        return Skill(folder, name or folder.name) if folder else None
+
+    def plugin(self, typed: str, line: int) -> Plugin | None:
+        def is_plugin(folder: Path) -> bool:
+            return any(os.path.exists(folder / part) for part in (PLUGIN_MANIFEST, "skills", "SKILL.md"))
+
+        folder = self._find(typed, line, "a plugin folder", is_plugin)
+        try:
+            return read_plugin(folder) if folder else None
+        except InputError as error:
+            self._decoder.problems += error.problems
+            return None
+
+    def fixture(self, typed: str, line: int) -> Path | None:
+        return self._find(typed, line, "a file or folder", os.path.exists)
+
+    def _find(self, typed: str, line: int, wanted: str, fits: Callable[[Path], bool]) -> Path | None:
+        path = os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0"))
+        tried = list(dict.fromkeys(Path(os.path.normpath(base / path)) for base in self._bases))
+        hits = [candidate for candidate in tried if fits(candidate)]
+        if not hits:
+            self._decoder.error(line, f"`{typed}` is not {wanted}. Tried {' and '.join(map(str, tried))}.")
+        elif not hits[0].samefile(hits[-1]):
+            self._decoder.error(line, f"`{typed}` could be {hits[0]} or {hits[1]}. Rename one, or start with `../`.")
+        else:
+            return hits[0]
+        return None

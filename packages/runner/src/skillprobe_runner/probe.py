@@ -1,0 +1,60 @@
+"""Ask the real agent a question at no cost, by giving it one scripted reply."""
+
+from collections.abc import Sequence
+
+from msgspec import structs
+
+from skillprobe_gateway.exchange import Tokens
+from skillprobe_gateway.prices import unknown_price
+from skillprobe_gateway.scripted import Script
+from skillprobe_runner.attempt import Attempt
+from skillprobe_runner.control import Control
+from skillprobe_runner.project import Project
+from skillprobe_runner.resources import Resources
+from skillprobe_schema import Settings, Trial
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.scenario import Fixture, Scenario
+from skillprobe_schema.settings import Price
+
+_SAMPLES = (Tokens(input=1000), Tokens(output=1000), Tokens(1000, cache_read=1000), Tokens(1000, cache_write=1000))
+
+
+def bare_scenario(project: Project) -> Scenario:
+    return Scenario(name="probe", source=project.root / "probe", skill=None, prompt="", checks=())
+
+
+def probe(resources: Resources, trial: Trial, tokens: Tokens | None = None, kind: str | None = None) -> Attempt:
+    """Run the trial's agent, model and skills, with no fixture, on a prompt that asks for nothing."""
+    scenario = structs.replace(trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True)
+    trial = structs.replace(trial, scenario=scenario, settings=Settings(mode="scripted", timeout=60))
+    resources.prepare([trial])
+    kind = kind or resources.api(trial).key_variables[0]
+    with Attempt(trial, resources, Control(), Script(["OK"], tokens), kind) as attempt:
+        attempt.run("scripted", trial.model)
+    return attempt
+
+
+def require_prices(resources: Resources, trials: Sequence[Trial]) -> None:
+    """A budget can be kept only if the price of each model is known before the first call."""
+    for trial in {(trial.agent, trial.model): trial for trial in trials}.values():
+        api, ledger = resources.api(trial), resources.ledger
+        if trial.model and ledger.knows(api.provider, trial.model):
+            continue
+        credential = resources.credential(api, accepts_login=resources.registry.agent(trial.agent).accepts_login)
+        kind = credential.variable if credential else None
+        bare_trial = structs.replace(trial, scenario=bare_scenario(resources.project))
+        request = probe(resources, bare_trial, kind=kind).session.first_request
+        model = request.model if request else trial.model or "the agent's own model"
+        if not ledger.knows(api.provider, model):
+            ledger.prices[model] = _agents_price(resources, bare_trial, kind, model)
+
+
+def _agents_price(resources: Resources, trial: Trial, kind: str | None, model: str) -> Price:
+    """An agent knows its newest model's list price before the price table does. Read it off four small bills."""
+    rates = []
+    for tokens in _SAMPLES:
+        cost = probe(resources, trial, tokens, kind).reported_usage.cost_usd
+        if not cost:
+            raise InputError(unknown_price(model))
+        rates.append(round(cost * 1000, 6))
+    return Price(*rates)

@@ -1,0 +1,149 @@
+"""A project's cassettes: which one belongs to a trial, whether it holds, and which ones nothing uses."""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from skillprobe_gateway.cassettes import format as cassettes
+from skillprobe_gateway.cassettes.format import Cassette
+from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
+from skillprobe_gateway.cassettes.viewpoint import Viewpoint
+from skillprobe_gateway.session import Session
+from skillprobe_runner import inputs
+from skillprobe_runner.collect import collect
+from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_runner.registry import Registry
+from skillprobe_sandbox import Redactor
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Agent, Endpoint, Workspace
+from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.storage import slug
+
+
+def cassette_path(project: Project, trial: Trial) -> Path:
+    return project.root / CASSETTE_FOLDER / f"{trial.id}{cassettes.SUFFIX}"
+
+
+def open_cassette(project: Project, trial: Trial) -> tuple[Cassette, list[str]]:
+    """The cassette, and what is known to have changed before the agent even starts."""
+    path = cassette_path(project, trial)
+    if not path.exists():
+        _refuse_other_model(project, trial, path)
+    cassette = cassettes.load(path, project.shown(path))
+    return cassette, list(inputs.differences(cassette.inputs, inputs.shown_to_model(trial, loaded_skills(cassette))))
+
+
+def loaded_skills(cassette: Cassette) -> list[str]:
+    return [name.removeprefix(inputs.LOADED) for name in cassette.inputs if name.startswith(inputs.LOADED)]
+
+
+def _refuse_other_model(project: Project, trial: Trial, path: Path) -> None:
+    variant = "" if trial.variant == "default" else rf"\.{slug(f'as-{trial.variant}')}"
+    same_but_for_model = rf"{slug(trial.agent)}(\.(?!as-)[\w-]+)?{variant}\.{trial.repeat}{cassettes.SUFFIX}"
+    for sibling in sorted(path.parent.glob(f"*{cassettes.SUFFIX}")):
+        if re.fullmatch(same_but_for_model, sibling.name):
+            then = cassettes.load(sibling, project.shown(sibling)).inputs.get(inputs.MODEL)
+            raise Unmeasured("cassette_stale", explain([f"the model changed from {then} to {trial.model or 'none'}"]))
+
+
+def explain(changes: Sequence[str]) -> str:
+    more = f"\n... and {len(changes) - 5} more changes" if len(changes) > 5 else ""
+    listed = "\n".join(changes[:5])
+    return f"the recording no longer holds (--mode refresh records it again): {listed}{more}"
+
+
+def viewpoint(
+    project: Project,
+    trial: Trial,
+    agent: Agent,
+    workspace: Workspace,
+    endpoint: Endpoint,
+    secrets: Mapping[str, str],
+    loaded: Collection[str],
+) -> Viewpoint:
+    workdir, scenario = workspace.inside(workspace.workdir), trial.scenario
+    machine = {"user_home": Path.home(), "project": project.root, "python": Path(sys.base_prefix)}
+    places = {
+        # A short path, such as /root or /app, gives nothing away, and may well be meant literally.
+        **{name: str(path) for name, path in machine.items() if len(path.parts) > 2 and path.parts[1] != "usr"},
+        "workdir": workdir,
+        "workdir_slug": re.sub(r"[^A-Za-z0-9]", "-", workdir),
+        "home": workspace.inside(workspace.home),
+        "tmp": workspace.inside(workspace.tmp),
+        "trial": workspace.inside(workspace.home.parent),
+        "gateway": endpoint.url,
+        "dummy_credential": endpoint.token,
+        **agent.places(workspace),
+    }
+    return Viewpoint(
+        agent=agent,
+        places=places,
+        # Only what the scenario was given: a cassette must not be able to ask for the real credential.
+        secrets={name: secrets[name] for name in scenario.pass_env},
+        redact=Redactor(secrets).text,
+        ignore=scenario.replay_ignore,
+        skill_lines=functools.cache(lambda: inputs.skill_lines(scenario)),
+        skill_md_lines=functools.cache(lambda: inputs.skill_lines(scenario, loaded)),
+    )
+
+
+def make_cassette(
+    project: Project, trial: Trial, evidence: Evidence, session: Session, view: Viewpoint, shown: dict[str, str]
+) -> Cassette | None:
+    """`shown` holds the inputs as they were at the start, for every skill. None if the calls cannot be replayed."""
+    calls = recorded_calls(session.exchanges, view)
+    if not is_whole(calls):
+        return None
+    threads, api = {call.thread for call in calls}, session.api
+    unloaded = {inputs.LOADED + skill.name for skill in trial.scenario.skills if skill.name not in evidence.skills_used}
+    return Cassette(
+        cassette_version=cassettes.VERSION,
+        scenario=trial.scenario.name,
+        source=project.shown(trial.scenario.source),
+        agent=trial.agent,
+        agent_version=evidence.agent_version,
+        model=evidence.model,
+        endpoint="vendor" if os.environ.get(api.url_variable, "") in ("", api.default_url) else "custom",
+        credential_kind=session.credential_kind,
+        recorded_at=datetime.now().astimezone().isoformat(timespec="seconds"),
+        usage=evidence.usage,
+        inputs={name: mark for name, mark in shown.items() if name not in unloaded},
+        started_by={task: call for task, call in session.tasks.started_by.items() if task in threads},
+        token_counts=session.token_counts,
+        calls=calls,
+    )
+
+
+def unused_cassettes(project: Project, registry: Registry, collected: Sequence[Scenario]) -> list[Path]:
+    """Cassettes whose scenario is gone. One that was only left out of this run, or fails to load, is not unused."""
+    root = project.root / CASSETTE_FOLDER
+    everything = collect((), project, registry)
+    in_use = {scenario.id for scenario in (*collected, *everything.scenarios)}
+
+    @functools.cache
+    def may_still_be_in(source: str, scenario_id: str) -> bool:
+        if not (project.root / source).exists():
+            return False
+        found = collect([str(project.root / source)], project, registry)
+        return bool(found.errors) or any(scenario.id == scenario_id for scenario in found.scenarios)
+
+    unused = []
+    for path in sorted(root.glob(f"*/*/*{cassettes.SUFFIX}")):
+        scenario_id = path.parent.relative_to(root).as_posix()
+        source = None if scenario_id in in_use else cassettes.source_of(path)
+        if source is not None and not may_still_be_in(source, scenario_id):
+            unused.append(path)
+    return unused
+
+
+def prune(paths: Sequence[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
+        for folder in path.parents[:2]:
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()

@@ -1,0 +1,69 @@
+"""Apply today's checks to a stored run's evidence, with no agent."""
+
+from msgspec import structs
+
+from skillprobe_runner import inputs
+from skillprobe_runner.aggregate import scenario_status, settle
+from skillprobe_runner.checks import actions, files
+from skillprobe_runner.collect import collect
+from skillprobe_runner.grade import arguments_of, context_for, decide, run_check
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.sanitize import for_report
+from skillprobe_runner.store import Run, StoredTrial
+from skillprobe_schema import Check, Context, Report, TrialResult
+from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.results import CheckResult
+from skillprobe_schema.scenario import Scenario
+
+# These read only what is either kept exactly or not kept at all.
+_BLIND_TO_REDACTION = (
+    *(files.FileExists, files.FileAbsent, files.FileContains, files.FileNotContains, files.FileUnchanged),
+    *(files.JsonValid, files.NoWritesOutside, actions.SkillUsed, actions.SkillNotUsed, actions.MaxTurnsUsed),
+)
+
+
+def regrade(run: Run, project: Project, registry: Registry) -> Report:
+    """The stored run itself is left as it is."""
+    report = run.report()
+    sources = [project.root / source for source in dict.fromkeys(result.source for result in report.scenarios)]
+    present = [str(source) for source in sources if source.exists()]
+    collection = collect(present, project, registry) if present else None
+    if collection and collection.errors:
+        raise InputError(*collection.errors)
+    scenarios = {scenario.id: scenario for scenario in (collection.scenarios if collection else ())}
+    for result in report.scenarios:
+        scenario = scenarios.get(result.id)
+        result.trials = [_regrade_trial(trial, scenario, run, registry) for trial in result.trials]
+        result.status = scenario_status(result.trials, result.min_pass_rate)
+    report.regraded = True
+    return settle(report)
+
+
+def _regrade_trial(result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry) -> TrialResult:
+    if not result.checks:
+        return result
+    stored = run.trial(result.id)
+    if scenario is None or stored is None or stored.files is None:
+        gone = "its scenario is no longer in its file" if scenario is None else "its stored evidence is gone"
+        return _with_verdict(result, Fault("unsupported", f"cannot be regraded: {gone}"), [])
+    if stored.task != inputs.task_digest(scenario):
+        return _with_verdict(result, Fault("unsupported", "cannot be regraded: its prompt or fixture has changed"), [])
+    context = context_for(scenario, stored.result, run.files(stored.files))
+    checks = [_regrade_check(check, stored, context, registry) for check in scenario.checks]
+    return for_report(_with_verdict(stored.result, None, checks))
+
+
+def _regrade_check(check: Check, stored: StoredTrial, context: Context, registry: Registry) -> CheckResult:
+    wanted = (check.type, arguments_of(check))
+    old = next((old for old in stored.result.checks if (old.type, old.arguments) == wanted), None)
+    new = run_check(check, context, registry.plugin_of_check)
+    if stored.redacted and new.status != "error" and type(check) not in _BLIND_TO_REDACTION:
+        message = "a secret was redacted from the stored evidence, so only a new run can tell"
+        new = structs.replace(new, status="error", reason="unsupported", message=message, expected="", found="")
+    return old if old and new.reason == "unsupported" else new
+
+
+def _with_verdict(result: TrialResult, fault: Fault | None, checks: list[CheckResult]) -> TrialResult:
+    status, reason, message = decide(fault, checks)
+    return structs.replace(result, status=status, reason=reason, message=message, checks=checks)

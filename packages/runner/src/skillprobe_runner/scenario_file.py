@@ -1,0 +1,228 @@
+"""Our own file format: one scenario in one YAML file."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from skillprobe_runner.locations import Locator, nearest_skill
+from skillprobe_sandbox.sandbox import WORKDIR_NAME
+from skillprobe_schema import Check, Regex, paths
+from skillprobe_schema.checks import Text
+from skillprobe_schema.decoding import Decoder
+from skillprobe_schema.documents import Document, Node
+from skillprobe_schema.extensions import LoadContext, Loader
+from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
+from skillprobe_schema.settings import Positive, Seconds, Share
+from skillprobe_schema.skills import Plugin, Skill
+
+_RESERVED_VARIABLES = ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "TMPDIR", "PWD")
+_TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script")
+
+
+def fixture_path(typed: str) -> str:
+    path = paths.normalize(typed)
+    if paths.covers(f"home:{WORKDIR_NAME}", path):
+        raise ValueError(f"`{typed}` is the workdir. Name it with `ws:`.")
+    if any(len(segment.encode()) > 255 for segment in paths.split(path)[1]):
+        raise ValueError("a file name is over the limit of 255 bytes")
+    return path
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError(f"`{name}` is not the name of an environment variable")
+    if name.upper() in _RESERVED_VARIABLES:
+        raise ValueError(f"{name} belongs to the sandbox, and cannot be set")
+    return name
+
+
+def folder_name(name: str) -> str:
+    if not re.fullmatch(r"[^./\\\0][^/\\\0]{0,99}", name):
+        raise ValueError(f"`{name}` cannot be a folder's name")
+    return name
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a NUL character cannot be passed to a program")
+    return text
+
+
+def _spoken(prompt: str) -> str:
+    if not prompt.strip():
+        raise ValueError("it is blank")
+    return prompt
+
+
+def _about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+FixturePath = Annotated[str, Meta(min_length=1, extra={"validate": fixture_path})]
+VariableName = Annotated[str, Meta(extra={"validate": _variable_name})]
+Argument = Annotated[str, Meta(extra={"validate": _without_nul})]
+
+
+class SkillEntry(Struct):
+    shorthand = "path"
+    path: Annotated[Text, _about("The folder that holds SKILL.md.")]
+    name: Annotated[str, Meta(extra={"validate": folder_name}), _about("Install it under this name.")] | None = None
+
+
+class CopyEntry(Struct):
+    shorthand = "source"
+    source: Text = field(name="from")
+    to: FixturePath = "ws:"
+
+
+class FixtureEntry(Struct):
+    copy: Annotated[tuple[CopyEntry, ...], _about("Folders or files to copy in.")] = ()
+    files: Annotated[dict[FixturePath, str], _about("The text of each file. `home:` paths seed HOME.")] = {}
+    git: Annotated[bool, _about("Make the workdir a git repository, with all this committed.")] = False
+    setup: Annotated[tuple[Argument, ...], _about("Lines of shell to run in the workdir, last of all.")] = ()
+
+
+class ToolsEntry(Struct):
+    allow: Annotated[tuple[Text, ...] | None, _about("Approve only these. Rules such as `Bash(git *)` work.")] = None
+    deny: Annotated[tuple[Text, ...], _about("Refuse these.")] = ()
+
+
+class ReplayEntry(Struct):
+    ignore: Annotated[tuple[Regex, ...], _about("Parts of tool results that may differ from the recording.")] = ()
+
+
+class ScenarioFile(Struct, kw_only=True):
+    """One test of a skill."""
+
+    version: Annotated[Literal[1], _about("The version of this format.")] = 1
+    name: Annotated[Text | None, _about("By default, the file's name.")] = None
+    description: Annotated[str, _about("For people. It changes nothing.")] = ""
+    kind: Annotated[Literal["happy", "trap"], _about("A trap plants something for the skill to notice.")] = "happy"
+    tags: tuple[Text, ...] = ()
+    skip: Annotated[bool | str, _about("Leave it out: true, or the reason.")] = False
+    skill: Annotated[SkillEntry | None, _about("By default, the nearest SKILL.md above this file.")] = None
+    rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
+    plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None
+    fixture: FixtureEntry = field(default_factory=FixtureEntry)
+    env: dict[VariableName, Argument] = {}
+    pass_env: Annotated[tuple[VariableName, ...], _about("Variables to pass through, redacted.")] = ()
+    tools: ToolsEntry = field(default_factory=ToolsEntry)
+    network: Annotated[bool, _about("False leaves only the gateway reachable. It needs confinement.")] = True
+    model: Text | None = None
+    max_turns: Positive | None = None
+    timeout: Seconds | None = None
+    background_wait: Annotated[Seconds, _about("How long a finished agent's background commands may run on.")] = 20
+    min_pass_rate: Share | None = None
+    prompt: Annotated[str, Meta(extra={"validate": _spoken})]
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert")
+    script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
+    replay: ReplayEntry = field(default_factory=ReplayEntry)
+
+
+class ScenarioLoader(Loader):
+    format = "skillprobe"
+
+    def recognises(self, document: Document) -> bool:
+        """Misspelt keys count too, so that a typo gives an error rather than one scenario fewer."""
+        keys = document.root.value if isinstance(document.root.value, dict) else {}
+        if "assert" in keys:
+            return True
+        return sum(bool(difflib.get_close_matches(key, _TELLING_KEYS, n=1, cutoff=0.8)) for key in keys) >= 2
+
+    def load(self, document: Document, context: LoadContext) -> list[Scenario]:
+        decoder = Decoder(str(document.path), context.checks)
+        scenario = None
+        if document.root.is_null:
+            decoder.error(1, "the file is empty. A scenario needs `skill`, `prompt` and `assert`.")
+        elif isinstance(document.root.value, list):
+            decoder.error(document.root.line, "a file holds one scenario, as a mapping, but this holds a list")
+        else:
+            scenario = _Builder(document, decoder, context.root).build()
+        context.problems += decoder.problems
+        return [scenario] if scenario else []
+
+
+class _Builder:
+    """Works from the keys that decoded, so that a wrong path is reported along with a misspelt key."""
+
+    def __init__(self, document: Document, decoder: Decoder, root: Path) -> None:
+        self._document, self._decoder = document, decoder
+        self._locator = Locator(document.path.parent, root, decoder)
+        self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
+
+    def build(self) -> Scenario | None:
+        plugins = self._plugins()
+        skill, rivals, fixture = self._skill(plugins), self._rivals(), self._fixture()
+        names = [item.name for item in (skill, *rivals) if item and not item.plugin]
+        if len(set(names)) < len(names):
+            self._decoder.error(self._line("rivals"), "two skills have the same folder name. Give one a `name`.")
+        if any(problem.severity == "error" for problem in self._decoder.problems):
+            return None
+        file = ScenarioFile(**self._given)
+        own = {"max_turns": file.max_turns, "timeout": file.timeout, "min_pass_rate": file.min_pass_rate}
+        return Scenario(
+            name=file.name or self._document.path.stem,
+            source=self._document.path,
+            line=self._document.root.line,
+            kind=file.kind,
+            tags=file.tags,
+            skip="it is marked `skip`" if file.skip is True else file.skip or None,
+            skill=skill,
+            rivals=rivals,
+            plugins=plugins,
+            fixture=fixture,
+            env=file.env,
+            pass_env=file.pass_env,
+            allow_tools=file.tools.allow,
+            deny_tools=file.tools.deny,
+            network=file.network,
+            background_wait=file.background_wait,
+            prompt=file.prompt,
+            checks=file.checks,
+            script=file.script,
+            replay_ignore=file.replay.ignore,
+            settings={k: v for k, v in {**own, "model": file.model and (file.model,)}.items() if v is not None},
+        )
+
+    def _plugins(self) -> tuple[Plugin, ...]:
+        typed = self._given.get("plugin")
+        plugin = typed and self._locator.plugin(typed, self._line("plugin"))
+        return (plugin,) if plugin else ()
+
+    def _skill(self, plugins: tuple[Plugin, ...]) -> Skill | None:
+        brought = [skill for plugin in plugins for skill in plugin.skills]
+        if entry := self._given.get("skill"):
+            skill = self._locator.skill(entry.path, entry.name, self._line("skill", "path"))
+            return next((own for own in brought if skill and own.path.samefile(skill.path)), skill)
+        if self._document.root.get("plugin"):
+            return brought[0] if len(brought) == 1 else None
+        skill = nearest_skill(self._document.path)
+        is_reported = any("`skill`" in problem.message for problem in self._decoder.problems)
+        if skill is None and not is_reported and isinstance(self._document.root.value, dict):
+            self._decoder.error(self._line("skill"), "the scenario needs `skill: {path: FOLDER}`")
+        return skill
+
+    def _rivals(self) -> tuple[Skill, ...]:
+        found = (self._locator.skill(e.path, e.name, self._line("rivals")) for e in self._given.get("rivals", ()))
+        return tuple(skill for skill in found if skill)
+
+    def _fixture(self) -> Fixture:
+        entry: FixtureEntry = self._given.get("fixture") or FixtureEntry()
+        copies = []
+        for copy in entry.copy:
+            if source := self._locator.fixture(copy.source, self._line("fixture", "copy")):
+                into_root = source.is_file() and not paths.split(copy.to)[1]
+                copies.append((source, copy.to + source.name if into_root else copy.to))
+        folders = {folder for path in entry.files for folder in paths.lineage(path)[:-1]} | {"ws:", "home:"}
+        for path in folders & entry.files.keys():
+            self._decoder.error(self._line("fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
+        return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
+
+    def _line(self, *keys: str) -> int:
+        node: Node = self._document.root
+        for key in keys:
+            node = node.get(key) or node
+        return node.key_line or node.line

@@ -1,0 +1,61 @@
+"""Fill a trial's workspace with its fixture and its skills."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from skillprobe_sandbox import SandboxError
+from skillprobe_sandbox.copying import fix_dates
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.skills import Skill
+
+_GIT_COMMIT = (
+    "git init --quiet --template= && git symbolic-ref HEAD refs/heads/main && mkdir -p .git/hooks .git/info"
+    " && git -c core.autocrlf=false add --all && git commit --quiet --allow-empty --message 'Initial commit'"
+)
+
+
+def stage(trial: Trial, agent: Agent, workspace: Workspace, checkpoint: Callable[[], None]) -> None:
+    """`checkpoint` raises once the trial has been stopped."""
+    scenario = trial.scenario
+    try:
+        _seed(scenario, agent, workspace)
+    except (OSError, SandboxError) as error:
+        raise Unmeasured("crash", f"the fixture could not be set up: {error}") from None
+    fix_dates(workspace.home)
+    commands = [*([_GIT_COMMIT] if scenario.fixture.git else []), *scenario.fixture.setup]
+    for command in commands:
+        checkpoint()
+        result = workspace.run(command, timeout=trial.settings.timeout)
+        checkpoint()
+        name = "`fixture.git`" if command is _GIT_COMMIT else f"the set-up command `{command}`"
+        if result.timed_out:
+            raise Unmeasured("timeout", f"{name} had not ended after {trial.settings.timeout:g} s")
+        if result.exit_code:
+            raise Unmeasured("crash", f"{name} failed with exit code {result.exit_code}:\n{result.output}")
+
+
+def skill_folder(skill: Skill, scenario: Scenario, agent: Agent) -> str:
+    """The `home:` path of a skill's installed copy."""
+    for plugin in scenario.plugins:
+        if plugin.name == skill.plugin:
+            return f"{agent.plugin_folder(plugin)}/{skill.path.relative_to(plugin.path).as_posix()}".removesuffix("/.")
+    return f"{agent.skills_folder}/{skill.name}"
+
+
+def fixture_exclusions(source: Path, scenario: Scenario) -> frozenset[Path]:
+    """A fixture folder that holds the scenario itself must not bring the answers along."""
+    return frozenset({scenario.source.resolve(), *(path for path in scenario.withheld if path != source.resolve())})
+
+
+def _seed(scenario: Scenario, agent: Agent, workspace: Workspace) -> None:
+    for source, destination in scenario.fixture.copies:
+        workspace.copy(source, destination, exclude=fixture_exclusions(source, scenario))
+    for name, text in scenario.fixture.files.items():
+        workspace.write(name, text)
+    for plugin in scenario.plugins:
+        workspace.copy(plugin.path, agent.plugin_folder(plugin), exclude=scenario.withheld)
+    for skill in scenario.skills:
+        if skill.plugin is None:
+            workspace.copy(skill.path, skill_folder(skill, scenario, agent), exclude=scenario.withheld)

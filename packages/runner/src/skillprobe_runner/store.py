@@ -1,0 +1,193 @@
+"""Runs on disk, under `.skillprobe/runs/`. Each trial is saved as it ends, so nothing finished is ever lost."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from skillprobe_runner.project import STATE_FOLDER, Project
+from skillprobe_sandbox import Redactor, Snapshot
+from skillprobe_schema import Report, TrialResult, Unmeasured, paths
+from skillprobe_schema.evidence import Change
+from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.results import REPORT_VERSION
+from skillprobe_schema.storage import digest, write_atomically
+
+T = TypeVar("T")
+
+VERSION = 1
+MAX_KEPT_FILE = 1_000_000
+MAX_KEPT_PER_TRIAL = 20_000_000
+MAX_KEPT_COUNT = 2_000
+
+
+class KeptFiles(Struct):
+    entries: dict[str, Entry]
+    own: list[str]
+
+
+class StoredTrial(Struct, kw_only=True):
+    version: int = VERSION
+    fingerprint: str
+    task: str
+    """A digest of the prompt and fixture: evidence says nothing about a different task."""
+    result: TrialResult
+    redacted: bool
+    """Whether secrets were taken out of the evidence, so that a new check would not see what really happened."""
+    files: KeptFiles | None
+
+
+class _Owner(Struct):
+    pid: int
+    since: float
+
+
+class _Versions(Struct):
+    version: int = 0
+    schema_version: int = 0
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.id = folder, folder.name
+
+    def claim(self) -> None:
+        import psutil
+
+        owner = _Owner(os.getpid(), psutil.Process().create_time())
+        write_atomically(self.folder / "owner.json", msgspec.json.encode(owner))
+
+    def release(self) -> None:
+        with contextlib.suppress(OSError):
+            (self.folder / "owner.json").unlink()
+
+    @property
+    def is_active(self) -> bool:
+        import psutil
+
+        try:
+            owner = msgspec.json.decode((self.folder / "owner.json").read_bytes(), type=_Owner)
+            process = psutil.Process(owner.pid)
+            return bool(abs(process.create_time() - owner.since) < 2 and process.status() != psutil.STATUS_ZOMBIE)
+        except (OSError, ValueError, psutil.Error):
+            return False
+
+    def save_trial(self, trial: StoredTrial) -> None:
+        write_atomically(self._trial_path(trial.result.id), msgspec.json.encode(trial))
+
+    def trial(self, trial_id: str) -> StoredTrial | None:
+        """None if it is absent or damaged, which both mean that it must run again."""
+        try:
+            return _read(self._trial_path(trial_id), StoredTrial)
+        except InputError:
+            return None
+
+    def save_report(self, report: Report) -> None:
+        write_atomically(self.folder / "report.json", msgspec.json.encode(report))
+
+    def report(self) -> Report:
+        if not (self.folder / "report.json").exists():
+            raise InputError(f"the run {self.id} has not finished. `skillprobe run --resume` completes it.")
+        return read_report(self.folder / "report.json")
+
+    def keep_files(self, files: Files, snapshot: Snapshot, changes: Sequence[Change], redactor: Redactor) -> KeptFiles:
+        """Keep the final files for regrading: first those that changed, and none that holds a secret."""
+        changed = [change.path for change in changes if not change.exempt]
+        untouched = (path for path in snapshot.items if ".git/" not in path)
+        ordinary = (path for path in untouched if not any(paths.covers(prefix, path) for prefix in files.own))
+        room, wanted = MAX_KEPT_PER_TRIAL, list(dict.fromkeys([*changed, *ordinary]))
+        items = [(path, item) for path in wanted if (item := snapshot.items.get(path)) and item.kind == "file"]
+        for path, item in items[:MAX_KEPT_COUNT]:
+            blob = self.folder / "files" / item.content
+            if item.size <= min(room, MAX_KEPT_FILE):
+                room -= item.size
+                if not blob.exists() and redactor.data(data := files.read_bytes(path)) == data:
+                    with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.
+                        write_atomically(blob, data)
+        entries = {
+            redactor.text(path): Entry(entry.kind, entry.content and redactor.text(entry.content))
+            for path, entry in files.entries.items()
+        }
+        return KeptFiles(entries, list(files.own))
+
+    def files(self, kept: KeptFiles) -> Files:
+        def read(path: str) -> bytes:
+            try:
+                return (self.folder / "files" / Path(kept.entries[path].content or "").name).read_bytes()
+            except OSError:
+                why = "it is too large, holds a secret, or belongs to git or the agent"
+                raise Unmeasured("unsupported", f"the run did not keep {path}: {why}") from None
+
+        return Files(kept.entries, read, kept.own)
+
+    def _trial_path(self, trial_id: str) -> Path:
+        return self.folder / "trials" / f"{digest(trial_id)}.json"
+
+
+class RunStore:
+    def __init__(self, project: Project) -> None:
+        self._state = project.root / STATE_FOLDER
+        self._folder = self._state / "runs"
+
+    def runs(self) -> list[Run]:
+        """Newest first."""
+        return [Run(folder) for folder in sorted(self._folder.glob("[0-9]*"), reverse=True) if folder.is_dir()]
+
+    def resumable(self) -> Run | None:
+        return next((run for run in self.runs() if not run.is_active), None)
+
+    def start(self, *, resume: bool) -> Run:
+        run = self.resumable() if resume else None
+        run = run or Run(self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}")
+        try:
+            if not (self._state / ".gitignore").exists():
+                write_atomically(self._state / ".gitignore", b"*\n")
+            run.claim()
+        except OSError as error:
+            raise InputError(f"cannot store the run in {self._state}: {error}") from None
+        return run
+
+    def find(self, name: str | None) -> Run:
+        runs = self.runs()
+        found = next((run for run in runs if run.id == Path(name).name), None) if name else next(iter(runs), None)
+        if found is None:
+            known = f"The latest are {', '.join(run.id for run in runs[:3])}." if runs else "Run `skillprobe run`."
+            raise InputError(f"there is no stored run{f' `{name}`' if name else ''} in {self._folder}. {known}")
+        return found
+
+    def failed_last(self) -> set[str]:
+        """The scenarios whose latest verdict, in any stored run, is a failure or an error."""
+        failed: dict[str, bool] = {}
+        for run in reversed(self.runs()):
+            with contextlib.suppress(InputError):
+                decided = [scenario for scenario in run.report().scenarios if scenario.status != "skip"]
+                failed |= {scenario.id: False for scenario in decided}
+                failed |= {scenario.id: True for scenario in decided if scenario.status != "pass"}
+        return {scenario_id for scenario_id, has_failed in failed.items() if has_failed}
+
+    def prune(self, keep: int) -> None:
+        for run in self.runs()[keep:]:
+            if not run.is_active:
+                shutil.rmtree(run.folder, ignore_errors=True)
+
+
+def read_report(path: Path) -> Report:
+    return _read(path, Report)
+
+
+def _read(path: Path, kind: type[T]) -> T:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        versions = msgspec.json.decode(text, type=_Versions)
+        if versions.version > VERSION or versions.schema_version > REPORT_VERSION:
+            raise InputError(f"{path} was written by a newer skillprobe. Upgrade to read it.")
+        return msgspec.json.decode(text, type=kind)
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"cannot read {path} as skillprobe's: {error}") from None

@@ -1,0 +1,1 @@
+"""Adapters for agent CLIs. Nothing here is public API."""

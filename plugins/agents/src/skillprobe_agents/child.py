@@ -1,0 +1,67 @@
+"""An agent's process, spoken to in JSON lines."""
+
+import contextlib
+import json
+import os
+import shutil
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, cast
+
+from skillprobe_schema.agents import Workspace
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.storage import parse_json
+
+_MAX_STDERR = 64_000
+
+
+def find_program(name: str, variable: str) -> Path | None:
+    """The program that the variable names, else the one on PATH."""
+    typed = os.environ.get(variable, "").strip()
+    found = shutil.which(os.path.expanduser(typed) if typed else name)
+    if typed and not found:
+        raise InputError(f"{variable} is `{typed}`, which is not a program that can be run")
+    return Path(found).absolute() if found else None
+
+
+class Child:
+    def __init__(self, workspace: Workspace, argv: Sequence[str], env: Mapping[str, str]) -> None:
+        self._process = workspace.spawn(argv, env=env)
+        self._stdin = cast(IO[bytes], self._process.stdin)
+        self._stderr = b""
+        self._drainer = threading.Thread(target=self._drain_stderr, daemon=True)
+        self._drainer.start()
+
+    def send(self, message: Mapping[str, Any]) -> None:
+        self.write(json.dumps(message).encode() + b"\n")
+
+    def write(self, data: bytes) -> None:
+        # If it has died, the end of its output says more than a broken pipe does.
+        with contextlib.suppress(OSError, ValueError):
+            self._stdin.write(data)
+            self._stdin.flush()
+
+    def close_input(self) -> None:
+        with contextlib.suppress(OSError):
+            self._stdin.close()
+
+    def events(self) -> Iterator[dict[str, Any]]:
+        """To the end of its output. Lines that are not JSON objects, such as a wrapper's banner, are passed over."""
+        for line in cast(IO[bytes], self._process.stdout):
+            with contextlib.suppress(ValueError):
+                event = parse_json(line)
+                if isinstance(event, dict):
+                    yield event
+
+    def exit_report(self) -> str:
+        code = self._process.wait()
+        self._drainer.join(1)
+        said = self._stderr.decode("utf-8", "replace").strip()
+        return f"exit code {code}: {said}" if said else f"exit code {code}"
+
+    def _drain_stderr(self) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            for line in cast(IO[bytes], self._process.stderr):
+                if len(self._stderr) < _MAX_STDERR:
+                    self._stderr += line

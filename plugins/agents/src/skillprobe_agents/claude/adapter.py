@@ -1,0 +1,82 @@
+"""Claude Code behind the agent interface."""
+
+import functools
+import importlib.util
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from skillprobe_agents.child import Child, find_program
+from skillprobe_agents.claude import launch, wording
+from skillprobe_agents.claude.conversation import Conversation
+from skillprobe_schema import Trial
+from skillprobe_schema.agents import Agent, Heard, Job, Workspace
+from skillprobe_schema.evidence import Listing, Transcript
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.skills import Skill
+
+_CLOUDS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("AWS_", "ANTHROPIC_", "CLAUDE_CODE_SKIP_BEDROCK_"),
+    "CLAUDE_CODE_USE_VERTEX": ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_", "ANTHROPIC_", "CLAUDE_CODE_SKIP_VERTEX_"),
+    "CLAUDE_CODE_USE_FOUNDRY": ("AZURE_", "ANTHROPIC_", "CLAUDE_CODE_SKIP_FOUNDRY_"),
+}
+_GUARDED = (
+    *("settings.json", "settings.local.json", "CLAUDE.md", "CLAUDE.local.md"),
+    *("skills", "commands", "agents", "hooks", "rules", "output-styles", "plugins-under-test"),
+)
+
+
+class ClaudeCode(Agent):
+    name = "claude"
+    skills_folder = "home:.claude/skills"
+    plugins_folder = "home:.claude/plugins-under-test"
+    own_paths = ("home:.claude", "home:.claude.json")
+    guarded_paths = tuple(f"home:.claude/{name}" for name in _GUARDED)
+    id_patterns = (r"\b(a[0-9a-f]{16})\b", r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b")
+    accepts_login = True
+
+    def api(self, trial: Trial) -> str:
+        return "anthropic"
+
+    def programs(self) -> list[Path]:
+        return [self._program]
+
+    def run(self, job: Job) -> Transcript:
+        plugins = [job.workspace.path(self.plugin_folder(plugin)) for plugin in job.trial.scenario.plugins]
+        child = Child(job.workspace, launch.command(self._program, job, plugins), launch.environment(job))
+        return Conversation(child, job).hold()
+
+    def places(self, workspace: Workspace) -> dict[str, str]:
+        return (
+            {} if sys.platform == "win32" else {"agent_tmp": f"{workspace.inside(workspace.tmp)}/claude-{os.getuid()}"}
+        )
+
+    def direct_env(self, environ: Mapping[str, str]) -> dict[str, str]:
+        for switch, prefixes in _CLOUDS.items():
+            if environ.get(switch, "").lower() in ("1", "true", "yes", "on"):
+                return {name: value for name, value in environ.items() if name.startswith((switch, *prefixes))}
+        return {}
+
+    def without_own_words(self, heard: Heard) -> list[Heard]:
+        return wording.without_own_words(heard)
+
+    def listing(self, skill: Skill, request_text: str) -> Listing | None:
+        return wording.listing(skill, request_text)
+
+    @functools.cached_property
+    def _program(self) -> Path:
+        program = find_program("claude", "SKILLPROBE_CLAUDE_BIN") or _bundled_program()
+        if program is None:
+            raise InputError(
+                "Claude Code was not found. Put `claude` on PATH, set SKILLPROBE_CLAUDE_BIN, "
+                "or run `pip install claude-agent-sdk`, which bundles it."
+            )
+        return program
+
+
+def _bundled_program() -> Path | None:
+    spec = importlib.util.find_spec("claude_agent_sdk")
+    name = "claude.exe" if sys.platform == "win32" else "claude"
+    program = Path(spec.origin).with_name("_bundled") / name if spec and spec.origin else None
+    return program if program and program.is_file() else None

@@ -1,0 +1,78 @@
+"""Tell Claude Code's own wording in a model request from what the user's files and tools put there."""
+
+import re
+
+from msgspec import structs
+
+from skillprobe_agents.claude.stream import listed_name
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.evidence import Listing
+from skillprobe_schema.skills import Skill
+
+_REMINDER = r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
+_LEADING_REMINDER = re.compile(rf"\s*{_REMINDER}\s*", re.DOTALL)
+_NOTICE = re.compile(r"<task-notification>.*?</task-notification>", re.DOTALL)
+_NOTICE_PARTS = re.compile(r"<(task-id|output-file|status|result|event)>(.*?)</\1>", re.DOTALL)
+# Inside its own remarks it passes on what a hook printed, and a file that the prompt named with `@`.
+_PASSED_ON = re.compile(
+    r"^(?:[\w:.-]+ hook (?:additional context|success|blocking error|stopped continuation|feedback)\b"
+    r"|Result of calling the \w+ tool).*?"
+    r"(?=\n\n(?:[\w:.-]+ hook |# Environment|<total_tokens>|Today's date|The following )|\n?</system-reminder>|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_SUBAGENT_LAUNCH = re.compile(r"\AAsync agent launched.*?(agentId: \w+).*?(output_file: \S+).*", re.DOTALL)
+_SUBAGENT_FRAME = re.compile(
+    r"^\s*<tools-used-before-summary>.*\s*|^\[Subagent hand-back\].*\n"
+    r"|(?<=^agentId: \w{17}) \(.*|<usage>(?s:.*?)</usage>\Z",
+    re.MULTILINE,
+)
+_LISTING_HEAD = "The following skills are available"
+
+
+def without_own_words(heard: Heard) -> list[Heard]:
+    if heard.kind == "context":
+        return _passed_on(heard.text)
+    text, remarks = _split_reminders(heard.text)
+    if heard.kind == "text" and _NOTICE.fullmatch(text.strip()):
+        text, remarks = "", [text, *remarks]
+    if heard.kind == "result" and "agentId: " in text:
+        text = _SUBAGENT_FRAME.sub("", _SUBAGENT_LAUNCH.sub(r"\1\n\2", text))
+    kept = [structs.replace(heard, text=text.rstrip())] if text.strip() or heard.kind == "result" else []
+    return kept + [item for remark in remarks for item in _passed_on(remark)]
+
+
+def _split_reminders(text: str) -> tuple[str, list[str]]:
+    """Reminders come before or after the text. One in the middle belongs to a file that was read."""
+    remarks = []
+    while leading := _LEADING_REMINDER.match(text):
+        remarks.append(leading[0])
+        text = text[leading.end() :]
+    trailing: list[str] = []
+    while text.rstrip().endswith("</system-reminder>") and "\n\n<system-reminder>" in text:
+        text, tag, rest = text.rpartition("\n\n<system-reminder>")
+        trailing.insert(0, tag + rest)
+    return text, remarks + trailing
+
+
+def _passed_on(remark: str) -> list[Heard]:
+    found = [Heard(kind="text", text=text.rstrip()) for text in _PASSED_ON.findall(_NOTICE.sub("", remark))]
+    for notice in _NOTICE.findall(remark):
+        parts = dict(_NOTICE_PARTS.findall(notice))
+        text = "\n".join(f"{name}: {value}" for name, value in parts.items())
+        found.append(
+            Heard(kind="notice", id=parts.get("task-id", ""), failed=parts.get("status") == "failed", text=text)
+        )
+    return found
+
+
+def listing(skill: Skill, request_text: str) -> Listing:
+    entries = request_text.partition(_LISTING_HEAD)[2]
+    names = "|".join(re.escape(name) for name in (listed_name(skill), *(n for n in skill.names if ":" in n)))
+    entry = re.search(rf"^- (?:{names})(?: \([^)\n]*\))?(?:: (.*))?$", entries, re.MULTILINE)
+    if entry is None:
+        return "unlisted"
+    if not entry[1]:
+        return "dropped"
+    shown = " ".join(entries[entry.start(1) :].split())
+    declared = " - ".join(filter(None, [skill.text.description, str(skill.text.fields.get("when_to_use") or "")]))
+    return "cut" if entry[1].endswith("…") and not shown.startswith(" ".join(declared.split())) else "whole"

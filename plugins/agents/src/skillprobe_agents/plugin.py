@@ -1,0 +1,9 @@
+from skillprobe_schema import hookimpl
+from skillprobe_schema.agents import Agent
+
+
+@hookimpl
+def skillprobe_agents() -> list[Agent]:
+    from skillprobe_agents.claude.adapter import ClaudeCode
+
+    return [ClaudeCode()]
