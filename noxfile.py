@@ -1,0 +1,84 @@
+"""`nox -s probe` runs the example scenarios, and `nox -s tests` the tests. `nox -l` lists the rest."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.sessions = ["lint", "tests"]
+nox.options.reuse_venv = "yes"
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+PINS = ("--quiet", "--constraint", "ci/constraints.txt")
+SYSTEM_VARIABLES = ("PATH", "TERM", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA")
+SPENDING_MODES = ("live", "record", "refresh")
+
+
+@nox.session
+def probe(session: nox.Session) -> None:
+    """Run scenarios/ through the real Claude Code with scripted replies. `-- --mode live` uses a real model."""
+    session.install(*PINS, "--editable", ".[claude]")
+    words = [part for word in session.posargs for part in word.split("=", 1)]
+    mode = words[words.index("--mode") + 1 :][:1] if "--mode" in words else []
+    command = ["skillprobe", "run", *([] if mode else ["--mode", "scripted"]), *session.posargs]
+    if mode and mode[0] in SPENDING_MODES:
+        session.run(*command, env=pinned_agents(session))
+    else:
+        run_bare(session, *command, env=pinned_agents(session))
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Every test. The end-to-end ones drive the real Claude Code against a stand-in model on loopback."""
+    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    live = ("SKILLPROBE_LIVE", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    asked_for = {name: os.environ[name] for name in live if name in os.environ} if is_live() else {}
+    run_bare(session, "pytest", "--numprocesses", "auto", *session.posargs, env=pinned_agents(session) | asked_for)
+
+
+@nox.session
+def unit(session: nox.Session) -> None:
+    """The packages' own tests: no agent, and over in seconds."""
+    session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "test"))
+    run_bare(session, "pytest", "packages", "plugins", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff on all code, mypy --strict on the source, and the import layers."""
+    session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "lint"))
+    run_bare(session, "ruff", "check", ".")
+    run_bare(session, "ruff", "format", "--check", ".")
+    run_bare(session, "mypy")
+    run_bare(session, "mypy", "plugins/example/src")
+    run_bare(session, "lint-imports")
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Build dist/, then install the wheel, a git URL and the sandbox alone outside the checkout, and use each."""
+    session.install(*PINS, "build", "uv")
+    shutil.rmtree("dist", ignore_errors=True)
+    session.run("python", "-m", "build", "--installer", "uv", silent=True)
+    session.run("python", "ci/try_installs.py", str(next(Path("dist").glob("*.whl"))))
+
+
+def is_live() -> bool:
+    return os.environ.get("SKILLPROBE_LIVE") == "1"
+
+
+def pinned_agents(session: nox.Session) -> dict[str, str]:
+    [claude] = Path(session.virtualenv.location).glob("**/claude_agent_sdk/_bundled/claude*")
+    return {"SKILLPROBE_CLAUDE_BIN": str(claude)}
+
+
+def run_bare(session: nox.Session, *command: str, env: dict[str, str] | None = None) -> None:
+    """Run with a throwaway HOME, and none of the caller's variables but those that find programs."""
+    with tempfile.TemporaryDirectory() as home:
+        kept = {name: os.environ[name] for name in SYSTEM_VARIABLES if name in os.environ}
+        kept["PATH"] = os.pathsep.join([session.bin, kept.get("PATH", os.defpath)])
+        fresh = {"HOME": home, "USERPROFILE": home, "LANG": "C.UTF-8"}
+        session.run(*command, env=kept | fresh | (env or {}), include_outer_env=False)

@@ -1,0 +1,1 @@
+"""Stand-in servers and helpers for tests."""
