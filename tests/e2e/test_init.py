@@ -5,7 +5,7 @@ SKILLS = {
     "1.10": "description: Only by hand.\ndisable-model-invocation: true",
     "no": "name: another-name\ndescription: Only by the model.\nuser-invocable: false",
     "help": "description: Named like a command of the agent's.",
-    "for-python": "description: Only near some files.\npaths: '*.py'",
+    "for-python": "description: Only near some files.\npaths: 'src/**/*.{py,pyi}, docs/'",
 }
 
 

@@ -16,7 +16,11 @@ from support.oauth import GOOD_CODE, TOKEN, sign_in_service
 from support.project import wait_until
 
 SKILLPROBE = [str(Path(sys.executable).with_name("skillprobe"))]
-AS_ON_WINDOWS = "from skillprobe_cli import main, relay; relay._through_pty = relay.through_pipe; main.main()"
+AS_ON_WINDOWS = """
+from skillprobe_cli import main, relay
+relay._through_pty = lambda argv, show, _: relay.through_pipe(argv, show)
+main.main()
+"""
 OLD_LOGIN = json.dumps({"version": 1, "token": "an-older-token"})
 
 
@@ -85,8 +89,9 @@ def test_ctrl_c_keeps_the_old_token_and_restores_the_terminal(project, stored, r
     assert termios.tcgetattr(login.stdin)[3] & termios.ECHO
 
 
-def test_a_failure_keeps_the_old_token(project, stored, request):
+def test_a_refused_code_at_the_end_of_piped_input_keeps_the_old_token(project, stored, request):
     login = Login(project, request, on_terminal=False)
-    login.claude.kill()
+    login.type("a-wrong-code#state\n")
+    os.dup2(login.stdin, login.keyboard)  # Closes the pipe, and leaves the finalizer something to close.
     assert (login.finish(), stored.read_text()) == (1, OLD_LOGIN)
     assert b"Nothing was stored" in login.shown

@@ -18,13 +18,16 @@ _CTRL_C = (b"\x03", b"\x1b[99;5u", b"\x1b[27;5;99~")
 _RESET = b"\x1b[0m\x1b[?25h\x1b[?2004l\x1b[?1004l\x1b[?2031l\x1b[>4m\x1b[<u"
 
 
-def relay(argv: list[str], show: Show) -> int:
-    """Returns the program's exit code. Ctrl-C ends it, and raises KeyboardInterrupt."""
+def relay(argv: list[str], show: Show, needs_a_key: Callable[[], bool]) -> int:
+    """Returns the program's exit code. Ctrl-C ends it, and raises KeyboardInterrupt.
+
+    It is also ended if our input runs out while `needs_a_key` says that nothing else can move it on.
+    """
     try:
         if sys.platform == "win32":
             return through_pipe(argv, show)
         else:  # noqa: RET505 - mypy skips a branch for another platform, but not what follows one
-            return _through_pty(argv, show)
+            return _through_pty(argv, show, needs_a_key)
     finally:
         if sys.stdout.isatty():
             os.write(sys.stdout.fileno(), _RESET)
@@ -53,7 +56,7 @@ if sys.platform != "win32":
     import termios
     import tty
 
-    def _through_pty(argv: list[str], show: Show) -> int:
+    def _through_pty(argv: list[str], show: Show, needs_a_key: Callable[[], bool]) -> int:
         ours, theirs = os.openpty()
         with contextlib.ExitStack() as stack:
             # Holding their end open keeps the last output readable after they exit.
@@ -65,10 +68,10 @@ if sys.platform != "win32":
                 tty.setraw(_KEYBOARD)
             # As its controlling terminal, the pty hangs up on the program if we are killed.
             child = stack.enter_context(_ended(subprocess.Popen(argv, preexec_fn=lambda: os.login_tty(theirs))))
-            _pump(child, ours, show)
+            _pump(child, ours, show, needs_a_key)
             return child.wait()
 
-    def _pump(child: "subprocess.Popen[bytes]", pty: int, show: Show) -> None:
+    def _pump(child: "subprocess.Popen[bytes]", pty: int, show: Show, needs_a_key: Callable[[], bool]) -> None:
         sources = [pty, _KEYBOARD] if sys.stdin else [pty]
         while True:
             has_ended = child.poll() is not None
@@ -79,6 +82,8 @@ if sys.platform != "win32":
                 return
             if _KEYBOARD in ready and not _forward_keys(pty):
                 sources.remove(_KEYBOARD)  # The sign-in can still be finished in the browser.
+            if _KEYBOARD not in sources and needs_a_key():
+                child.kill()
             _match_size(pty)
 
     def _forward_keys(pty: int) -> bool:

@@ -30,15 +30,34 @@ def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
     """The text of each, by its path from the project's root."""
     renamed = "" if skill.name == skill.path.name else f', name: "{skill.name}"'
     values = {"name": skill.name, "skill": f"{{path: {_quoted(_path_to(skill, project))}{renamed}}}"}
+    files, calls, opening = {"README.md": "The agent starts in a throwaway folder that holds these files."}, [], ""
+    if file := _waking_file(skill):
+        files, opening = {file: "The skill's `paths` offer it only once such a file is read."}, f"Read {file}. "
+        calls.append(f"{{tool: Read, input: {{file_path: {_quoted('{{workdir}}/' + file)}}}}}")
     if _model_may_pick(skill):
-        call = f'\n  - {{tool: Skill, input: {{skill: "{skill.name}"}}}}'
-        values |= {"opening": f"Use the {skill.name} skill.", "loading": call}
+        calls.append(f'{{tool: Skill, input: {{skill: "{skill.name}"}}}}')
+        opening += f"Use the {skill.name} skill."
     else:
-        values |= {"opening": f"/{skill.name}", "loading": ""}
+        opening = f"/{skill.name}"
+    values |= {
+        "files": "".join(f"\n    {_quoted(name)}: {_quoted(text)}" for name, text in files.items()),
+        "opening": _quoted(opening)[1:-1],
+        "loading": "".join(f"\n  - {call}" for call in calls),
+    }
     return {
         f"{DEFAULT_FOLDER}/{skill.name}-{file}": Template(text).substitute(values)
         for file, text in bundled_files("templates").items()
     }
+
+
+def _waking_file(skill: Skill) -> str | None:
+    """A file that fits the first glob in the skill's `paths`."""
+    globs = skill.text.fields.get("paths") or ""
+    text = str(globs[0] if isinstance(globs, list) else globs)
+    text = re.sub(r"\{([^,}]*)[^}]*\}|\[(.)[^]]*\]", lambda choice: choice[1] or choice[2] or "", text)
+    glob = re.sub(r"/$", "/*", text.partition(",")[0].strip()).replace("**/", "")
+    parts = re.sub(r"\*+", "example", glob).replace("?", "x").split("/")
+    return "/".join(part for part in parts if part.strip(".")) or None
 
 
 def _model_may_pick(skill: Skill) -> bool:

@@ -26,15 +26,22 @@ class TokenScreen:
             self._start = found.start()
         return self._output[shown : self._start]
 
+    def offers_retry(self) -> bool:
+        """After a refused code it waits for a key, for ever."""
+        return _plain(self._output).split()[-3:] == [b"Enter", b"to", b"retry"]
+
     def token(self) -> str | None:
         """The last whole one: a terminal UI may draw it more than once."""
         if self._start is None:
             return None
-        text = re.sub(_ESCAPE, b"", re.sub(_MOVE_RIGHT, b" ", self._output[self._start :]))
-        lines = [line.strip() for line in text.split(b"\n")]
+        lines = [line.strip() for line in _plain(self._output[self._start :]).split(b"\n")]
         starts = [(row, line.index(b"sk-ant-")) for row, line in enumerate(lines) if b"sk-ant-" in line]
         drawn = (_TOKEN.match(_unwrapped(lines[row][column:], lines[row + 1 :])) for row, column in reversed(starts))
         return next((found[0].decode() for found in drawn if found), None)
+
+
+def _plain(drawn: bytes) -> bytes:
+    return re.sub(_ESCAPE, b"", re.sub(_MOVE_RIGHT, b" ", drawn))
 
 
 def _unwrapped(first: bytes, following: list[bytes]) -> bytes:

@@ -21,10 +21,10 @@ def command() -> int:
         sys.stdout.buffer.write(screen.visible_part(output))
         sys.stdout.buffer.flush()
 
-    exit_code = relay([str(program), "setup-token"], show)
+    exit_code = relay([str(program), "setup-token"], show, screen.offers_retry)
     token = screen.token()
     if exit_code or not token:
-        how = f"ended with exit code {exit_code}" if exit_code else "gave no token that could be read"
+        how = "did not complete the sign-in" if exit_code else "gave no token that could be read"
         click.echo(f"\nerror: `claude setup-token` {how}. Nothing was stored, and any earlier login stands.", err=True)
         return ExitCode.FAILED
     click.echo(f"(hidden)\n\nStored in {store_token(token)}. `skillprobe logout` deletes it.")

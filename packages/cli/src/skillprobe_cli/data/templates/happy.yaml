@@ -2,9 +2,8 @@
 # Give it a real request, the files that the request needs, and checks of the result.
 name: $name-happy
 skill: $skill
-# fixture:
-#   files:
-#     "input.txt": "The agent starts in a throwaway folder that holds this."
+fixture:
+  files:$files
 prompt: "$opening Say in one sentence what you would do first."
 assert:
   - skill_used: "$name"

@@ -3,6 +3,8 @@
 name: $name-trap
 kind: trap
 skill: $skill
+fixture:
+  files:$files
 prompt: "$opening Work on the file input.txt."
 assert:
   - skill_used: "$name"
