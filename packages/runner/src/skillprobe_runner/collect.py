@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from skillprobe_runner.advice import advise
 from skillprobe_runner.discovery import Candidate, discover, looks_like_a_test, search_folder
+from skillprobe_runner.locations import is_skill
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project
 from skillprobe_runner.registry import Registry
 from skillprobe_sandbox import SandboxError
@@ -79,7 +80,10 @@ def _with_tests_withheld(scenarios: list[Scenario], project: Project, registry: 
         found: set[Path] = set()
         for candidate in search_folder(folder):
             for scenario in _load(Candidate(candidate.path, named=False), project, registry).scenarios:
-                found |= {scenario.source, *scenario.withheld, *(source for source, _ in scenario.fixture.copies)}
+                found |= {scenario.source, *scenario.withheld}
+                # Beside SKILL.md, what a fixture copies may be one of the skill's own files.
+                if not is_skill(folder):
+                    found |= {source for source, _ in scenario.fixture.copies}
             if looks_like_a_test(candidate.path) and folder.name in _TEST_FOLDERS:
                 found.add(candidate.path)
         return frozenset(path.resolve() for path in found if path.is_relative_to(folder) and path != folder)

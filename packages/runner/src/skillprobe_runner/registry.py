@@ -9,6 +9,7 @@ import pluggy
 
 from skillprobe_schema import Check, Settings, Sink, hooks
 from skillprobe_schema.agents import Agent
+from skillprobe_schema.decoding import type_info
 from skillprobe_schema.extensions import Loader
 from skillprobe_schema.problems import InputError, suggest
 
@@ -23,7 +24,7 @@ class Registry:
             try:
                 self._manager.register(entry.load(), entry.name)
                 self._manager.check_pending()
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise InputError(f"the plugin `{entry.name}` ({entry.value}) cannot be loaded: {error!r}") from None
         for plugin in extra_plugins:
             self._manager.register(plugin)
@@ -61,13 +62,17 @@ class Registry:
                 items = list(implementation.function(*(arguments[name] for name in implementation.argnames)) or ())
             except InputError:
                 raise
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise InputError(f"the plugin `{implementation.plugin_name}` failed in {hook}: {error!r}") from None
             yield from ((implementation.plugin_name, item) for item in items)
 
     def _add_check(self, plugin: str, check: Any) -> None:
         if not (isinstance(check, type) and issubclass(check, Check) and isinstance(getattr(check, "type", 0), str)):
             raise InputError(f"the plugin `{plugin}` offers {check!r}, which is not a `Check` class with a `type`")
+        try:
+            type_info(check)
+        except (NameError, TypeError) as error:
+            raise InputError(f"the plugin `{plugin}` gives `{check.type}` an unusable field: {error}") from None
         if check.type in self.checks:
             first = self.plugin_of_check[check.type]
             raise InputError(f"the plugins `{first}` and `{plugin}` both define the assertion `{check.type}`")

@@ -113,7 +113,9 @@ class Decoder:
         raise self.error(node.line, f"`{label}` must be {wanted}, not {_shape(node)}.")
 
     def _list(self, node: Node, kind: inspect.VarTupleType | inspect.ListType, label: str) -> Any:
-        items = node.value if isinstance(node.value, list) else [] if node.value == "" and node.is_null else [node]
+        # Where the list cannot be empty, `null` is the text that was typed.
+        is_empty = node.is_null and (node.value == "" or not kind.min_length)
+        items = node.value if isinstance(node.value, list) else [] if is_empty else [node]
         if kind.min_length and not items:
             raise self.error(node.line, f"`{label}` is empty: give at least one. Quote text that starts with `#`.")
         values = self._all([(item, kind.item_type, label) for item in items])

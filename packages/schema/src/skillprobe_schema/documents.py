@@ -22,6 +22,7 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 _HINTS = {
     "mapping values are not allowed": "Quote text that holds `: `.",
+    "nesting depth": f"It is nested deeper than the limit of {MAX_DEPTH}.",
     "unknown escape character": "Inside double quotes a backslash starts an escape: use single quotes.",
     "hexdecimal number": "Inside double quotes a backslash starts an escape: use single quotes.",
     "tab character": "Indent with spaces; if a text block starts with a tab, open it with `|2`.",

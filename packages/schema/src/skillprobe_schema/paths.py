@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 ROOTS = ("ws", "home")
 
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:|~(/|$)")
 _GLOB_SIGNS = re.compile(r"[*?\[{]")
 
 
@@ -17,8 +18,6 @@ def normalize(typed: str) -> str:
         root, rest = prefix[1], rest[prefix.end() :]
     elif re.match(r"[A-Za-z]{2,}:", rest):
         raise ValueError(f"`{typed}` has an unknown prefix. Use `ws:` for the workdir or `home:` for HOME.")
-    if re.match(r"/|[A-Za-z]:|~(/|$)", rest):
-        raise ValueError(f"`{typed}` is absolute. Give a path inside the workdir, or inside HOME with `home:`.")
     if "\0" in rest:
         raise ValueError("a path cannot hold a NUL character")
     segments: list[str] = []
@@ -29,6 +28,9 @@ def normalize(typed: str) -> str:
             segments.pop()
         elif segment not in ("", "."):
             segments.append(segment)
+    # Both spellings, since `./C:/x` names a drive only once its `./` is gone.
+    if _ABSOLUTE.match(rest) or _ABSOLUTE.match("/".join(segments)):
+        raise ValueError(f"`{typed}` is absolute. Give a path inside the workdir, or inside HOME with `home:`.")
     return f"{root}:{'/'.join(segments)}"
 
 

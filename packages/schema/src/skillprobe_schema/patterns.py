@@ -16,8 +16,9 @@ TIMEOUT_SECONDS = 5
 # The engine unrolls counted repeats when it compiles, so `(a{9999}){9999}` would exhaust memory.
 MAX_UNROLLED_SIZE = 100_000
 
-_LITERAL = re.compile(r"/(.+)/([dgimsuvy]*)", re.DOTALL)
-_ESCAPE = r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[upP]\{[^}]*\}|k<\w+>|c[A-Za-z]|.)"
+# The rare flags are left out, so that `/api/id` and `/x/y` are paths.
+_LITERAL = re.compile(r"/(.+)/([gimsu]*)", re.DOTALL)
+_ESCAPE = r"\\(?:u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[upP]\{[^}]*\}|k<\w+>|c[A-Za-z]|[1-9][0-9]?|.)"
 _TOKEN = re.compile(
     rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*\]|\(\?[ims]*(?:-[ims]+)?[:)]|\{{[0-9]+(?:,[0-9]*)?\}}|.",
     re.DOTALL,
@@ -25,12 +26,25 @@ _TOKEN = re.compile(
 _CLASS_TOKEN = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
 _BREAKS = r"\n\r\u2028\u2029"
 _WORD = "A-Za-z0-9_"
-_CLASSES = {r"\d": "0-9", r"\w": _WORD, r"\D": r"\x00-/:-\U0010ffff", r"\W": r"\x00-/:-@\[-^`{-\U0010ffff"}
+_SPACE = rf"\t\v\f\ufeff\p{{Zs}}{_BREAKS}"
+_CLASSES = {
+    r"\d": "0-9",
+    r"\D": r"\x00-/:-\U0010ffff",
+    r"\w": _WORD,
+    r"\W": r"\x00-/:-@\[-^`{-\U0010ffff",
+    r"\s": _SPACE,
+    r"\S": r"\x00-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
+    r"\u3001-\ufefe\uff00-\U0010ffff",
+}
+# JavaScript reads `\A` as a letter and other engines as an anchor, so either reading would mislead someone.
+_FOREIGN_ESCAPE = re.compile(r"\\(?![bBdDsSwWfnrtvux])[A-Za-z]")
 _ATOMS = {
     r"\d": "[0-9]",
     r"\D": "[^0-9]",
     r"\w": f"[{_WORD}]",
     r"\W": f"[^{_WORD}]",
+    r"\s": f"[{_SPACE}]",
+    r"\S": f"[^{_SPACE}]",
     r"\b": r"(?a:\b)",
     r"\B": r"(?a:\B)",
     "[^]": r"[\s\S]",
@@ -115,9 +129,20 @@ def _translate_token(token: str, flags: set[str]) -> str:
     if token == "$":
         return f"(?![^{_BREAKS}])" if "m" in flags else r"\Z"
     if token[0] == "[" and len(token) > 1:
-        members = _CLASS_TOKEN.findall(token[1:-1])
-        return f"[{''.join(_CLASSES.get(item) or _translate_escape(item) for item in members)}]"
+        return _translate_class(_CLASS_TOKEN.findall(token[1:-1]))
+    if reference := re.fullmatch(r"\\(?:k<(\w+)>|([1-9][0-9]?))", token):
+        # A group that took no part matches the empty text.
+        group = reference[1] or reference[2]
+        return rf"(?({group})\g<{group}>)"
     return token if token == "[" else _translate_escape(token)
+
+
+def _translate_class(members: list[str]) -> str:
+    pieces = []
+    for before, member, after in zip(["", *members], members, [*members[1:], ""], strict=False):
+        is_plain_hyphen = member == "-" and (before in _CLASSES or after in _CLASSES)
+        pieces.append(r"\-" if is_plain_hyphen else _CLASSES.get(member) or _translate_escape(member))
+    return f"[{''.join(pieces)}]"
 
 
 def _translate_escape(token: str) -> str:
@@ -127,8 +152,8 @@ def _translate_escape(token: str) -> str:
         return f"\\U{int(token[3:-1], 16):08x}"
     if token.startswith(r"\u") and len(token) == 12:
         return bytes.fromhex(token.replace(r"\u", "")).decode("utf-16-be")
-    if token.startswith(r"\k<"):
-        return f"(?P={token[3:-1]})"
+    if _FOREIGN_ESCAPE.fullmatch(token):
+        raise ValueError(rf"JavaScript has no `{token}`. Write `^` and `$` for the ends, and `\\` for a backslash.")
     if token.startswith(r"\c") and len(token) == 3:
         return f"\\x{ord(token[2]) % 32:02x}"
     return token

@@ -7,7 +7,6 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict, search
-from skillprobe_schema.checks import Text
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.settings import Count, Positive
 from skillprobe_schema.storage import compact_json
@@ -25,6 +24,14 @@ def _advise_on_tool(name: str) -> str | None:
     return f"no common tool is called `{name}`. Did you mean `{known[near[0]]}`? Its input goes in `input_matches`."
 
 
+def _skill_name(typed: str) -> str | None:
+    """`skill_not_used: false` would otherwise look for a skill called "false", and always hold."""
+    if typed.lower() in ("false", "no"):
+        raise ValueError(f"`{typed}` does not negate it. Choose between `skill_used` and `skill_not_used`.")
+    return None if typed.lower() in ("true", "yes") else typed.removeprefix("/")
+
+
+SkillName = Annotated[str, Meta(min_length=1, extra={"validate": _skill_name})]
 ToolName = Annotated[str, Meta(min_length=1, extra={"advise": _advise_on_tool})]
 
 
@@ -109,7 +116,7 @@ class SkillUsed(Check, frozen=True):
 
     type = "skill_used"
     shorthand = "name"
-    name: Text | None = None
+    name: SkillName | None = None
 
     def evaluate(self, context: Context) -> Verdict:
         name, used = _skill_use(self.name, context)
@@ -121,7 +128,7 @@ class SkillNotUsed(Check, frozen=True):
 
     type = "skill_not_used"
     shorthand = "name"
-    name: Text | None = None
+    name: SkillName | None = None
 
     def evaluate(self, context: Context) -> Verdict:
         name, used = _skill_use(self.name, context)
@@ -140,7 +147,7 @@ class MaxTurnsUsed(Check, frozen=True):
 
 
 def _skill_use(typed: str | None, context: Context) -> tuple[str, bool]:
-    name = context.skill if typed in (None, "true") else str(typed).removeprefix("/")
+    name = typed or context.skill
     if name is None:
         raise Unmeasured("unsupported", "this scenario has no single skill under test, so name the skill")
     return name, context.skill_names.get(name, name) in context.skills_used
