@@ -5,6 +5,7 @@ import posixpath
 from pathlib import Path
 from typing import Literal
 
+from skillprobe_sandbox.permissions import read_file
 from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
 from skillprobe_schema import paths
 from skillprobe_schema.agents import Agent, Workspace
@@ -47,7 +48,8 @@ class Watch:
         return changes, Files(entries, self.read, self._agent.own_paths)
 
     def read(self, path: str) -> bytes:
-        return self._location(path).read_bytes()
+        root, _, rest = path.partition(":")
+        return read_file(self._workspace.home if root == "home" else self._workspace.workdir, rest)
 
     def _location(self, path: str) -> Path:
         root, _, rest = path.partition(":")

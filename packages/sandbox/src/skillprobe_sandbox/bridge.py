@@ -64,8 +64,15 @@ class Bridge:
             except OSError:
                 inner.close()
                 continue
-            _in_background(_pump, inner, outer)
-            _in_background(_pump, outer, inner)
+            _in_background(_relay, inner, outer)
+
+
+def _relay(inner: socket.socket, outer: socket.socket) -> None:
+    with inner, outer:
+        upward = _in_background(_pump, inner, outer)
+        with contextlib.suppress(OSError):
+            _pump(outer, inner)
+        upward.join()
 
 
 def _pump(source: socket.socket, destination: socket.socket) -> None:
@@ -77,9 +84,11 @@ def _pump(source: socket.socket, destination: socket.socket) -> None:
         destination.shutdown(socket.SHUT_WR)
 
 
-def _in_background(work: Callable[..., None], *arguments: object) -> None:
+def _in_background(work: Callable[..., None], *arguments: object) -> threading.Thread:
     def until_closed() -> None:
         with contextlib.suppress(OSError):
             work(*arguments)
 
-    threading.Thread(target=until_closed, daemon=True).start()
+    thread = threading.Thread(target=until_closed, daemon=True)
+    thread.start()
+    return thread

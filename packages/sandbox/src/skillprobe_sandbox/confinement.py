@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from skillprobe_sandbox import environment
 from skillprobe_sandbox.processes import BARE_PYTHON
@@ -22,6 +24,7 @@ _SYSTEM = tuple(
         *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"),
         *("/nix/store", "/gnu/store", "/snap", "/var/lib/dpkg", "/var/cache/fontconfig", "/home/linuxbrew"),
     )
+    if not os.path.islink(os.path.dirname(name))
 )
 # Without its capabilities root still owns these, and so could read them.
 _SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
@@ -56,27 +59,70 @@ def confinement_problem() -> str | None:
     return f"bubblewrap does not work here: {complaint}" if probe.returncode else None
 
 
-def wrapper(confinement: Confinement, root: Path, cwd: str) -> list[str]:
+def wrapper(confinement: Confinement, root: Path, cwd: str, env_descriptor: int) -> list[str]:
     """The words that go before a command to confine it, with `root` as its only writable folder."""
     hidden = _hidden_folders(confinement)
+    shown, links = _layout(_shown_paths(confinement, hidden), hidden)
+    masks = _masks(hidden, [*shown, *links])
     argv = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *_LIFETIME, *_system_mounts()]
-    argv += ["--bind", str(root / "shared-tmp"), "/tmp"]
+    argv += ["--args", str(env_descriptor), "--bind", str(root / "shared-tmp"), "/tmp"]
     if confinement.only_ports is not None:
         argv.append("--unshare-net")
-    masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM) and path not in _SYSTEM]
-    masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
-    masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
     for mask in masks:
         argv += ["--tmpfs", str(mask)]
     for name in _SYSTEM_SECRETS:
         argv += ["--ro-bind", "/dev/null", name] if os.path.isfile(name) else []
-    for path in _shown_paths(confinement, hidden):
+    for path in shown:
         argv += ["--ro-bind-try", str(path), str(path)]
+    for link in links:
+        # One directly in /tmp outlasts the command that it was made for.
+        if link.parent == Path("/tmp"):
+            (root / "shared-tmp" / link.name).unlink(missing_ok=True)
+        argv += ["--symlink", str(link.resolve()), str(link)]
     for name in ("home", "tmp"):
         argv += ["--bind", str(root / name), str(FIXED_ROOT / name)]
     for folder in (*masks, "/"):
         argv += ["--remount-ro", str(folder)]
     return [*argv, "--chdir", cwd, "--"]
+
+
+def environment_file(env: Mapping[str, str]) -> IO[bytes]:
+    """The command's variables, for bubblewrap to set.
+
+    Inherited, one such as LD_PRELOAD would act before the confinement does. As arguments, any user could read them.
+    """
+    words = [word for name, value in env.items() for word in ("--setenv", name, value)]
+    if any("\0" in word for word in words):
+        raise ValueError("embedded null byte")
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the caller closes it
+    file.write(b"".join(os.fsencode(word) + b"\0" for word in words))
+    file.seek(0)
+    return file
+
+
+def _masks(hidden: Sequence[Path], shown: Sequence[Path]) -> list[Path]:
+    masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM)]
+    masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
+    masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
+    # /tmp is writable, and one command must not be able to move the folders that the next one's mounts go through.
+    return masks + sorted({path.parents[-3] for path in shown if Path("/tmp") in path.parents[1:]})
+
+
+def _layout(shown: Sequence[Path], hidden: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """The real paths to mount, and the links to make on the way to them: programs find their files by those links."""
+    real, links = set(), set()
+    for path in filter(os.path.exists, shown):
+        while link := next((part for part in (*reversed(path.parents), path) if part.is_symlink()), None):
+            links.add(link)
+            path = link.resolve() / path.relative_to(link)
+        real.add(path.resolve())
+
+    def is_missing(path: Path) -> bool:
+        in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
+        in_hidden = any(path.is_relative_to(folder) for folder in hidden)
+        return (in_hidden or not in_system) and real.isdisjoint(path.parents)
+
+    return sorted(filter(is_missing, real)), sorted(filter(is_missing, links - {Path("/tmp")}))
 
 
 def _system_mounts() -> list[str]:
@@ -91,7 +137,6 @@ def _system_mounts() -> list[str]:
 
 def _hidden_folders(confinement: Confinement) -> tuple[Path, ...]:
     import pwd
-    import tempfile
 
     account = [Path(entry.pw_dir) for entry in pwd.getpwall() if entry.pw_uid == os.getuid()]
     # The temp folder holds the other sandboxes.

@@ -29,6 +29,9 @@ def _walk(folder: Path, prefix: str, exclude: frozenset[Path], above: tuple[Path
         real = Path(os.path.realpath(path)) if entry.is_symlink() else path
         if entry.name in _LITTER or path in exclude or real in exclude:
             continue
+        # A link must not fetch a file out of an excluded folder, unless the whole source lies in that folder.
+        if entry.is_symlink() and any(up in exclude and not above[0].is_relative_to(up) for up in real.parents):
+            continue
         if entry.is_symlink() and not os.path.exists(real):  # Path.exists raises on a loop
             raise SandboxError(f"the link {path} points to nothing")
         if entry.is_dir():

@@ -27,6 +27,10 @@ class Processes:
         self._lifelines: dict[subprocess.Popen[bytes], int | None] = {}
         self._closed = False
 
+    def refuse_if_closed(self) -> None:
+        if self._closed:
+            raise SandboxError("the sandbox has been stopped")
+
     def start(
         self,
         argv: Sequence[str],
@@ -39,8 +43,7 @@ class Processes:
         pass_fds: Sequence[int] = (),
     ) -> "subprocess.Popen[bytes]":
         with self._lock, contextlib.ExitStack() as after_start, contextlib.ExitStack() as on_failure:
-            if self._closed:
-                raise SandboxError("the sandbox has been stopped")
+            self.refuse_if_closed()
             lifeline = None
             if sys.platform != "win32":
                 far_end, lifeline = os.pipe()

@@ -1,13 +1,18 @@
 """Replace secrets with their names, in text and in files."""
 
 import base64
+import contextlib
 import json
 import mmap
-import os
 import re
+import stat
 import urllib.parse
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+
+from skillprobe_sandbox.permissions import granted, scan
+
+_HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 MIN_SECRET_LENGTH = 6
 """A shorter value, such as `1` or `true`, is too common to be replaced wherever it occurs."""
@@ -28,7 +33,8 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """The result is always valid Unicode: a byte that a file name could not decode becomes U+FFFD."""
-        return self.data(text.encode("utf-8", "surrogateescape")).decode("utf-8", "replace")
+        data = _HALF_A_PAIR.sub("\ufffd", text).encode("utf-8", "surrogateescape")
+        return self.data(data).decode("utf-8", "replace")
 
     def data(self, data: bytes) -> bytes:
         if not any(spelling in data for spelling in self._labels):
@@ -37,14 +43,21 @@ class Redactor:
 
     def folder(self, root: Path) -> None:
         """Rewrite every file under `root` that holds a secret. Links are not followed."""
-        for folder, _, names in os.walk(root) if self._labels else ():
-            for path in (Path(folder, name) for name in names):
-                if not path.is_symlink() and path.is_file() and path.stat().st_size and self._holds_secret(path):
-                    mode, clean = path.stat().st_mode, self.data(path.read_bytes())
-                    # A new file, so that a hard link to one outside the folder is not written through.
-                    path.unlink()
-                    path.write_bytes(clean)
-                    path.chmod(mode)
+        with contextlib.ExitStack() as restore:
+            for entry in scan(root, restore, stat.S_IRWXU) if self._labels else ():
+                if entry.is_file(follow_symlinks=False) and entry.stat().st_size:
+                    self._rewrite(Path(entry.path))
+
+    def _rewrite(self, path: Path) -> None:
+        with granted(path, stat.S_IRUSR):
+            if not self._holds_secret(path):
+                return
+            clean = self.data(path.read_bytes())
+        mode = path.stat().st_mode
+        # A new file, so that a hard link to one outside the folder is not written through.
+        path.unlink()
+        path.write_bytes(clean)
+        path.chmod(mode)
 
     def _holds_secret(self, path: Path) -> bool:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view:

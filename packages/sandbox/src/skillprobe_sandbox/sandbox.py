@@ -1,16 +1,19 @@
 """A throwaway workdir and HOME, and the commands that run in them."""
 
 import contextlib
+import errno
+import io
 import os
 import shutil
 import stat
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 from skillprobe_sandbox import confinement as confining
 from skillprobe_sandbox.bridge import Bridge
@@ -22,6 +25,7 @@ from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
 
 WORKDIR_NAME = "workdir"
 MAX_OUTPUT_BYTES = 1_000_000
+_DRAIN_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,8 @@ class Sandbox:
     def copy(self, source: Path, name: str = "ws:", *, exclude: frozenset[Path] = frozenset()) -> Path:
         """Copy a file, or a folder's contents, with links resolved."""
         destination = self.path(name)
+        if Path(source).is_file() and destination.is_dir():
+            destination /= Path(source).name
         copy_tree(Path(source), destination, frozenset(path.resolve() for path in exclude))
         return destination
 
@@ -100,21 +106,24 @@ class Sandbox:
         self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None, timeout: float | None = None
     ) -> Result:
         """Run a command, or a line of shell, to its end. Whatever it left running is then killed."""
-        with tempfile.TemporaryFile(dir=self._root) as output:
-            process = self._start(command, env, subprocess.DEVNULL, output, output)
-            timed_out = False
-            try:
-                process.wait(timeout)
-            except subprocess.TimeoutExpired:
-                timed_out = True
-            finally:
-                self._processes.end(process)
-            output.seek(max(output.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES, 0))
-            return Result(process.returncode, output.read().decode("utf-8", "replace"), timed_out)
+        # A pipe, since `> /dev/stderr` would truncate a file, and endless output would fill the disk.
+        process = self._start(command, env, subprocess.DEVNULL, subprocess.STDOUT)
+        output = bytearray()
+        reader = threading.Thread(target=_keep_tail, args=(process.stdout, output), daemon=True)
+        reader.start()
+        timed_out = False
+        try:
+            process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            timed_out = True
+        finally:
+            self._processes.end(process)
+        reader.join(_DRAIN_SECONDS)
+        return Result(process.returncode, output.decode("utf-8", "replace"), timed_out)
 
     def spawn(self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         """Start a command with pipes for its three streams. End it with `kill` or `close`, not through the Popen."""
-        process = self._start(command, env, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+        process = self._start(command, env, subprocess.PIPE, subprocess.PIPE)
         self._cleanup.callback(_close_pipes, process)
         return process
 
@@ -134,10 +143,13 @@ class Sandbox:
         command: str | Sequence[str],
         env: Mapping[str, str] | None,
         stdin: int,
-        stdout: int | IO[bytes],
-        stderr: int | IO[bytes],
+        stderr: int,
     ) -> "subprocess.Popen[bytes]":
         argv = [*_shell(), command] if isinstance(command, str) else [str(word) for word in command]
+        if not argv:
+            raise SandboxError("the command is empty")
+        self._processes.refuse_if_closed()
+        env = {**self._env, **(env or {})}
         with contextlib.ExitStack() as after_start:
             handed_over = []
             if self._confinement:
@@ -145,14 +157,17 @@ class Sandbox:
                     bridge = self._cleanup.enter_context(contextlib.closing(Bridge(self._confinement.only_ports)))
                     argv = [*bridge.wrapper(), *argv]
                     handed_over.append(after_start.enter_context(bridge.far_end).fileno())
-                argv = [*confining.wrapper(self._confinement, self._root, self.inside(self.workdir)), *argv]
+                variables = after_start.enter_context(confining.environment_file(env)).fileno()
+                handed_over.append(variables)
+                argv = [*confining.wrapper(self._confinement, self._root, self.inside(self.workdir), variables), *argv]
+                env = {"LANG": "C.UTF-8"}
             self.workdir.mkdir(parents=True, exist_ok=True)
             return self._processes.start(
                 argv,
                 cwd=self.workdir,
-                env={**self._env, **(env or {})},
+                env=env,
                 stdin=stdin,
-                stdout=stdout,
+                stdout=subprocess.PIPE,
                 stderr=stderr,
                 pass_fds=handed_over,
             )
@@ -175,6 +190,13 @@ def _shell() -> list[str]:
     return [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
 
 
+def _keep_tail(pipe: io.BufferedReader, tail: bytearray) -> None:
+    with pipe:
+        while data := pipe.read1():
+            tail += data
+            del tail[:-MAX_OUTPUT_BYTES]
+
+
 def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
     for pipe in (process.stdin, process.stdout, process.stderr):
         with contextlib.suppress(OSError):
@@ -185,6 +207,8 @@ def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
 def _remove_tree(root: Path) -> None:
     try:
         shutil.rmtree(root)
+    except RecursionError:
+        raise OSError(errno.ELOOP, "its folders are nested too deeply", str(root)) from None
     except PermissionError:
         # Module caches and git objects are read-only.
         for folder, folders, files in os.walk(root):

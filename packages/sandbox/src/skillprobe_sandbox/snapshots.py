@@ -1,12 +1,14 @@
 """Record what is in the workdir and HOME, to tell later what changed. Links are recorded, never followed."""
 
+import contextlib
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from skillprobe_sandbox.permissions import granted, scan
 
 ChangeKind = Literal["added", "modified", "deleted"]
 
@@ -40,29 +42,19 @@ class Snapshot:
 
 
 def take_snapshot(workdir: Path, home: Path, previous: Snapshot | None = None) -> Snapshot:
+    """The workdir lies inside HOME."""
     known = previous.items if previous else {}
     items = {}
-    for prefix, root in (("ws:", workdir), ("home:", home)):
-        for name, path, status in _scan(prefix, root, skip=str(workdir)):
-            items[name] = _describe(path, status, known.get(name))
+    in_workdir, in_home = f"{workdir}{os.sep}", f"{home}{os.sep}"
+    with contextlib.ExitStack() as restore:
+        # A command may have deleted a root, or put a link to somewhere else in its place.
+        for entry in scan(home, restore) if home.is_dir() and not home.is_symlink() else ():
+            if entry.path == str(workdir) and entry.is_dir(follow_symlinks=False):
+                continue
+            prefix, root = ("ws:", in_workdir) if entry.path.startswith(in_workdir) else ("home:", in_home)
+            name = prefix + entry.path.removeprefix(root).replace(os.sep, "/")
+            items[name] = _describe(entry.path, entry.stat(follow_symlinks=False), known.get(name))
     return Snapshot(items)
-
-
-def _scan(prefix: str, root: Path, skip: str) -> Iterator[tuple[str, str, os.stat_result]]:
-    # A command may have deleted a root, or put a link to somewhere else in its place.
-    pending = [(prefix, str(root))] if root.is_dir() and root.resolve() == root else []
-    while pending:
-        name_prefix, folder = pending.pop()
-        _grant(folder, os.lstat(folder).st_mode, stat.S_IRUSR | stat.S_IXUSR)
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                status = entry.stat(follow_symlinks=False)
-                is_folder = stat.S_ISDIR(status.st_mode)
-                if is_folder and entry.path == skip:
-                    continue
-                yield name_prefix + entry.name, entry.path, status
-                if is_folder:
-                    pending.append((f"{name_prefix}{entry.name}/", entry.path))
 
 
 def _describe(path: str, status: os.stat_result, known: Item | None) -> Item:
@@ -75,12 +67,5 @@ def _describe(path: str, status: os.stat_result, known: Item | None) -> Item:
         return Item("other", "", mode, 0, stamp)
     if known and (known.stamp, known.size, known.mode) == (stamp, status.st_size, mode):
         return known
-    _grant(path, status.st_mode, stat.S_IRUSR)
-    with open(path, "rb") as file:
+    with granted(path, stat.S_IRUSR), open(path, "rb") as file:
         return Item("file", hashlib.file_digest(file, "sha256").hexdigest(), mode, status.st_size, stamp)
-
-
-def _grant(path: str, mode: int, needed: int) -> None:
-    """Taking away its owner's right to read must not hide a file from the record."""
-    if mode & needed != needed:
-        Path(path).chmod(stat.S_IMODE(mode) | needed)

@@ -30,7 +30,7 @@ class _Finder:
         self.found: set[Path] = set()
         self._visible, self._hidden = visible, hidden
         self._scanned: set[Path] = set()
-        self._personal = Path.home() / ".local"
+        self._personal = (Path.home() / ".local").resolve()
 
     def add_folder(self, folder: Path) -> None:
         if folder in self._scanned or not os.path.isdir(folder):
@@ -68,9 +68,9 @@ class _Finder:
     def _add_installation(self, folder: Path) -> None:
         self._add(folder)
         prefix = folder.parent
-        if prefix in self._hidden:
+        if prefix.resolve() in self._hidden:
             return
-        if prefix == self._personal:
+        if prefix.resolve() == self._personal:
             self._add(prefix / "lib")
         elif folder.name in ("bin", "sbin", "libexec", "shims"):
             for part in _SHIM_PARTS if folder.name == "shims" else _PARTS:

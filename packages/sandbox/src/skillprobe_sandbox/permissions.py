@@ -1,0 +1,44 @@
+"""Reach files whose owner's rights a command has taken away, and leave their modes as they were."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+LIST = stat.S_IRUSR | stat.S_IXUSR
+
+
+@contextlib.contextmanager
+def granted(path: str | Path, rights: int) -> Iterator[None]:
+    status = os.lstat(path)
+    mode = stat.S_IMODE(status.st_mode)
+    if mode & rights == rights or stat.S_ISLNK(status.st_mode):
+        yield
+        return
+    os.chmod(path, mode | rights)
+    try:
+        yield
+    finally:
+        os.chmod(path, mode)
+
+
+def read_file(root: Path, name: str) -> bytes:
+    path = root / name
+    with contextlib.ExitStack() as restore:
+        for folder in reversed(Path(name).parents):
+            restore.enter_context(granted(root / folder, LIST))
+        restore.enter_context(granted(path, stat.S_IRUSR))
+        return path.read_bytes()
+
+
+def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Iterator[os.DirEntry[str]]:
+    """All that is under `root`, links not followed. Each folder has `rights` until `restore` is closed."""
+    pending = [str(root)]
+    while pending:
+        folder = pending.pop()
+        restore.enter_context(granted(folder, rights))
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+        pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+        yield from entries
