@@ -85,6 +85,14 @@ def test_an_unquoted_value_is_the_text_typed(project, typed):
     assert (scenario.checks[0].text, scenario.env) == ((typed,), {"A": typed})
 
 
+def test_text_lost_to_a_comment_is_warned_of(project):
+    collection = load(project, SOUND.replace("hi", "日本語 😀 PR #12") + "name: a # why\ndescription: 'a #1'")
+    assert [item.prompt for item in collection.scenarios] == ["日本語 😀 PR"]
+    assert [(item.severity, item.line, "`#12`" in item.message) for item in collection.problems] == [
+        ("warning", 3, True)
+    ]
+
+
 def test_paths_that_match_nothing_two_things_or_the_outside(project):
     [error] = load(project, SOUND, "scenarios/*.json").errors
     assert f"Tried {project.root}/scenarios/*.json" in error.message
@@ -107,7 +115,7 @@ def test_discovery_takes_tests_once_and_leaves_other_files(project):
 
 
 def test_the_config_is_found_from_below_and_loses_to_files_and_flags(project):
-    config = {"scenarios": "t/*.yaml", "max_turns": 2, "timeout": 2, "repeat": 2, "no_gateway": True, "model": None}
+    config = {"scenarios": "t/*.yaml", "max_turns": 2, "timeout": 2, "repeat": 2.0, "no_gateway": True, "model": None}
     project.write("skillprobe.config.json", "\ufeff" + json.dumps(config))
     project.write("t/a.yaml", SOUND + "max_turns: 3\ntimeout: 3")
     found = Project.find(project.root / "skills/notes")

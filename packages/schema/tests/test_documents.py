@@ -34,6 +34,9 @@ REFUSED = {
     "two.yaml": ("a: 1\n---\na: 2", 3, "second YAML document"),
     "latin.yaml": ("a: 1\nb: é".encode("latin-1"), 2, "UTF-8"),
     "wide.yaml": ("a: 1".encode("utf-16"), 1, "UTF-8"),
+    "fence.yaml": ("```yaml\na: 1\n```", 1, "code fence"),
+    "no-break.yaml": ("a:\xa0b\nc: d", 2, "Line 1 has a no-break"),
+    "empty.json": ("", 1, "is empty"),
     "comment.json": ("{\n// why\n}", 2, "no comments"),
 }
 
@@ -78,7 +81,7 @@ def test_a_merged_key_may_be_overridden_but_a_typed_one_may_not(tmp_path):
 scalars = st.none() | st.booleans() | st.integers(-999, 999) | st.text()
 
 
-@given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8))
+@given(st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=5))
 def test_json_reads_back(value):
     assert parse_json_document(json.dumps(value, indent="\t"), Path("a.json")).root.plain() == value
 

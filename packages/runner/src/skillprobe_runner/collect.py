@@ -64,7 +64,8 @@ def _load(candidate: Candidate, project: Project, registry: Registry) -> Collect
         scenarios = loader.load(document, context)
     except InputError as error:
         return Collection([], [*document.problems, *context.problems, *error.problems])
-    return Collection([] if document.problems else scenarios, document.problems + context.problems)
+    is_flawed = any(problem.severity == "error" for problem in document.problems)
+    return Collection([] if is_flawed else scenarios, document.problems + context.problems)
 
 
 def _loader_of(document: Document, registry: Registry) -> Loader | None:

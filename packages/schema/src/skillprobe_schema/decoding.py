@@ -225,7 +225,7 @@ def _parse_scalar(node: Node, kind: inspect.Type) -> Any:
     if isinstance(kind, inspect.LiteralType):
         return kind.values[[str(value) for value in kind.values].index(text)]
     if isinstance(kind, inspect.IntType | inspect.FloatType):
-        number = int(text) if isinstance(kind, inspect.IntType) else float(text)
+        number = int(text.removesuffix(".0")) if isinstance(kind, inspect.IntType) else float(text)
         too_low = (kind.ge is not None and number < kind.ge) or (kind.gt is not None and number <= kind.gt)
         too_high = (kind.le is not None and number > kind.le) or (kind.lt is not None and number >= kind.lt)
         if abs(number) < 1e18 and math.isfinite(number) and not too_low and not too_high:

@@ -20,6 +20,8 @@ MAX_EXPANDED_CHARACTERS = 50_000_000
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:"]+')
+_LINE_BREAK = re.compile(r"\r\n|[\n\r\x85\u2028\u2029]")
+_CUT_OFF = re.compile(r"[ \t]+(#\w+)")
 _HINTS = {
     "mapping values are not allowed": "Quote text that holds `: `.",
     "nesting depth": f"It is nested deeper than the limit of {MAX_DEPTH}.",
@@ -84,7 +86,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_yaml_document(text: str, path: Path) -> Document:
-    tree = _Tree(path, merge_keys=True)
+    tree, lines = _Tree(path, merge_keys=True), _LINE_BREAK.split(text)
     try:
         # Events, because the C composer recurses without bound and `load` expands aliases without bound.
         for event in yaml.parse(text, Loader=yaml.CSafeLoader):
@@ -93,6 +95,8 @@ def parse_yaml_document(text: str, path: Path) -> Document:
                 if event.tag and event.tag.startswith("!"):
                     raise _refusal(path, line, f"`{event.tag}` is read as a YAML tag. Quote the text.")
                 tree.scalar(Node(event.value, line, quoted=bool(event.style or event.tag)), event.anchor)
+                if event.value and not event.style and (end := event.end_mark):
+                    tree.note_comment(lines[end.line], end.column, end.line + 1)
             elif isinstance(event, yaml.CollectionStartEvent):
                 tree.open(Node({} if isinstance(event, yaml.MappingStartEvent) else [], line), event.anchor)
             elif isinstance(event, yaml.CollectionEndEvent):
@@ -102,6 +106,7 @@ def parse_yaml_document(text: str, path: Path) -> Document:
     except yaml.MarkedYAMLError as error:
         hint = next((hint for sign, hint in _HINTS.items() if sign in str(error.problem)), "")
         mark = error.context_mark if "end of stream" in str(error.problem) else error.problem_mark
+        hint = _pasting_hint(text, mark.line + 1 if mark else 1) or hint
         raise _refusal(path, mark.line + 1 if mark else None, f"not valid YAML: {error.problem}. {hint}") from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
@@ -113,7 +118,7 @@ def parse_json_document(text: str, path: Path) -> Document:
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
-        hint = "JSON allows no comments, single quotes or trailing commas."
+        hint = _pasting_hint(text, error.lineno) or "JSON allows no comments, single quotes or trailing commas."
         raise _refusal(path, error.lineno, f"not valid JSON: {error.msg}. {hint}") from None
     except RecursionError:
         raise _refusal(path, None, f"nested deeper than the limit of {MAX_DEPTH}") from None
@@ -131,6 +136,18 @@ def parse_json_document(text: str, path: Path) -> Document:
         else:
             tree.scalar(Node(token, line))
     return tree.document()
+
+
+def _pasting_hint(text: str, line: int) -> str | None:
+    """Causes that the parser's own message hides, in text copied from a page or a chat."""
+    if not text.strip():
+        return "The file is empty."
+    if text.lstrip().startswith("```"):
+        return "Remove the Markdown code fence around it."
+    for number, content in list(enumerate(_LINE_BREAK.split(text), 1))[max(line - 2, 0) : line]:
+        if re.search(r"(^ *-?|:)[\xa0\u3000]", content):
+            return f"Line {number} has a no-break or full-width space where a plain one is needed."
+    return None
 
 
 def _refusal(path: Path, line: int | None, message: str) -> InputError:
@@ -173,6 +190,12 @@ class _Tree:
             raise _refusal(self._path, line, f"`*{anchor}` names no anchor. Quote text that starts with `*`.")
         self._check_depth(part.height, line)
         self._add(_Part(Node(part.node.value, line, part.node.quoted), None, part.nodes, part.characters, part.height))
+
+    def note_comment(self, content: str, column: int, line: int) -> None:
+        """`prompt: Review PR #12` is valid, and silently loses its number."""
+        if cut := _CUT_OFF.match(content, column):
+            message = f"`{cut[1]}` starts a comment. Quote the text if it belongs there, or put a space after `#`."
+            self._problems.append(Problem(severity="warning", file=str(self._path), line=line, message=message))
 
     def document(self) -> Document:
         filled = [node for node in self._documents if not node.is_null]
