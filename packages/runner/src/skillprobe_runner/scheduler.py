@@ -29,7 +29,8 @@ class Scheduler:
         self._pending: deque[Trial] = deque()
         self._line: list[Control] = []
         """The trials that workers hold, in order. The first `concurrency` of them may talk to the model."""
-        self._events: queue.SimpleQueue[tuple[Trial, TrialResult | BaseException | None]] = queue.SimpleQueue()
+        # Not SimpleQueue: its `get` waits for ever if a signal is handled just as the timeout runs out.
+        self._events: queue.Queue[tuple[Trial, TrialResult | BaseException | None]] = queue.Queue()
         self._done = False
 
     def run(
