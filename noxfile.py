@@ -71,7 +71,7 @@ def is_live() -> bool:
 
 
 def pinned_agents(session: nox.Session) -> dict[str, str]:
-    [claude] = Path(session.virtualenv.location).glob("**/claude_agent_sdk/_bundled/claude*")
+    claude = min(Path(session.virtualenv.location).glob("**/claude_agent_sdk/_bundled/claude*"))
     return {"SKILLPROBE_CLAUDE_BIN": str(claude)}
 
 

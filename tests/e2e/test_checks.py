@@ -108,7 +108,7 @@ def test_calls_of_subagents_at_any_depth_count_but_their_turns_do_not(project):
 
     nested = subagent(bash("touch deep"), "inner", run_in_background=False)
     checks = [{"tool_used": {"name": "Bash", "input_matches": "deep"}}, {"max_turns_used": 3}, {"tool_used": "Task"}]
-    script = [subagent(bash("sleep 1"), nested, "outer"), "Waiting.", "ok"]
+    script = [subagent(bash("sleep 3"), nested, "outer"), "Waiting.", "ok"]
     project.scenario(*checks, {"output_matches": "^ok$"}, {"file_exists": "deep"}, script=script)
     assert project.scripted().verdict == "pass"
 

@@ -125,6 +125,8 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
                 break
             if not noted:
                 _read(reader, parser.feed(piece) if is_stream else None, piece)
+            if reader.calls_tool:
+                call.takes_effect()
             if reader.reply and not noted:
                 noted = True
                 call.charge(reader.tokens)

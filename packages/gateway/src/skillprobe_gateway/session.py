@@ -33,7 +33,7 @@ class Exchange(Struct):
     reply: Reply
     asked: float
     answered: float
-    finished_tasks: frozenset[str]
+    """When the agent could first act on the reply."""
 
 
 class Source:
@@ -141,24 +141,32 @@ class Call:
     def __init__(self, session: Session, http: HttpRequest, request: ModelRequest, out: Responder) -> None:
         self.session, self.http, self.request, self.out = session, http, request, out
         with session.lock:
-            self._asked = next(session.clock)
+            self._asked, self._answered = next(session.clock), 0
 
-    def send(self, reply: Reply) -> None:
+    def send(self, reply: Reply, before_end: Callable[[], None] = lambda: None) -> None:
+        content, ending = self.session.api.render(reply, self.request)
         self.completed(reply)
-        content_type = "text/event-stream" if self.request.stream else "application/json"
-        self.out.send(200, {"content-type": content_type}, self.session.api.render(reply, self.request))
+        self.out.start_stream({"content-type": "text/event-stream" if self.request.stream else "application/json"})
+        self.out.stream(content)
+        before_end()
+        self.out.stream(ending)
+        self.out.end_stream(complete=True)
 
     def send_token_count(self, count: int) -> None:
         self.session.token_counts.append(count)
         self.out.send(200, {"content-type": "application/json"}, json.dumps({"input_tokens": count}).encode())
 
+    def takes_effect(self) -> int:
+        with self.session.lock:
+            self._answered = self._answered or next(self.session.clock)
+            return self._answered
+
     def completed(self, reply: Reply) -> None:
         """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
-        session = self.session
-        with session.lock:
-            finished = frozenset(session.tasks.finished)
-            session.exchanges.append(Exchange(self.request, reply, self._asked, next(session.clock), finished))
-            session.failures.pop(self.request.thread, None)
+        exchange = Exchange(self.request, reply, self._asked, self.takes_effect())
+        with self.session.lock:
+            self.session.exchanges.append(exchange)
+            self.session.failures.pop(self.request.thread, None)
 
     def failed(self, fault: Fault) -> None:
         with self.session.lock:

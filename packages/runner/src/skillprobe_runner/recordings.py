@@ -99,7 +99,7 @@ def make_cassette(
     calls = recorded_calls(session.exchanges, view)
     if not is_whole(calls):
         return None
-    threads, api = {call.thread for call in calls}, session.api
+    api = session.api
     unloaded = {inputs.LOADED + skill.name for skill in trial.scenario.skills if skill.name not in evidence.skills_used}
     return Cassette(
         cassette_version=cassettes.VERSION,
@@ -113,7 +113,7 @@ def make_cassette(
         recorded_at=datetime.now().astimezone().isoformat(timespec="seconds"),
         usage=evidence.usage,
         inputs={name: mark for name, mark in shown.items() if name not in unloaded},
-        started_by={task: call for task, call in session.tasks.started_by.items() if task in threads},
+        started_by={task: call for task, call in session.tasks.started_by.items() if call},
         token_counts=session.token_counts,
         calls=calls,
     )

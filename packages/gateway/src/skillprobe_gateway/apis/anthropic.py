@@ -40,7 +40,7 @@ class Anthropic(Api):
     def reader(self) -> ReplyReader:
         return _Reader()
 
-    def render(self, reply: Reply, request: ModelRequest) -> bytes:
+    def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
         ordinary_stop = "tool_use" if any(block.tool for block in reply.blocks) else "end_turn"
         tokens = reply.tokens
         message = {
@@ -58,7 +58,10 @@ class Anthropic(Api):
                 "cache_creation_input_tokens": tokens.cache_write,
             },
         }
-        return b"".join(map(encode_event, _events(message))) if request.stream else json.dumps(message).encode()
+        if not request.stream:
+            return b"", json.dumps(message).encode()
+        events = [encode_event(event) for event in _events(message)]
+        return b"".join(events[:-2]), b"".join(events[-2:])
 
     def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
         lines = (line.partition(":") for line in environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines())
@@ -126,6 +129,7 @@ class _Reader(ReplyReader):
                 self._count(event["message"].get("usage"))
             case "content_block_start":
                 self._blocks[event["index"]], self._pieces[event["index"]] = event["content_block"], []
+                self.calls_tool |= event["content_block"]["type"] == "tool_use"
             case "content_block_delta":
                 self._pieces[event["index"]].append(
                     event["delta"].get("text") or event["delta"].get("partial_json", "")

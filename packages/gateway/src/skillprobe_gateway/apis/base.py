@@ -16,6 +16,8 @@ class ReplyReader:
     """Set once the reply is complete."""
     error: str | None = None
     """Set if the stream reports an error instead."""
+    calls_tool: bool = False
+    """Set as soon as a tool call starts: an agent does not wait for the end of the reply to run it."""
     tokens: Tokens = Tokens()
     """So far: a stream that breaks off is still paid for."""
 
@@ -47,8 +49,8 @@ class Api:
     def reader(self) -> ReplyReader:
         raise NotImplementedError
 
-    def render(self, reply: Reply, request: ModelRequest) -> bytes:
-        """The body of a response: events if the request asked for a stream, else JSON."""
+    def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
+        """The body of a response, as events or as JSON, in two parts: the second is what ends the reply."""
         raise NotImplementedError
 
     def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:

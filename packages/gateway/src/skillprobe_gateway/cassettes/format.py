@@ -28,7 +28,7 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
     order: tuple[int, int] | None = None
     """Where its request and its reply fall among all requests and replies. Given only if threads overlap."""
     waits_for: list[str] = []
-    """Background tasks that must end before this reply is given."""
+    """Background tasks that must end before this reply does."""
     heard: list[Heard]
     reply: list[Block]
     stop: Stop = "end"
@@ -50,7 +50,7 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     inputs: dict[str, str]
     """A digest of each thing that shaped what the model saw, by a name fit for a message."""
     started_by: dict[str, str] = {}
-    """For each subagent, the tool call that started it."""
+    """For each subagent or background command, the tool call that started it."""
     token_counts: list[int] = []
     calls: list[RecordedCall]
 

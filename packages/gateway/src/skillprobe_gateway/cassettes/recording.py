@@ -11,7 +11,7 @@ from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.exchange import Block
 from skillprobe_gateway.session import Exchange
 from skillprobe_schema.agents import Heard
-from skillprobe_schema.storage import digest, map_text
+from skillprobe_schema.storage import compact_json, digest, map_text
 
 LONG_TEXT = 2_000
 """A skill's text past this length is abridged. Tool results are always kept whole."""
@@ -75,18 +75,15 @@ def _pin_notices(calls: list[RecordedCall], timed: list[Exchange]) -> None:
     """Order the replies so that each notice of a task's end lands in the same request at any speed.
 
     The agent puts a notice into whichever request it builds next. So the task must end after the request
-    before that one has arrived, and before that request is answered.
+    before that one has arrived, and before the reply to that request is over.
     """
     for index, call in enumerate(calls):
         earlier = [position for position in range(index) if calls[position].thread == call.thread]
         for task in (heard.id for heard in call.heard if heard.kind == "notice" and earlier):
             before, before_call = timed[earlier[-1]], calls[earlier[-1]]
-            ends_turn = not any(block.tool for block in before_call.reply)
-            if ends_turn:
-                before.answered = timed[index].asked - 0.25
             last = next((item for item in reversed(timed[:index]) if item.request.thread == task), None)
-            if last and last.asked < before.answered:
-                last.answered = max(last.asked, before.asked) + last.asked / 1e6 + 1e-7
-                before_call.waits_for.append(task)
-            elif ends_turn or task in before.finished_tasks:
+            if last and last.answered < before.asked:
+                last.answered = before.asked + last.answered / (2 * before.asked)
+            # A reply that names the task may be what ends it.
+            if not any(task in compact_json(block.input) for block in before_call.reply):
                 before_call.waits_for.append(task)

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
 from datetime import datetime
 
 import msgspec
@@ -13,6 +14,7 @@ from skillprobe_gateway.cassettes.recording import ABRIDGED, abridge, in_reading
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, Reply, StopTrial, Tokens
 from skillprobe_gateway.session import Call, Source
+from skillprobe_gateway.tasks import Tasks
 from skillprobe_schema.agents import Heard
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.storage import compact_json, map_text
@@ -56,8 +58,7 @@ class Replay(Source):
 
     def answer(self, call: Call) -> None:
         heard = in_reading_order(self._viewpoint.heard(call.request.heard))
-        progress = call.session.tasks.changed
-        with progress:
+        with call.session.tasks.changed:
             try:
                 index = self._next_call(call, heard)
                 self._compare(self.cassette.calls[index].heard, heard)
@@ -65,16 +66,28 @@ class Replay(Source):
                 raise StopTrial(error.fault.reason, error.fault.message) from None
             if self.stale and self._stop_when_stale:
                 raise StopTrial("cassette_stale", self.stale[0])
-            self._awaited.discard(self._order[index][0])
-            progress.notify_all()
-            self._hold(call, index)
+            asked, answered = self._order[index]
+            self._happened(call, asked)
+            self._hold(call, lambda: all(moment >= answered for moment in self._awaited))
             reply = self._reply(self.cassette.calls[index])
-        try:
-            call.send(reply)
-        finally:
-            with progress:
-                self._awaited.discard(self._order[index][1])
-                progress.notify_all()
+        call.send(reply, before_end=lambda: self._await_tasks(call, index))
+
+    def _await_tasks(self, call: Call, index: int) -> None:
+        """The agent has the reply's tool calls by now, but cannot go on to its next request."""
+        tasks, wanted = call.session.tasks, self.cassette.calls[index].waits_for
+        with tasks.changed:
+            self._happened(call, self._order[index][1])
+            self._hold(call, lambda: all(self._has_ended(task, tasks) for task in wanted))
+
+    def _has_ended(self, recorded_task: str, tasks: Tasks) -> bool:
+        # A task that this very reply starts has no known id yet, but its tool call has.
+        starter = self.cassette.started_by.get(recorded_task)
+        today = (task for task, tool_call in tasks.started_by.items() if tool_call == starter)
+        return next(today, self._ids.translate(recorded_task)) in tasks.finished
+
+    def _happened(self, call: Call, moment: int) -> None:
+        self._awaited.discard(moment)
+        call.session.tasks.changed.notify_all()
 
     def _next_call(self, call: Call, heard: list[Heard]) -> int:
         thread = call.request.thread
@@ -135,14 +148,12 @@ class Replay(Source):
             return f"the result of {block.tool} {compact_json(block.input)[:200]}"
         return "the notice of a background task's end" if heard.kind == "notice" else "a prompt's or skill's text"
 
-    def _hold(self, call: Call, index: int) -> None:
-        """Wait until all that came before this reply in the recording has happened again."""
+    def _hold(self, call: Call, is_ready: Callable[[], bool]) -> None:
+        """Wait for what came first in the recording. If it never comes, going on shows what is different."""
         session, since = call.session, time.monotonic()
-        while not session.closed.is_set():
-            tasks = {self._ids.translate(task) for task in self.cassette.calls[index].waits_for}
-            is_next = all(moment >= self._order[index][1] for moment in self._awaited)
+        while not (session.closed.is_set() or is_ready()):
             patience = since + (_HOLD_SECONDS_WHEN_STALE if self.stale else _HOLD_SECONDS) - time.monotonic()
-            if (is_next and tasks <= session.tasks.finished) or patience <= 0:
+            if patience <= 0:
                 return
             session.tasks.changed.wait(patience)
 

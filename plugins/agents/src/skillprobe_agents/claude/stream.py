@@ -151,7 +151,10 @@ class StreamReader:
         if resolved := re.match(r"(?:<command-message>.*\s*)?<command-name>/?([^<]+)</command-name>", text):
             self._use_skill(resolved[1])
         elif text.strip() == self._scenario.prompt.strip():
-            self.fail(Fault("skill_not_loaded", f"`/{typed[1]}` did not resolve, and was sent on as plain text"))
+            message = f"`/{typed[1]}` did not resolve, and was sent on as plain text"
+            if any(typed[1] in skill.names and skill.text.fields.get("paths") for skill in self._scenario.skills):
+                message += ". A skill with `paths` is unknown to the agent until it has read a matching file."
+            self.fail(Fault("skill_not_loaded", message))
 
     def _read_result(self, event: Event) -> None:
         # A turn that ended badly is not made good by a later one that a background task brings on.
