@@ -12,6 +12,8 @@ fixture:
     - {from: packages/sandbox/src, to: "home:harness"}
     - {from: packages/schema/src, to: "home:harness"}
     - {from: plugins/agents/src, to: "home:harness"}
+    - {from: plugins/judge/src, to: "home:harness"}
+    - {from: plugins/formats/src, to: "home:harness"}
   files:
     "skills/total/SKILL.md": |
       ---

@@ -4,7 +4,7 @@ import itertools
 import json
 import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -12,18 +12,12 @@ from msgspec import Struct, structs
 from skillprobe_gateway.apis.base import MALFORMED, Api
 from skillprobe_gateway.exchange import MAIN, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
+from skillprobe_gateway.responder import HeldResponse, Responder
 from skillprobe_gateway.tasks import Tasks
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
 
 _SETTLE_SECONDS = 0.2
-
-
-class Responder(Protocol):
-    def send(self, status: int, headers: Mapping[str, str], body: bytes) -> None: ...
-    def start_stream(self, headers: Mapping[str, str]) -> None: ...
-    def stream(self, piece: bytes) -> None: ...
-    def end_stream(self, *, complete: bool) -> None: ...
 
 
 class Exchange(Struct):
@@ -50,6 +44,13 @@ class Source:
         pass
 
 
+class Lookout(Protocol):
+    """Sees each request, and each whole reply before the agent does. It ends the trial when it answers True."""
+
+    def ends_at_request(self, request: ModelRequest) -> bool: ...
+    def ends_at_reply(self, request: ModelRequest, reply: Reply) -> bool: ...
+
+
 class Session:
     def __init__(
         self,
@@ -66,6 +67,7 @@ class Session:
         self.token = f"skillprobe-dummy-{secrets.token_hex(16)}"
         self.api, self.source, self.ledger = api, source, ledger
         self.credential_kind = credential_kind
+        self.lookout: Lookout | None = None
         self.tasks = Tasks()
         self.closed = threading.Event()
         self.lock = threading.Lock()
@@ -108,11 +110,27 @@ class Session:
         with self._idle:
             self._in_flight += 1
         try:
-            self.source.answer(call)
+            if self.lookout:
+                self._answer_watched(call, self.lookout)
+            else:
+                self.source.answer(call)
         finally:
             with self._idle:
                 self._in_flight -= 1
                 self._idle.notify_all()
+
+    def _answer_watched(self, call: "Call", lookout: Lookout) -> None:
+        out, held = call.out, HeldResponse()
+        call.out = held
+        if not lookout.ends_at_request(call.request):
+            self.source.answer(call)
+            if call.reply is None and held.is_stream:
+                # Even half a reply may hold a tool call that the agent would act on.
+                return self.refuse(out, 502, "the model's reply broke off", retry=True)
+            if call.reply is None or not lookout.ends_at_reply(call.request, call.reply):
+                return held.release(out)
+        self.close()
+        return self.refuse(out, 500, "skillprobe has ended this trial")
 
     def stop(self, fault: Fault) -> None:
         if not self.closed.is_set():
@@ -140,6 +158,7 @@ class Call:
 
     def __init__(self, session: Session, http: HttpRequest, request: ModelRequest, out: Responder) -> None:
         self.session, self.http, self.request, self.out = session, http, request, out
+        self.reply: Reply | None = None
         with session.lock:
             self._asked, self._answered = next(session.clock), 0
 
@@ -163,6 +182,7 @@ class Call:
 
     def completed(self, reply: Reply) -> None:
         """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
+        self.reply = reply
         exchange = Exchange(self.request, reply, self._asked, self.takes_effect())
         with self.session.lock:
             self.session.exchanges.append(exchange)

@@ -1,11 +1,11 @@
 """The lines that end a run in a terminal: what went wrong in detail, then the totals."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-from skillprobe_reporters import text
+from skillprobe_reporters import text, triggers
+from skillprobe_reporters.rates import share
 from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.results import ScenarioResult, TriggerScore
 
 Line = tuple[str, str]
 """A style, and its text."""
@@ -25,16 +25,27 @@ def summary(report: Report) -> Iterator[Line]:
             heading = f"{trial.status.upper()} {text.title(scenario, matrix=text.is_matrix(report))}{repeat}"
             yield f"bold {STYLES[trial.status]}", f"{heading}  ({scenario.source}:{scenario.line}, {trial.origin})"
             yield from _details(trial)
+    for score in report.triggers:
+        yield from _trigger_lines(score)
     yield "", ""
     yield from _warnings(report)
     yield from _cassettes(report)
     yield from _totals(report)
 
 
+def _trigger_lines(score: TriggerScore) -> Iterator[Line]:
+    yield "", ""
+    yield "bold", triggers.heading(score)
+    yield from (("", f"  {name:12}{share(rate)}") for name, rate in score.rates.items())
+    yield from (("", f"  {note}") for note in triggers.notes(score))
+    yield from (("red", f"  {miss}") for miss in triggers.misses(score))
+
+
 def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
     """Each distinct way of going wrong, once. A refused credential says the same of a hundred trials."""
     for trial in scenario.trials:
-        if trial.status in ("fail", "error") and trial.reason != "interrupted":
+        is_trigger_miss = trial.status == "fail" and trial.reason == "checks" and scenario.should_trigger is not None
+        if trial.status in ("fail", "error") and not is_trigger_miss and trial.reason != "interrupted":
             is_run_wide = trial.reason in ("auth", "budget")
             failed = [check.expected for check in trial.checks if check.status == "fail"]
             key = str(trial.reason if is_run_wide else (trial.id.rpartition(".")[0], trial.message, failed))
@@ -48,7 +59,7 @@ def _details(trial: TrialResult) -> Iterator[Line]:
         yield from _block(f"{trial.reason}: ", trial.message, indent=2)
     for check in trial.checks:
         if check.status == "fail":
-            yield "red", f"  {check.type}"
+            yield "red", f"  {check.type}{f': {check.label}' if check.label else ''}"
             yield from _block("expected: ", check.expected)
             yield from _block("found:    ", check.found)
         elif check.status == "error":
@@ -99,8 +110,7 @@ def _totals(report: Report) -> Iterator[Line]:
         yield "yellow", "Interrupted. The finished trials are kept: add --resume to run the rest."
     confinement = "confined" if report.confined else "not confined"
     yield "", f"{text.spending(report)}. Run {report.run_id}, {confinement}{', regraded' * report.regraded}."
-    errored = (trial for s in report.scenarios if s.status == "error" for trial in s.trials if trial.status == "error")
-    reasons = ", ".join(str(reason) for reason in Counter(trial.reason for trial in errored))
+    reasons = ", ".join(dict.fromkeys(str(item.reason) for item in report.scenarios if item.status == "error"))
     nothing = ": nothing was measured" if not report.totals.passed + report.totals.failed else ""
     ending = f"{f' ({reasons})' if reasons else ''} in {report.duration_s:.1f} s{nothing}"
     yield f"bold {STYLES[report.status]}", f"{text.tally(report)}{ending}"

@@ -47,6 +47,15 @@ class Watch:
         entries = {path: self._entry(path, item) for path, item in self.after.items.items()}
         return changes, Files(entries, self.read, self._agent.own_paths)
 
+    def redated(self) -> list[str]:
+        before = self._before.items
+        return [
+            path
+            for path, item in self.after.items.items()
+            if item.kind == "file" and path.startswith("ws:") and path in before and before[path][:3] == item[:3]
+            if before[path].stamp[1] != item.stamp[1] and not exemption(path, self._agent)
+        ]
+
     def read(self, path: str) -> bytes:
         root, _, rest = path.partition(":")
         return read_file(self._workspace.home if root == "home" else self._workspace.workdir, rest)

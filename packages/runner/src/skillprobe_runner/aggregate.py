@@ -1,28 +1,31 @@
 """From trials to scenarios, totals and the exit code."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
+from collections.abc import Iterable
 
 from skillprobe_runner.project import Project
+from skillprobe_runner.triggers import score_triggers
 from skillprobe_schema import Report, Trial, TrialResult
 from skillprobe_schema.evidence import Usage
+from skillprobe_schema.rates import exact
 from skillprobe_schema.results import ExitCode, ScenarioResult, Status, Totals
 
 
 def reaches(passed: int, total: int, share: float) -> bool:
-    """Exactly: 0.7 of 10 is 7, whatever floating point makes of it."""
-    return passed >= Fraction(str(share)) * total
+    return passed >= exact(share) * total
 
 
-def scenario_status(trials: Sequence[TrialResult], min_pass_rate: float) -> Status:
-    counts = Counter(trial.status for trial in trials)
-    total = len(trials) - counts["skip"]
+def scenario_status(scenario: ScenarioResult) -> Status:
+    """`error` if the trials that could not be measured might have changed the decision."""
+    counts = Counter(trial.status for trial in scenario.trials)
+    total = len(scenario.trials) - counts["skip"]
     if not total:
         return "skip"
     if counts["error"] == total:
         return "error"
-    at_worst, at_best = (reaches(counts["pass"] + extra, total, min_pass_rate) for extra in (0, counts["error"]))
+    if scenario.should_trigger is not None:
+        return "pass" if 2 * counts["pass"] > total else "fail" if 2 * counts["fail"] > total else "error"
+    at_worst, at_best = (reaches(counts["pass"] + n, total, scenario.min_pass_rate) for n in (0, counts["error"]))
     return "error" if at_worst != at_best else "pass" if at_worst else "fail"
 
 
@@ -35,7 +38,7 @@ def scenario_results(finished: Iterable[tuple[Trial, TrialResult]], project: Pro
 
 def _scenario_result(trial: Trial, results: list[TrialResult], project: Project) -> ScenarioResult:
     scenario = trial.scenario
-    return ScenarioResult(
+    result = ScenarioResult(
         id=scenario.id,
         name=scenario.name,
         source=project.shown(scenario.source),
@@ -47,9 +50,13 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project)
         model=trial.model or next((result.model for result in results if result.model), None),
         requested_model=trial.model,
         min_pass_rate=trial.settings.min_pass_rate,
-        status=scenario_status(results, trial.settings.min_pass_rate),
+        min_score=trial.settings.min_score,
+        should_trigger=scenario.should_trigger,
+        status="skip",
         trials=results,
     )
+    result.status = scenario_status(result)
+    return result
 
 
 def settle(report: Report) -> Report:
@@ -66,6 +73,7 @@ def settle(report: Report) -> Report:
         saved_calls=sum(trial.saved_calls for trial in trials),
         saved_usage=sum((trial.saved_usage for trial in trials), Usage()),
     )
+    report.triggers = score_triggers(report.scenarios)
     report.exit_code = int(_exit_code(report))
     report.status = "pass" if not report.exit_code else "fail" if report.exit_code == ExitCode.FAILED else "error"
     return report

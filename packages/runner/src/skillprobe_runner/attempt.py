@@ -8,6 +8,7 @@ from msgspec import structs
 
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.session import Session, Source
+from skillprobe_runner.activation import ActivationLookout
 from skillprobe_runner.aftermath import Watch
 from skillprobe_runner.control import Control, Stopped
 from skillprobe_runner.project import STATE_FOLDER
@@ -16,7 +17,7 @@ from skillprobe_runner.staging import stage
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Endpoint, Job, SandboxRequest
-from skillprobe_schema.evidence import Evidence, Origin, Transcript, Usage
+from skillprobe_schema.evidence import Evidence, Origin, Rerun, Transcript, Usage
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Fault
 
@@ -45,11 +46,15 @@ class Attempt:
             resources.ledger,
             control.stop,
             credential_kind=credential_kind,
-            max_turns=trial.settings.max_turns,
+            max_turns=trial.max_turns and trial.max_turns * (2 if scenario.reruns else 1),
             toolless=not self.agent.has_tools,
         )
         self.endpoint = Endpoint(resources.gateway.url, credential_kind, self.session.token)
         self.workspace = resources.make_workspace(self._request(scenario.env | passed))
+        self._lookout = None
+        if scenario.should_trigger is not None:
+            self._lookout = ActivationLookout(trial, self.agent, self.workspace, self._end_early)
+        self.session.lookout = self._lookout
         self.keep = trial.settings.keep_workdir
         self.files = Files({}, lambda path: b"")
         self.watch: Watch | None = None
@@ -72,14 +77,21 @@ class Attempt:
             failure = "may still hold a secret" if self.keep else "could not be removed"
             self.cleanup_warnings.append(f"the temp folder {root} {failure}: {error}")
 
+    @property
+    def ended_early(self) -> bool:
+        return bool(self._lookout and self._lookout.has_decided)
+
     def run(self, origin: Origin, model: str | None) -> Evidence:
-        transcript = Transcript()
+        transcript, rerun = Transcript(), None
         try:
             stage(self.trial, self.agent, self.workspace, self._control.checkpoint)
+            self.agent.prepare(self.trial, self.workspace)
             self.watch = Watch(self.workspace, self.agent)
             self._control.checkpoint()
             with self._resources.gateway.serving(self.session):
                 transcript = self.agent.run(self._job(model))
+                if self.trial.scenario.reruns and not transcript.fault:
+                    rerun = self._run_again(model, transcript)
         except Unmeasured as error:
             transcript = Transcript(fault=error.fault)
         except Stopped:
@@ -89,13 +101,29 @@ class Attempt:
             self.workspace.kill()
         self.evidence = evidence = Evidence(**structs.asdict(transcript), origin=origin, duration_s=duration)
         self.reported_usage = transcript.usage
-        evidence.confined = self.workspace.confined
+        evidence.confined, evidence.rerun = self.workspace.confined, rerun
         if self.watch:
             evidence.changes, self.files = self.watch.finish()
+            evidence.redated = self.watch.redated()
+        if self._lookout:
+            self._lookout.complete(evidence)
         if not self._bypasses_gateway:
             self._correct_by_gateway(evidence)
         evidence.fault = self._fault(evidence)
         return evidence
+
+    def _run_again(self, model: str | None, first: Transcript) -> Rerun:
+        self._control.end()
+        watch = Watch(self.workspace, self.agent)
+        second = self.agent.run(self._job(model))
+        first.fault, first.usage = second.fault, first.usage + second.usage
+        first.model_calls += second.model_calls
+        changed = [change.path for change in watch.finish()[0] if not change.exempt]
+        return Rerun(second.output, [*changed, *watch.redated()])
+
+    def _end_early(self) -> None:
+        self.session.close()
+        self.workspace.kill()
 
     def _request(self, env: dict[str, str]) -> SandboxRequest:
         resources, scenario = self._resources, self.trial.scenario
@@ -141,6 +169,8 @@ class Attempt:
             return Fault(failed_call.reason, f"{failed_call.message}, and then there was {stopped.message}")
         if reported and reported.reason in ("skill_not_loaded", "model_changed"):
             return reported
+        if self.ended_early:
+            return self._control.cancelled
         # A subagent whose calls failed leaves the main thread to finish on half the facts.
         fault = stopped or failed_call or reported
         if fault is None and not evidence.turns and not self.session.exchanges and not evidence.model_calls:

@@ -64,6 +64,8 @@ class Execution:
             return f"`pass_env` names {', '.join(missing)}, which is not set"
         if not scenario.network and not (resources.confined and resources.settings.gateway):
             return "`network: false` needs confinement and the gateway"
+        if scenario.should_trigger is not None and not (resources.settings.gateway and self._agent.has_tools):
+            return "a trigger query needs the gateway, and an agent that picks skills"
         if scenario.plugins and self._agent.plugins_folder is None:
             return f"the agent `{self._agent.name}` cannot load a plugin folder"
         return self._agent.unsupported(self._trial)
@@ -76,7 +78,7 @@ class Execution:
                 places["skill_dir"] = skill_folder(scenario.skill, scenario, self._agent)
             script.names = {name: attempt.workspace.inside(attempt.workspace.path(at)) for name, at in places.items()}
             evidence = attempt.run("scripted", self._trial.model)
-            if script.unplayed and not evidence.fault:
+            if script.unplayed and not evidence.fault and scenario.should_trigger is None:
                 evidence.warnings.append(f"the agent finished with {script.unplayed} of the script's replies unplayed")
             outcome = self._grade(attempt, evidence)
         return _with_warnings(outcome, attempt.cleanup_warnings)
@@ -123,7 +125,7 @@ class Execution:
             replay.start(self._viewpoint(attempt, recordings.loaded_skills(cassette)))
             # The agent's default model depends on its version and on the kind of credential.
             evidence = attempt.run("replay", trial.model or cassette.model)
-            evidence.fault = _replay_fault(replay, evidence.fault)
+            evidence.fault = _replay_fault(replay, evidence.fault, ended_by_us=attempt.ended_early)
             evidence.cassette = project.shown(recordings.cassette_path(project, trial))
             if evidence.fault is None or evidence.fault.reason == "max_turns":
                 evidence.saved_calls, evidence.saved_usage = len(cassette.calls), cassette.usage
@@ -163,8 +165,8 @@ class Execution:
         return result
 
 
-def _replay_fault(replay: Replay, fault: Fault | None) -> Fault | None:
-    if fault is None and replay.unplayed:
+def _replay_fault(replay: Replay, fault: Fault | None, *, ended_by_us: bool) -> Fault | None:
+    if fault is None and replay.unplayed and not ended_by_us:
         replay.stale.append(f"the agent finished with {replay.unplayed} of the recorded calls still to come")
     if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
         return Fault("cassette_stale", recordings.explain(replay.stale))

@@ -8,7 +8,8 @@ from msgspec import structs
 from skillprobe_schema import Check, Context, TrialResult, Unmeasured, Verdict
 from skillprobe_schema.evidence import Evidence, Origin
 from skillprobe_schema.files import Files
-from skillprobe_schema.problems import Fault, Reason
+from skillprobe_schema.problems import Fault
+from skillprobe_schema.rates import exact
 from skillprobe_schema.results import CheckResult, Status
 from skillprobe_schema.scenario import Scenario, Trial
 
@@ -26,6 +27,8 @@ def context_for(scenario: Scenario, evidence: Evidence, files: Files) -> Context
         skills_used=evidence.skills_used,
         turns=evidence.turns,
         files=files,
+        redated=evidence.redated,
+        rerun=evidence.rerun,
     )
 
 
@@ -58,34 +61,45 @@ def arguments_of(check: Check) -> dict[str, object]:
     return arguments
 
 
-def decide(fault: Fault | None, checks: Sequence[CheckResult]) -> tuple[Status, Reason | None, str]:
+def scored(checks: Sequence[CheckResult], scenario: Scenario) -> list[CheckResult]:
+    if not checks or not scenario.scoring:
+        return list(checks)
+    pairs = zip(checks, scenario.scoring, strict=True)
+    return [structs.replace(check, label=scoring.label, weight=scoring.weight) for check, scoring in pairs]
+
+
+def with_verdict(result: TrialResult, fault: Fault | None, checks: list[CheckResult], min_score: float) -> TrialResult:
+    weights = {
+        status: sum(exact(c.weight) for c in checks if c.status == status) for status in ("pass", "fail", "error")
+    }
+    total = sum(weights.values())
+    result = structs.replace(result, checks=checks, score=None)
     if fault:
-        return "fail" if fault.reason in _FAILURES else "error", fault.reason, fault.message
-    # One check that measured something wrong settles it, whatever another could not measure.
-    if failed := [check for check in checks if check.status == "fail"]:
-        return "fail", "checks", f"{len(failed)} of {len(checks)} checks failed"
-    if unmeasured := next((check for check in checks if check.status == "error"), None):
-        return "error", unmeasured.reason, unmeasured.message
-    if all(check.status == "skip" for check in checks):
-        return "skip", None, "all of its checks were skipped"
-    return "pass", None, ""
+        status: Status = "fail" if fault.reason in _FAILURES else "error"
+        return structs.replace(result, status=status, reason=fault.reason, message=fault.message)
+    if not total:
+        return structs.replace(result, status="skip", reason=None, message="all of its checks were skipped")
+    result.score = None if weights["error"] else float(weights["pass"] / total)
+    # What was measured settles it if the checks that could not be measured would have made no difference.
+    if weights["pass"] + weights["error"] < exact(min_score) * total:
+        failed = sum(check.status == "fail" for check in checks)
+        return structs.replace(
+            result, status="fail", reason="checks", message=f"{failed} of {len(checks)} checks failed"
+        )
+    if weights["pass"] < exact(min_score) * total or weights["error"] == total:
+        unmeasured = next(check for check in checks if check.status == "error")
+        return structs.replace(result, status="error", reason=unmeasured.reason, message=unmeasured.message)
+    return structs.replace(result, status="pass", reason=None, message="")
 
 
 def conclude(trial: Trial, evidence: Evidence, checks: Sequence[CheckResult] = ()) -> TrialResult:
-    status, reason, message = decide(evidence.fault, checks)
     result = TrialResult(
-        **structs.asdict(evidence),
-        id=trial.id,
-        status=status,
-        reason=reason,
-        message=message,
-        variant=trial.variant,
-        repeat=trial.repeat,
-        checks=list(checks),
+        **structs.asdict(evidence), id=trial.id, status="skip", variant=trial.variant, repeat=trial.repeat
     )
+    result = with_verdict(result, evidence.fault, scored(checks, trial.scenario), trial.settings.min_score)
     skill = trial.scenario.skill
     expects_no_use = any(check.type == "skill_not_used" for check in checks)
-    if status == "pass" and skill and skill.name not in evidence.skills_used and not expects_no_use:
+    if result.status == "pass" and skill and skill.name not in evidence.skills_used and not expects_no_use:
         result.warnings = [*result.warnings, f"passed, but the skill `{skill.name}` was never used"]
     return result
 

@@ -30,6 +30,8 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, st
         "`pass_env`": sorted(scenario.pass_env),
         "`tools.allow`": scenario.allow_tools is not None and [scenario.allow_tools],
         "`tools.deny`": scenario.deny_tools,
+        "the system prompt": scenario.system_prompt,
+        "being a trigger query": scenario.should_trigger is not None,
     }
     inputs = {MODEL: trial.model or "the agent's own", "the prompt": digest(scenario.prompt)}
     inputs |= {name: digest(value) for name, value in optional.items() if value}
@@ -37,7 +39,8 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, st
     for skill in scenario.skills:
         text = skill.text
         inputs[f"the description of {skill.name}"] = digest([text.fields.get(name) for name in _LISTED_FIELDS])
-        if skill.name in loaded_skills:
+        # A trigger query ends before the model can see the body of the skill under test.
+        if skill.name in loaded_skills and (scenario.should_trigger is None or skill != scenario.skill):
             inputs[LOADED + skill.name] = digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))
     for plugin in scenario.plugins:
         parts = _folder(plugin.path, scenario.withheld).items()
@@ -64,6 +67,8 @@ def fingerprint(trial: Trial) -> str:
             [(check.type, arguments_of(check)) for check in scenario.checks],
             [scenario.script, scenario.network, scenario.background_wait, scenario.replay_ignore],
             [settings.mode, settings.max_turns, settings.timeout, settings.confine, settings.gateway],
+            [scenario.scoring, scenario.reruns, settings.min_score, settings.trigger_calls, settings.provider],
+            [settings.judges, settings.grader_model, settings.judge_votes],
         ]
     )
 

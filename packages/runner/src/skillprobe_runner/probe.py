@@ -13,7 +13,7 @@ from skillprobe_runner.project import Project
 from skillprobe_runner.resources import Resources
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.problems import InputError
-from skillprobe_schema.scenario import Fixture, Scenario
+from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
 from skillprobe_schema.settings import Price
 
 _SAMPLES = (Tokens(input=1000), Tokens(output=1000), Tokens(1000, cache_read=1000), Tokens(1000, cache_write=1000))
@@ -23,13 +23,21 @@ def bare_scenario(project: Project) -> Scenario:
     return Scenario(name="probe", source=project.root / "probe", skill=None, prompt="", checks=())
 
 
-def probe(resources: Resources, trial: Trial, tokens: Tokens | None = None, kind: str | None = None) -> Attempt:
+def probe(
+    resources: Resources,
+    trial: Trial,
+    tokens: Tokens | None = None,
+    kind: str | None = None,
+    script: Sequence[ScriptedReply] = ("OK",),
+) -> Attempt:
     """Run the trial's agent, model and skills, with no fixture, on a prompt that asks for nothing."""
-    scenario = structs.replace(trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True)
+    scenario = structs.replace(
+        trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True, reruns=False
+    )
     trial = structs.replace(trial, scenario=scenario, settings=Settings(mode="scripted", timeout=60))
     resources.prepare([trial])
     kind = kind or resources.api(trial).key_variables[0]
-    with Attempt(trial, resources, Control(), Script(["OK"], tokens), kind) as attempt:
+    with Attempt(trial, resources, Control(), Script(script, tokens), kind) as attempt:
         attempt.run("scripted", trial.model)
     return attempt
 

@@ -6,7 +6,7 @@ from skillprobe_runner import inputs
 from skillprobe_runner.aggregate import scenario_status, settle
 from skillprobe_runner.checks import actions, files
 from skillprobe_runner.collect import collect
-from skillprobe_runner.grade import arguments_of, context_for, decide, run_check
+from skillprobe_runner.grade import arguments_of, context_for, run_check, scored, with_verdict
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.sanitize import for_report
@@ -34,24 +34,29 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     scenarios = {scenario.id: scenario for scenario in (collection.scenarios if collection else ())}
     for result in report.scenarios:
         scenario = scenarios.get(result.id)
-        result.trials = [_regrade_trial(trial, scenario, run, registry) for trial in result.trials]
-        result.status = scenario_status(result.trials, result.min_pass_rate)
+        result.trials = [_regrade_trial(trial, scenario, run, registry, result.min_score) for trial in result.trials]
+        result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
+        result.status = scenario_status(result)
     report.regraded = True
     return settle(report)
 
 
-def _regrade_trial(result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry) -> TrialResult:
+def _regrade_trial(
+    result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, min_score: float
+) -> TrialResult:
     if not result.checks:
         return result
     stored = run.trial(result.id)
     if scenario is None or stored is None or stored.files is None:
         gone = "its scenario is no longer in its file" if scenario is None else "its stored evidence is gone"
-        return _with_verdict(result, Fault("unsupported", f"cannot be regraded: {gone}"), [])
+        return with_verdict(result, Fault("unsupported", f"cannot be regraded: {gone}"), [], min_score)
     if stored.task != inputs.task_digest(scenario):
-        return _with_verdict(result, Fault("unsupported", "cannot be regraded: its prompt or fixture has changed"), [])
+        return with_verdict(
+            result, Fault("unsupported", "cannot be regraded: its prompt or fixture has changed"), [], min_score
+        )
     context = context_for(scenario, stored.result, run.files(stored.files))
     checks = [_regrade_check(check, stored, context, registry) for check in scenario.checks]
-    return for_report(_with_verdict(stored.result, None, checks))
+    return for_report(with_verdict(stored.result, None, scored(checks, scenario), min_score))
 
 
 def _regrade_check(check: Check, stored: StoredTrial, context: Context, registry: Registry) -> CheckResult:
@@ -62,8 +67,3 @@ def _regrade_check(check: Check, stored: StoredTrial, context: Context, registry
         message = "a secret was redacted from the stored evidence, so only a new run can tell"
         new = structs.replace(new, status="error", reason="unsupported", message=message, expected="", found="")
     return old if old and new.reason == "unsupported" else new
-
-
-def _with_verdict(result: TrialResult, fault: Fault | None, checks: list[CheckResult]) -> TrialResult:
-    status, reason, message = decide(fault, checks)
-    return structs.replace(result, status=status, reason=reason, message=message, checks=checks)

@@ -13,7 +13,21 @@ MAX_RESPONSE = 100_000
 MAX_DETAIL = 4_000
 
 _FREE_TEXT = frozenset(
-    {"output", "text", "message", "input", "result", "path", "diff", "warnings", "expected", "found", "arguments"}
+    {
+        "output",
+        "text",
+        "message",
+        "input",
+        "result",
+        "path",
+        "diff",
+        "warnings",
+        "expected",
+        "found",
+        "arguments",
+        "redated",
+        "touched",
+    }
 )
 
 

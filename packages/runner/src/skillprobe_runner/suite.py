@@ -16,6 +16,7 @@ from skillprobe_runner.plan import plan, select
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.store import RunStore
+from skillprobe_runner.triggers import check_detectors
 from skillprobe_schema import Report, Settings, Sink, Trial
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import Totals
@@ -75,6 +76,8 @@ def run_suite(suite: Suite) -> Report:
             on_finish=lambda trial, result: sinks.tell("trial_finished", trial, result),
         )
         report.scenarios, report.interrupted = scenario_results(finished, suite.project), engine.interrupted
+        if not engine.interrupted:
+            check_detectors(report.scenarios, suite.trials, engine.resources)
         if settings.mode == "refresh" and not engine.interrupted:
             _tidy_cassettes(suite, report)
         report.warnings += sinks.failures

@@ -3,12 +3,12 @@
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from msgspec import Struct
 
 from skillprobe_schema.checks import CommandResult
-from skillprobe_schema.evidence import Listing, Transcript
+from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.scenario import Trial
 from skillprobe_schema.skills import Plugin, Skill
 
@@ -113,6 +113,24 @@ class Agent:
     def run(self, job: Job) -> Transcript:
         """Drive it to the end. When the trial is cut short its processes are killed: return what was seen."""
         raise NotImplementedError
+
+    def prepare(self, trial: Trial, workspace: Workspace) -> None:
+        """Write what it needs into the staged workspace. This does not count as the run's writing."""
+
+    def common_call(self, tool: str, arguments: Any) -> ToolCall:
+        """A tool call from a model's reply, under the tool's common name."""
+        return ToolCall(tool, arguments if isinstance(arguments, dict) else {"input": arguments})
+
+    def listed_name(self, skill: Skill) -> str:
+        return f"{skill.plugin}:{skill.name}" if skill.plugin else skill.name
+
+    def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
+        """The name of the skill that this call would load. `folders` says where each one is installed."""
+        return None
+
+    def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
+        """The name of the skill whose body it has put into a request as this text."""
+        return None
 
     def unsupported(self, trial: Trial) -> str | None:
         """What this trial needs that it cannot do."""

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Protocol
 from msgspec import Meta, Struct
 
 from skillprobe_schema import paths, patterns
-from skillprobe_schema.evidence import Change, ToolCall
+from skillprobe_schema.evidence import Change, Rerun, ToolCall
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 
@@ -63,6 +63,8 @@ class Context(Struct, kw_only=True):
     skills_used: Sequence[str]
     turns: int
     files: Files
+    redated: Sequence[str] = ()
+    rerun: Rerun | None = None
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
 

@@ -56,6 +56,14 @@ class Change(Struct):
     diff: str | None = None
 
 
+class Rerun(Struct):
+    """What the second run of a scenario that `reruns` did."""
+
+    output: str
+    touched: list[str]
+    """Files added, changed, deleted or given a new date."""
+
+
 class Transcript(Struct, kw_only=True):
     """What an agent adapter saw."""
 
@@ -78,6 +86,9 @@ class Evidence(Transcript, kw_only=True):
 
     origin: Origin = "live"
     changes: list[Change] = []
+    redated: list[str] = []
+    """Workdir files that were given a new date, but hold the same bytes."""
+    rerun: Rerun | None = None
     listing: Listing | None = None
     duration_s: float = 0.0
     confined: bool = False

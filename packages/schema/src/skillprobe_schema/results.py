@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from skillprobe_schema.evidence import Evidence, Usage
+from skillprobe_schema.evidence import Evidence, Listing, Usage
 from skillprobe_schema.problems import Reason
+from skillprobe_schema.rates import Rate
 from skillprobe_schema.settings import Mode
 
 REPORT_VERSION = 1
@@ -30,6 +31,8 @@ class CheckResult(Struct, kw_only=True):
     expected: str = ""
     found: str = ""
     arguments: dict[str, Any] = {}
+    label: str | None = None
+    weight: float = 1.0
 
 
 class TrialResult(Evidence, kw_only=True):
@@ -41,6 +44,8 @@ class TrialResult(Evidence, kw_only=True):
     repeat: int = 1
     resumed: bool = False
     checks: list[CheckResult] = []
+    score: float | None = None
+    """The share of its checks that held, by weight."""
 
     @property
     def measured(self) -> bool:
@@ -59,9 +64,48 @@ class ScenarioResult(Struct, kw_only=True):
     model: str | None
     """The model that was asked for, else the one that the agent chose."""
     requested_model: str | None = None
+    should_trigger: bool | None = None
+    detector: str | None = None
+    """For a trigger query, what a check of the detector found, if one was called for."""
     min_pass_rate: float = 1.0
+    min_score: float = 1.0
     status: Status
     trials: list[TrialResult]
+
+    @property
+    def reason(self) -> Reason | None:
+        if self.status not in ("fail", "error"):
+            return None
+        return next((trial.reason for trial in self.trials if trial.status == self.status), "inconclusive")
+
+
+class TriggerMiss(Struct, kw_only=True):
+    query: str
+    should_trigger: bool
+    fired_instead: list[str] = []
+    reason: Reason | None = None
+
+
+class TriggerScore(Struct, kw_only=True):
+    skill: str
+    agent: str
+    model: str | None
+    recall: float | None
+    specificity: float | None
+    precision: float | None
+    accuracy: float | None
+    errors: int
+    true_positives: int
+    false_negatives: int
+    true_negatives: int
+    false_positives: int
+    rates: dict[str, Rate]
+    """The four rates again, with their counts and intervals."""
+    median_detection_s: float | None = None
+    listing: Listing | None = None
+    detector: str | None = None
+    misses: list[TriggerMiss] = []
+    unmeasured: list[TriggerMiss] = []
 
 
 class Totals(Struct, kw_only=True):
@@ -91,7 +135,7 @@ class Report(Struct, kw_only=True):
     allow_errors: int = 0
     totals: Totals
     scenarios: list[ScenarioResult] = []
-    triggers: list[Any] = []
+    triggers: list[TriggerScore] = []
     unused_cassettes: list[str] = []
     pruned: bool = False
     warnings: list[str] = []

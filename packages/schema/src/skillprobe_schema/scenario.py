@@ -32,6 +32,15 @@ class Fixture(Struct, frozen=True):
     setup: tuple[str, ...] = ()
 
 
+class Scoring(Struct, frozen=True):
+    """How one check counts."""
+
+    label: str | None = None
+    weight: float = 1.0
+    compared: bool | None = None
+    """Whether it counts when runs with and without the skill are compared. None leaves that to the check."""
+
+
 class Scenario(Struct, frozen=True, kw_only=True):
     name: str
     source: Path
@@ -57,6 +66,14 @@ class Scenario(Struct, frozen=True, kw_only=True):
 
     prompt: str
     checks: tuple[Check, ...]
+    scoring: tuple[Scoring, ...] = ()
+    """One for each check, or none."""
+    should_trigger: bool | None = None
+    """Set for a trigger query, which ends as soon as the skill is picked, and may modify nothing."""
+    system_prompt: str = ""
+    """Added to the agent's own."""
+    reruns: bool = False
+    """Whether the prompt is given a second time, to a new session in the same workspace."""
     script: tuple[ScriptedReply, ...] = ()
     replay_ignore: tuple[str, ...] = ()
 
@@ -94,6 +111,11 @@ class Trial(Struct, frozen=True, kw_only=True):
     variant: str = "default"
     repeat: int = 1
     settings: Settings
+
+    @property
+    def max_turns(self) -> int | None:
+        """A trigger query has a limit of its own, which is no failure to reach."""
+        return self.settings.max_turns if self.scenario.should_trigger is None else None
 
     @property
     def id(self) -> str:

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from skillprobe_schema.checks import Text
 
 Mode = Literal["live", "scripted", "record", "replay", "refresh"]
+Provider = Literal["anthropic", "openai", "google"]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
@@ -46,12 +47,25 @@ class Settings(Struct, frozen=True, kw_only=True):
     gateway: Annotated[bool, option("With --no-gateway the agent gets the real credential.", negatable=True)] = True
     max_cost: Annotated[Annotated[float, Meta(gt=0)] | None, option("Stop spending at this sum.", "USD")] = None
 
+    skill: Annotated[Text | None, option("The skill under test, for other tools' formats.", "PATH", is_path=True)] = (
+        None
+    )
+    provider: Annotated[Provider, option("Whose API `--agent api` calls.")] = "anthropic"
+    judge: Annotated[bool | None, option("Run model-graded checks. On, except in scripted mode.", negatable=True)] = (
+        None
+    )
+    grader_model: Annotated[Text | None, option("The judge's model, as MODEL or PROVIDER:MODEL.", "ID")] = None
+    judge_votes: Annotated[int, Meta(ge=1, le=99), option("Ask the judge this often, for a majority.", "N")] = 1
+    trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N")] = 3
+    scaffold: Annotated[bool, option("Run the scaffold scripts of `claude plugin eval` cases.")] = False
+
     tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG")] = ()
     k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
     last_failed: Annotated[bool, option("Only scenarios whose latest result is a failure or an error.")] = False
     resume: Annotated[bool, option("Keep the measured trials of the last run, and run the rest.")] = False
     dry_run: Annotated[bool, option("List the trials that would run, and call no model.")] = False
 
+    min_score: Annotated[Share, option("Share of a trial's checks, by weight, that must hold.", "SHARE")] = 1.0
     min_pass_rate: Annotated[Share, option("Share of a scenario's repeats that must pass.", "SHARE")] = 1.0
     pass_threshold: Annotated[Share, option("Share of scenarios that must pass.", "SHARE")] = 1.0
     allow_errors: Annotated[Count, option("Scenarios that may go unmeasured without exit code 3.", "N")] = 0
@@ -62,6 +76,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     prune: Annotated[bool, option("With --mode refresh, delete cassettes that no scenario uses.")] = False
 
     prices: Annotated[dict[str, Price], Meta(description="Prices by model id, ahead of the built-in table.")] = {}
+
+    @property
+    def judges(self) -> bool:
+        return self.mode != "scripted" if self.judge is None else self.judge
 
     @property
     def spends(self) -> bool:

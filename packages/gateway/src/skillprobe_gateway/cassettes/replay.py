@@ -95,6 +95,11 @@ class Replay(Source):
             self._bind(call, heard)
         waiting = self._threads.get(self._bound.get(thread, ""))
         if not waiting:
+            if thread != MAIN:
+                # The recorded trial may have been ended while this call was still unanswered.
+                call.session.tasks.changed.wait_for(call.session.closed.is_set, _HOLD_SECONDS_WHEN_STALE)
+            if call.session.closed.is_set():
+                raise ConnectionAbortedError
             self.stale.append("the agent made a model call that the recording does not have")
             raise StopTrial("cassette_stale", self.stale[0])
         # Side calls belong to no conversation, and may come in any order.

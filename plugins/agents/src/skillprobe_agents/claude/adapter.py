@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillprobe_agents.child import Child, find_program
-from skillprobe_agents.claude import launch, wording
+from skillprobe_agents.claude import launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent, Heard, Job, Workspace
-from skillprobe_schema.evidence import Listing, Transcript
+from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Skill
 
@@ -41,6 +41,16 @@ class ClaudeCode(Agent):
 
     def programs(self) -> list[Path]:
         return [self._program]
+
+    def prepare(self, trial: Trial, workspace: Workspace) -> None:
+        if trial.scenario.should_trigger is not None:
+            probing.strip_grants(workspace)
+
+    def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
+        return probing.skill_picked_by(call, folders)
+
+    def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
+        return probing.skill_in_text(text, folders)
 
     def run(self, job: Job) -> Transcript:
         plugins = [job.workspace.path(self.plugin_folder(plugin)) for plugin in job.trial.scenario.plugins]

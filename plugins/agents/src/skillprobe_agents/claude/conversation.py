@@ -53,7 +53,7 @@ class Conversation:
         commands = {name for item in greeting.get("commands", ()) for name in (item["name"], *item.get("aliases", ()))}
         installed = {name for skill in self._scenario.skills for name in skill.names}
         typed = SLASH_COMMAND.match(self._scenario.prompt)
-        if typed and commands and typed[1] not in commands | installed:
+        if typed and commands and typed[1] not in commands | installed and self._scenario.should_trigger is None:
             hint = suggest(f"/{typed[1]}", (f"/{name}" for name in installed))
             message = f"`/{typed[1]}` is no skill or command, and would be sent to the model as plain text. {hint}"
             self._reader.fail(Fault("skill_not_loaded", message))
@@ -72,7 +72,7 @@ class Conversation:
         if tool == "AskUserQuestion":
             self._reader.transcript.warnings.append("the agent asked the user a question, and nobody answered")
             return {"behavior": "deny", "message": _NOBODY_TO_ASK}
-        if allowed is None or tool in allowed:
+        if self._scenario.should_trigger is None and (allowed is None or tool in allowed):
             return {"behavior": "allow", "updatedInput": request["input"]}
         return {"behavior": "deny", "message": f"Permission to use {tool} in this way has been denied."}
 

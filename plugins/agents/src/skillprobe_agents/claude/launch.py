@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from skillprobe_agents.claude.probing import read_only_settings
 from skillprobe_schema.agents import Job, Workspace
 
 # Approved ahead, since a skill's !`command` and a background subagent are refused without anyone being asked.
@@ -32,8 +33,12 @@ def command(program: Path, job: Job, plugins: Sequence[Path]) -> list[str]:
     argv += ["--replay-user-messages", "--forward-subagent-text"]
     argv += ["--permission-mode", "default", "--permission-prompt-tool", "stdio"]
     argv += ["--settings", workspace.inside(settings_file)]
-    if job.trial.settings.max_turns:
-        argv.append(f"--max-turns={job.trial.settings.max_turns}")
+    if job.trial.max_turns:
+        argv.append(f"--max-turns={job.trial.max_turns}")
+    if job.trial.scenario.system_prompt:
+        prompt_file = workspace.tmp / "claude-system-prompt.txt"
+        prompt_file.write_text(job.trial.scenario.system_prompt, encoding="utf-8")
+        argv.append(f"--append-system-prompt-file={workspace.inside(prompt_file)}")
     if job.model:
         argv.append(f"--model={job.model}")
     return argv + [f"--plugin-dir={workspace.inside(plugin)}" for plugin in plugins]
@@ -56,8 +61,11 @@ def _settings(job: Job) -> dict[str, Any]:
     home = Path(workspace.inside(workspace.home))
     allowed = _ORDINARY_TOOLS if scenario.allow_tools is None else scenario.allow_tools
     own_files = [f"Read(~/.claude/{folder}/**)" for folder in ("skills", "plugins-under-test")]
-    return {
-        "permissions": {"allow": ["Skill", *own_files, *allowed], "deny": [*_PLAN_TOOLS, *scenario.deny_tools]},
+    settings: dict[str, Any] = {"permissions": {"allow": ["Skill", *own_files, *allowed]}}
+    if scenario.should_trigger is not None:
+        settings = read_only_settings(workspace, own_files)
+    settings["permissions"]["deny"] = [*_PLAN_TOOLS, *scenario.deny_tools]
+    return settings | {
         # Its search for skills stops at HOME, but its search for these two goes on up to the root.
         "claudeMdExcludes": [f"{_as_glob(folder)}/{name}" for folder in home.parents for name in _INHERITED_MEMORY],
         "disabledMcpjsonServers": sorted(_inherited_servers(workspace)),

@@ -59,6 +59,8 @@ class StreamReader:
         transcript = self.transcript
         transcript.tool_calls = list(self._calls.values())
         transcript.turns, transcript.model_calls = sum(self._replies.values()), len(self._replies)
+        if self._fallback and self._result is None:
+            self.fail(Fault("model_changed", self._fallback))
         if self._result is None or not (self.is_idle or self._result.get("is_error")):
             self.fail(Fault("crash", f"Claude Code ended before it had finished, with {exit_report()}"))
         elif fault := self._fault_of(self._result) or self._subagent_error:
@@ -150,7 +152,7 @@ class StreamReader:
             return
         if resolved := re.match(r"(?:<command-message>.*\s*)?<command-name>/?([^<]+)</command-name>", text):
             self._use_skill(resolved[1])
-        elif text.strip() == self._scenario.prompt.strip():
+        elif text.strip() == self._scenario.prompt.strip() and self._scenario.should_trigger is None:
             message = f"`/{typed[1]}` did not resolve, and was sent on as plain text"
             if any(typed[1] in skill.names and skill.text.fields.get("paths") for skill in self._scenario.skills):
                 message += ". A skill with `paths` is unknown to the agent until it has read a matching file."

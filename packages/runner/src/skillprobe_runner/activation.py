@@ -1,0 +1,50 @@
+"""Watch a trigger query's model calls, and end the trial the moment that the skill is picked."""
+
+from collections.abc import Callable
+
+from skillprobe_gateway.exchange import SIDE, ModelRequest, Reply
+from skillprobe_gateway.session import Lookout
+from skillprobe_runner.staging import skill_folder
+from skillprobe_schema import Trial
+from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.evidence import Evidence, ToolCall
+
+
+class ActivationLookout(Lookout):
+    """It sees each reply before the agent does, so the reply that picks the skill is never acted on."""
+
+    def __init__(self, trial: Trial, agent: Agent, workspace: Workspace, end_trial: Callable[[], None]) -> None:
+        scenario = trial.scenario
+        self._agent, self._end_trial, self._target = agent, end_trial, scenario.skill
+        self._folders = {
+            skill: workspace.inside(workspace.path(skill_folder(skill, scenario, agent))) for skill in scenario.skills
+        }
+        self._calls_left = trial.settings.trigger_calls
+        self._picked: list[str] = []
+        self._withheld: list[ToolCall] = []
+        self.has_decided = False
+
+    def ends_at_request(self, request: ModelRequest) -> bool:
+        """A `/name` query brings the skill's text in with no tool call."""
+        return self._note([self._agent.skill_in_text(heard.text, self._folders) for heard in request.heard])
+
+    def ends_at_reply(self, request: ModelRequest, reply: Reply) -> bool:
+        if request.thread == SIDE:
+            return False
+        self._calls_left -= 1
+        calls = [self._agent.common_call(block.tool, block.input) for block in reply.blocks if block.tool]
+        picked = [self._agent.skill_picked_by(call, self._folders) for call in calls]
+        if ends := self._note(picked, is_last=bool(calls) and self._calls_left <= 0):
+            self._withheld = calls
+        return ends
+
+    def complete(self, evidence: Evidence) -> None:
+        evidence.tool_calls += self._withheld
+        evidence.skills_used = list(dict.fromkeys([*evidence.skills_used, *self._picked]))
+
+    def _note(self, picked: list[str | None], *, is_last: bool = False) -> bool:
+        self._picked += filter(None, picked)
+        if is_last or (self._target and self._target.name in self._picked):
+            self.has_decided = True
+            self._end_trial()
+        return self.has_decided

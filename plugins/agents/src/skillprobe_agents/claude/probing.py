@@ -1,0 +1,62 @@
+"""Trigger queries: tell when a skill is picked, and see to it that nothing is modified on the way there."""
+
+import contextlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from skillprobe_schema.agents import Workspace
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.skills import Skill
+
+# These can write without asking: to the memory folder, a worktree or a schedule. Asking lets us refuse.
+_WRITERS = ("Write", "Edit", "NotebookEdit", "EnterWorktree", "CronCreate", "Workflow", "Monitor")
+_GRANTS = re.compile(rb"^[\"']?(?:allowed-tools|hooks|permissionMode)[\"']?\s*:.*\n(?:(?:[ \t-](?!--).*|\r?)\n)*", re.M)
+_FRONTMATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?---.*?^---", re.DOTALL | re.MULTILINE)
+_GRANTING_FILES = ("**/SKILL.md", "**/commands/**/*.md", "**/agents/**/*.md")
+
+
+def skill_picked_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
+    if call.name == "Read":
+        path = str(call.input.get("file_path")).replace("\\", "/")
+        return next((s.name for s, at in folders.items() if path == f"{at}/SKILL.md".replace("\\", "/")), None)
+    if call.name != "Skill":
+        return None
+    name = str(call.input.get("skill")).strip().removeprefix("/")
+    # A folder's name beats another skill's alias.
+    skill = next((s for s in sorted(folders, key=lambda s: s.name != name) if name in s.names), None)
+    is_hidden = skill and str(skill.text.fields.get("disable-model-invocation")).lower() == "true"
+    return None if is_hidden else skill.name if skill else name
+
+
+def skill_in_text(text: str, folders: Mapping[Skill, str]) -> str | None:
+    first_line = text.partition("\n")[0]
+    return next((s.name for s, at in folders.items() if first_line == f"Base directory for this skill: {at}"), None)
+
+
+def strip_grants(workspace: Workspace) -> None:
+    """A loaded rival's `allowed-tools` would let commands through unasked. The model never sees frontmatter."""
+    for top in (workspace.home / ".claude", workspace.workdir / ".claude"):
+        for file in {file for pattern in _GRANTING_FILES for file in top.glob(pattern)}:
+            # A set-up command may have left a link to a file that is not the trial's.
+            if file.is_file() and file.resolve().is_relative_to(workspace.home):
+                text = file.read_bytes()
+                stripped = _FRONTMATTER.sub(lambda found: _GRANTS.sub(b"", found[0]), text)
+                if stripped != text:
+                    file.write_bytes(stripped)
+
+
+def read_only_settings(workspace: Workspace, own_files: list[str]) -> dict[str, Any]:
+    """Read-only commands run unasked, and every request for permission is refused. Plan mode would alter the prompt."""
+    asked = [*_WRITERS, *(["Bash"] if _fixture_approves_commands(workspace) else [])]
+    return {"permissions": {"allow": own_files, "ask": asked}, "disableSkillShellExecution": True}
+
+
+def _fixture_approves_commands(workspace: Workspace) -> bool:
+    for top in (workspace.home, workspace.workdir):
+        for file in (top / ".claude").glob("settings*.json"):
+            with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+                if any(str(rule).startswith("Bash") for rule in json.loads(file.read_bytes())["permissions"]["allow"]):
+                    return True
+    return False

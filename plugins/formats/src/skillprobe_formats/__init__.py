@@ -1,0 +1,1 @@
+"""Loaders for other tools' skill test files. Nothing here is public API."""

@@ -1,0 +1,1 @@
+"""The model-graded check. Nothing here is public API."""
