@@ -12,7 +12,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 # CI systems obey a log line that starts with `::`, or that holds `##[` anywhere.
-_LOG_COMMAND = re.compile(r"^(\s*)(?=::)|(?<=##)(?=\[|vso\[|teamcity\[)", re.MULTILINE)
+_LOG_COMMAND = re.compile(r"^[^\S\n]*(?=::)|(?<=##)(?=\[|vso\[|teamcity\[)", re.MULTILINE)
 
 MODE_NOTES = {
     "scripted": "Scripted run: no model was asked. It tests the skills' scripts and the scenarios, not the model.",

@@ -1,9 +1,10 @@
 """The cassette file: YAML that reads well in a diff."""
 
 import re
+import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import msgspec
 import yaml
@@ -16,7 +17,7 @@ from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import InputError, Unmeasured
 from skillprobe_schema.storage import write_atomically
 
-VERSION = 1
+VERSION: Final = 1
 SUFFIX = ".yaml"
 
 _HEADER = "# Recorded by skillprobe. Do not edit: `skillprobe run --mode refresh` records it again when needed.\n"
@@ -37,7 +38,7 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
 
 
 class Cassette(Struct, omit_defaults=True, kw_only=True):
-    cassette_version: int
+    cassette_version: Literal[1]
     scenario: str
     source: str
     agent: str
@@ -67,6 +68,18 @@ class _Dumper(yaml.SafeDumper):
         # These count as line breaks in YAML, so only an escape keeps them as they are.
         style = '"' if re.search("[\r\x85\u2028\u2029\ufeff]", data) else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
+
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        """A tab or a trailing space rules out a block, but such a text should still diff line by line."""
+        if not split or "\n" not in text:
+            return super().write_double_quoted(text, split)
+        lines = (
+            yaml.safe_dump(line, default_style='"', allow_unicode=True, width=sys.maxsize).rstrip()[1:-1]
+            for line in re.findall(r".*\n|.+", text)
+        )
+        escaped = (f"\\{line}" if line.startswith(" ") else line for line in lines)
+        line_break = "\\\n" + " " * (self.indent or 0)
+        return self.write_indicator(f'"{line_break.join(escaped)}"', True)
 
     def represent_numbers(self, data: tuple[Any, ...]) -> yaml.SequenceNode:
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
@@ -102,7 +115,8 @@ def load(path: Path, shown_as: str) -> Cassette:
         return msgspec.convert(yaml.load(text, Loader=yaml.CSafeLoader), Cassette)
     except InputError as error:
         raise _damaged(shown_as, f"line {error.problems[0].line}: {error.problems[0].message}") from None
-    except (yaml.YAMLError, ValueError) as error:
+    # For a tag such as `!!bool` on the wrong text, PyYAML raises whatever its constructor runs into.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, TypeError) as error:
         raise _damaged(shown_as, str(error)) from None
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 _COMMON_PATTERNS = (
     r"\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b",
-    r"/(tmp\.[A-Za-z0-9]{8,10}|tmp[a-z0-9_]{8})\b",
+    r"/(tmp\.[A-Za-z0-9]{8,10})\b",
+    # Python's temp names look like words (tmpl_header), so only those in a temp folder count.
+    r"(?:/tmp|tmp\}\})/(tmp[a-z0-9_]{8})\b",
 )
 
 
@@ -18,10 +20,12 @@ class IdPairs:
     def learn(self, recorded: str, now: str) -> None:
         """Pair the ids in two tellings of the same thing, in the order in which they appear."""
         for pattern in self._patterns:
-            old, new = (list(dict.fromkeys(pattern.findall(text))) for text in (recorded, now))
+            old, new = (dict.fromkeys(pattern.findall(text)) for text in (recorded, now))
+            # An id that both have is data, not an invention, wherever it stands now or later.
+            for shared in old.keys() & new.keys():
+                self.pair(shared, shared)
             if len(old) == len(new):
                 for old_id, new_id in zip(old, new, strict=True):
-                    # An id that both have is data, not an invention, wherever it now stands.
                     if old_id not in new and new_id not in old:
                         self.pair(old_id, new_id)
 
@@ -30,6 +34,6 @@ class IdPairs:
             self.today[recorded] = now
 
     def translate(self, recorded: str) -> str:
-        for old_id, new_id in self.today.items():
-            recorded = recorded.replace(old_id, new_id)
-        return recorded
+        # In one pass, so that an id just put in is not replaced in its turn.
+        changed = "|".join(re.escape(old_id) for old_id, new_id in self.today.items() if old_id not in ("", new_id))
+        return re.sub(changed, lambda found: self.today[found[0]], recorded) if changed else recorded

@@ -1,19 +1,19 @@
 """Decide whether two texts would read the same to the model, once known noise is set aside.
 
-Each rule is as narrow as it can be. A date counts as noise only if it is the day of one of the two runs, so a
-script that starts to print the wrong date from a log is noticed.
+Each rule is as narrow as it can be. A date counts as noise only if each run printed its own day, so a script
+that starts to print the wrong date is noticed.
 """
 
 import difflib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 from skillprobe_schema.patterns import compile_typed, run_bounded
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_MONTH = rf"(?:{'|'.join(_MONTHS)})[a-z]*"
-_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+_MONTH = rf"(?:{'|'.join(_MONTHS)}|January|February|March|April|June|July|August|(?:Septem|Octo|Novem|Decem)ber)"
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day),? )?"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: [AP]M)?"
 _ZONE = r"(?:Z| ?[+-]\d\d(?::?\d\d)?\b| (?:UTC|GMT|[A-Z]{1,3}[SDE]T)\b)?"
 _MOMENTS = re.compile(
@@ -21,15 +21,15 @@ _MOMENTS = re.compile(
     rf"|\b{_WEEKDAY}(?P<worded>{_MONTH} +\d\d?|\d\d? {_MONTH})\b(?:,? (?P<year>\d{{4}}))?"
     rf"(?:,? {_CLOCK}{_ZONE}(?: (?P<late_year>\d{{4}}))?{_ZONE})?"
     r"|(?<![\d:])(?P<clock>\d\d:\d\d:\d\d)(?:[.,]\d+)?(?![\d:])"
-    r"|(?<![\d.])(?P<epoch>\d{10})(?:\d{3}|\d{6}|\d{9}|\.\d+)?(?!\d)"
+    r"|(?<![\d.])(?P<epoch>\d{10})(?:\d{3}|\d{6}|\d{9}|\.\d+)?(?!\d)",
+    re.ASCII,
 )
 _UNIT = r"(?:[mnuµ]s|s|secs?|seconds?|milliseconds?)\b"
 _DURATIONS = re.compile(
-    rf"(?<![\d.])(?:\d+m ?)?\d+\.\d+ ?{_UNIT}|(?<![\d.])\d+ ?[mnuµ]s\b"
-    rf"|\b(?:took|elapsed|duration|time|(?:done|finished|completed|passed|built|ran) in):? +\d+ ?{_UNIT}"
-    r"|\b(?:duration|elapsed)\w*\"?[:=>] ?\d+(?:\.\d+)?"
-    r"|\b\d+ (?:second|minute|hour|day|week|month|year)s?(?:, \d+ months?)? ago\b",
-    re.IGNORECASE,
+    rf"(?<![\w.])(?:\d+h ?)?(?:\d+m ?)?\d+\.\d+ ?{_UNIT}|(?<![\w.])\d+ ?[mnuµ]s\b"
+    rf"|\b(?i:took|elapsed|duration|time|(?:done|finished|completed|passed|built|ran) in):? +\d+ ?{_UNIT}"
+    r"|\b(?i:(?:duration|elapsed)(?:_?(?:[mnu]?s|secs?|seconds|time))?)\"?[:=>] ?\d+(?:\.\d+)?"
+    r"|\b\d+ (?:second|minute|hour|day|week|month|year)s?(?:, \d+ months?)? ago\b"
 )
 # In `ls -l`, the owner, the date and a folder's size depend on the machine. The name and a file's size do not.
 _LISTING_DATE = rf"{_MONTH} +\d\d? +(?:\d\d:\d\d|\d{{4}})"
@@ -40,14 +40,14 @@ _LISTINGS = (
 _LISTING_TOTAL = re.compile(r"^total [\d.]+[KMG]?(?=\n[-dl][-rwx])", re.MULTILINE)
 _LINE_NUMBER = re.compile(r"^(?:\S+?:)?(?:\s*\d+[\t:→])?")
 _MAX_DIFF_LINES = 24
+_NEAR = timedelta(hours=1)
 
 
 class Noise:
     def __init__(self, runs: Sequence[datetime], ignore: Sequence[str]) -> None:
-        """`runs` holds when each of the runs to be compared took place, in its own time zone."""
+        """`runs` holds when the recording was made and when it is replayed, each in its own time zone."""
         self._ignore = ignore
-        self._runs = [moment for run in runs for moment in (run, run.astimezone(UTC))]
-        self._days = {(run + timedelta(days=shift)).date() for run in self._runs for shift in (-1, 0, 1)}
+        self._recorded_at, self._replayed_at = runs
 
     def difference(
         self, then: str, now: str, with_todays_ids: Callable[[str], str], skill_lines: Callable[[], frozenset[str]]
@@ -56,7 +56,8 @@ class Noise:
         if then == now:
             return None
         then, now = self.without_ignored(then), self.without_ignored(now)
-        old, new = self._without_known(with_todays_ids(then)).split("\n"), self._without_known(now).split("\n")
+        timeless = self._without_moments(_without_listings(with_todays_ids(then)), _without_listings(now))
+        old, new = (_DURATIONS.sub("<duration>", text).split("\n") for text in timeless)
         if old == new:
             # What looks like noise is none when it is quoted from the skill: someone edited that line.
             pairs = zip(then.split("\n"), now.split("\n"), strict=False)
@@ -75,29 +76,40 @@ class Noise:
             text = run_bounded(lambda text, c=compiled, **limits: c.sub("", text, **limits), text, pattern)
         return text
 
-    def _without_known(self, text: str) -> str:
-        text = _LISTING_TOTAL.sub("total", text)
-        for pattern, replacement in _LISTINGS:
-            text = pattern.sub(replacement, text)
-        text = _MOMENTS.sub(lambda found: "<now>" if self._is_of_a_run(found) else found[0], text)
-        return _DURATIONS.sub("<duration>", text)
+    def _without_moments(self, then: str, now: str) -> list[str]:
+        pairs = zip(_MOMENTS.finditer(then), _MOMENTS.finditer(now), strict=False)
+        noisy = [_is_near(old, self._recorded_at) and _is_near(new, self._replayed_at) for old, new in pairs]
+        return [_mask_moments(text, iter(noisy)) for text in (then, now)]
 
-    def _is_of_a_run(self, found: re.Match[str]) -> bool:
-        if found["numeric"]:
-            return any(f"{day:%Y%m%d}" == re.sub(r"\D", "", found["numeric"]) for day in self._days)
-        if found["worded"]:
-            day_of_month, month = sorted(found["worded"].split())
-            year = found["year"] or found["late_year"]
-            return any(
-                (day.day, _MONTHS[day.month - 1], str(day.year))
-                == (int(day_of_month), month[:3], year or str(day.year))
-                for day in self._days
-            )
-        if found["epoch"]:
-            return any(abs(int(found["epoch"]) - run.timestamp()) < 86_400 for run in self._runs)
+
+def _mask_moments(text: str, noisy: Iterator[bool]) -> str:
+    return _MOMENTS.sub(lambda found: "<now>" if next(noisy, False) else found[0], text)
+
+
+def _without_listings(text: str) -> str:
+    text = _LISTING_TOTAL.sub("total", text)
+    for pattern, replacement in _LISTINGS:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _is_near(found: re.Match[str], run: datetime) -> bool:
+    if found["epoch"]:
+        return abs(int(found["epoch"]) - run.timestamp()) <= _NEAR.total_seconds()
+    readings = (run, run.astimezone(UTC))
+    if found["clock"]:
         hours, minutes, _ = map(int, found["clock"].split(":"))
-        gaps = ((hours - run.hour) * 60 + minutes - run.minute for run in self._runs)
+        gaps = ((hours - reading.hour) * 60 + minutes - reading.minute for reading in readings)
         return any(min(gap % 1440, -gap % 1440) <= 30 for gap in gaps)
+    days = {(reading + shift).date() for reading in readings for shift in (-_NEAR, _NEAR)}
+    if found["numeric"]:
+        return any(f"{day:%Y%m%d}" == re.sub(r"\D", "", found["numeric"]) for day in days)
+    day_of_month, month = sorted(found["worded"].split())
+    year = found["year"] or found["late_year"]
+    return any(
+        (day.day, _MONTHS[day.month - 1], day.year) == (int(day_of_month), month[:3], int(year or day.year))
+        for day in days
+    )
 
 
 def _quotes(line: str, skill_lines: frozenset[str]) -> bool:

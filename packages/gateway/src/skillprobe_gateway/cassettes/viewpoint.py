@@ -29,7 +29,9 @@ class Viewpoint(Struct, kw_only=True):
         text = self.redact(text)
         for name, place in sorted(self.places.items(), key=lambda pair: -len(pair[1])):
             if place in text:
-                text = re.sub(rf"{re.escape(place)}(?!\w|[.-]\w)", f"{{{{@{name}}}}}", text)
+                # A short path, such as /tmp, is also the end of unrelated ones. A long one may follow `-I` or `\n`.
+                start = r"(?<![\w.}])" if place.count("/") == 1 else ""
+                text = re.sub(rf"{start}{re.escape(place)}(?!\w|[.-]\w)", f"{{{{@{name}}}}}", text)
         return text
 
     def local(self, text: str) -> str:

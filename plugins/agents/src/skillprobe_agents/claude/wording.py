@@ -20,10 +20,10 @@ _PASSED_ON = re.compile(
     r"(?=\n\n(?:[\w:.-]+ hook |# Environment|<total_tokens>|Today's date|The following )|\n?</system-reminder>|\Z)",
     re.DOTALL | re.MULTILINE,
 )
-_SUBAGENT_LAUNCH = re.compile(r"\AAsync agent launched.*?(agentId: \w+).*?(output_file: \S+).*", re.DOTALL)
+_SUBAGENT_LAUNCH = re.compile(r"\AAsync agent launched(?>.*?(agentId: \w+)).*?(output_file: \S+).*", re.DOTALL)
 _SUBAGENT_FRAME = re.compile(
-    r"^\s*<tools-used-before-summary>.*\s*|^\[Subagent hand-back\].*\n"
-    r"|(?<=^agentId: \w{17}) \(.*|<usage>(?s:.*?)</usage>\Z",
+    r"^[ \t]*<tools-used-before-summary>.*\s*|^\[Subagent hand-back\].*\n"
+    r"|(?<=^agentId: \w{17}) \(.*|<usage>(?s:(?!<usage>).)*?</usage>\Z",
     re.MULTILINE,
 )
 _LISTING_HEAD = "The following skills are available"
