@@ -12,7 +12,7 @@ from skillprobe_schema.skills import Skill
 _REMINDER = r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
 _LEADING_REMINDER = re.compile(rf"\s*{_REMINDER}\s*", re.DOTALL)
 _NOTICE = re.compile(r"<task-notification>.*?</task-notification>", re.DOTALL)
-_NOTICE_PARTS = re.compile(r"<(task-id|output-file|status|result|event)>(.*?)</\1>", re.DOTALL)
+_NOTICE_PARTS = re.compile(r"<(task-id|output-file|status|result|event)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 # Inside its own remarks it passes on what a hook printed, and a file that the prompt named with `@`.
 _PASSED_ON = re.compile(
     r"^(?:[\w:.-]+ hook (?:additional context|success|blocking error|stopped continuation|feedback)\b"
@@ -55,8 +55,11 @@ def _split_reminders(text: str) -> tuple[str, list[str]]:
 
 
 def _passed_on(remark: str) -> list[Heard]:
-    found = [Heard(kind="text", text=text.rstrip()) for text in _PASSED_ON.findall(_NOTICE.sub("", remark))]
-    for notice in _NOTICE.findall(remark):
+    # Past the last closing tag, each opening one would cost a search to the end.
+    head, closing, tail = remark.rpartition("</task-notification>")
+    others = _NOTICE.sub("", head + closing) + tail
+    found = [Heard(kind="text", text=text.rstrip()) for text in _PASSED_ON.findall(others)]
+    for notice in _NOTICE.findall(head + closing):
         parts = dict(_NOTICE_PARTS.findall(notice))
         text = "\n".join(f"{name}: {value}" for name, value in parts.items())
         found.append(
