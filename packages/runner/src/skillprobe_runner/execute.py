@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.replay import Replay
@@ -150,10 +150,20 @@ class Execution:
             evidence.kept_workdir, evidence.kept_home = str(attempt.workspace.workdir), str(attempt.workspace.home)
         if evidence.fault is None and attempt.watch:
             kept = self._run.keep_files(attempt.files, attempt.watch.after, evidence.changes, attempt.redactor)
-            context = context_for(self._trial.scenario, evidence, attempt.files)
-            context = structs.replace(context, run=lambda line, seconds: self._command(attempt, line, seconds))
+            context = context_for(
+                self._trial.scenario,
+                evidence,
+                attempt.files,
+                has_tools=self._agent.has_tools,
+                run=lambda line, seconds: self._command(attempt, line, seconds),
+            )
             try:
-                checks = run_checks(self._trial.scenario.checks, context, self._resources.registry.plugin_of_check)
+                checks = run_checks(
+                    self._trial.scenario.checks,
+                    context,
+                    self._resources.registry.plugin_of_check,
+                    judges=self._trial.settings.judges,
+                )
             except Stopped:
                 evidence.fault = self._control.fault
         return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)

@@ -1,6 +1,7 @@
 """From evidence to a verdict."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
 
 import msgspec
 from msgspec import structs
@@ -16,8 +17,19 @@ from skillprobe_schema.scenario import Scenario, Trial
 _FAILURES = ("max_turns", "diverged")
 
 
-def context_for(scenario: Scenario, evidence: Evidence, files: Files) -> Context:
-    return Context(
+class _WithoutTools:
+    """Stands for what only an agent with tools can leave behind. Any use of it ends the check."""
+
+    def _refuse(self, *arguments: object) -> NoReturn:
+        raise Unmeasured("unsupported", "this check looks at tools or files, and this agent has no tools")
+
+    __getattr__ = __getitem__ = __iter__ = __len__ = __call__ = __eq__ = _refuse
+
+
+def context_for(
+    scenario: Scenario, evidence: Evidence, files: Files, *, has_tools: bool = True, **of_live_trial: Any
+) -> Context:
+    context = Context(
         prompt=scenario.prompt,
         skill=scenario.skill.name if scenario.skill else None,
         skill_names={name: skill.name for skill in reversed(scenario.skills) for name in skill.names},
@@ -29,13 +41,26 @@ def context_for(scenario: Scenario, evidence: Evidence, files: Files) -> Context
         files=files,
         redated=evidence.redated,
         rerun=evidence.rerun,
+        messages=evidence.messages,
+        **of_live_trial,
     )
+    unseen = () if has_tools else ("files", "tool_calls", "changes", "redated", "run")
+    return structs.replace(context, **dict.fromkeys(unseen, _WithoutTools()))
 
 
-def run_checks(checks: Sequence[Check], context: Context, plugin_of: Mapping[str, str]) -> list[CheckResult]:
-    order = sorted(range(len(checks)), key=lambda index: checks[index].runs_commands)
-    results = {index: run_check(checks[index], context, plugin_of) for index in order}
+def run_checks(
+    checks: Sequence[Check], context: Context, plugin_of: Mapping[str, str], *, judges: bool
+) -> list[CheckResult]:
+    results = {
+        index: skipped(check) if check.asks_model and not judges else run_check(check, context, plugin_of)
+        for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_commands)
+    }
     return [results[index] for index in sorted(results)]
+
+
+def skipped(check: Check) -> CheckResult:
+    message = "judging is off: add --judge to run it"
+    return CheckResult(type=check.type, status="skip", message=message, arguments=arguments_of(check))
 
 
 def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> CheckResult:
@@ -51,8 +76,9 @@ def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> C
         return structs.replace(result, reason="check_crashed", message=message)
     expected, found = str(verdict.expected), "" if verdict.passed else str(verdict.found)
     message = expected if verdict.passed else f"expected: {expected}; found: {found}"
+    status: Status = "pass" if verdict.passed else "fail"
     return structs.replace(
-        result, status="pass" if verdict.passed else "fail", message=message, expected=expected, found=found
+        result, status=status, message=message, expected=expected, found=found, criteria=list(verdict.criteria)
     )
 
 

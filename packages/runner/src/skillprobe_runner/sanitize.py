@@ -25,6 +25,8 @@ _FREE_TEXT = frozenset(
         "expected",
         "found",
         "arguments",
+        "criterion",
+        "evidence",
         "redated",
         "touched",
     }

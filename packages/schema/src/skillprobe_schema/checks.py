@@ -1,14 +1,16 @@
 """What a check is: a small typed class that looks at a finished trial and gives a verdict."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
 from skillprobe_schema import paths, patterns
-from skillprobe_schema.evidence import Change, Rerun, ToolCall
+from skillprobe_schema.evidence import Change, Message, Rerun, ToolCall
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
+
+T = TypeVar("T")
 
 
 def _valid_regex(pattern: str) -> str:
@@ -28,12 +30,43 @@ Regex = Annotated[str, Meta(min_length=1, extra={"validate": _valid_regex, "advi
 PathPattern = Annotated[str, Meta(min_length=1, extra={"validate": _valid_glob})]
 
 
+class Finding(Struct, frozen=True):
+    """What a judge made of one criterion."""
+
+    criterion: str
+    status: Literal["pass", "fail", "error"]
+    evidence: str
+    passes: int
+    votes: int
+
+    @property
+    def tally(self) -> str:
+        return f" ({self.passes} of {self.votes} votes to pass)" if self.votes > 1 else ""
+
+
 class Verdict(Struct, frozen=True):
     passed: bool
     expected: str
     """What had to hold, as a phrase: "the response contains 'done'"."""
     found: str = ""
     """What was there instead. Give it whole: it is redacted, and only then shortened."""
+    criteria: tuple[Finding, ...] = ()
+
+
+class Question(Struct, frozen=True):
+    """For the judge's model."""
+
+    instructions: str
+    """A recorded answer holds only while these are exactly the same."""
+    evidence: dict[str, str]
+    """Texts by their labels. They are redacted, and sent as a JSON object."""
+    schema: dict[str, Any]
+    """The JSON Schema of the answer."""
+
+
+class Ask(Protocol):
+    def __call__(self, question: Question, read: Callable[[Any], T]) -> T:
+        """What `read` makes of the answer's JSON. If it raises `ValueError`, the model is asked once more."""
 
 
 class CommandResult(Protocol):
@@ -47,6 +80,10 @@ class CommandResult(Protocol):
 
 def _no_workdir(command: str, timeout: float) -> CommandResult:
     raise Unmeasured("unsupported", "a command needs the trial's workdir, which exists only during a run")
+
+
+def _no_model(question: Question, read: Callable[[Any], T]) -> T:
+    raise Unmeasured("unsupported", "a model can be asked only during a run, by a check that sets `asks_model`")
 
 
 class Context(Struct, kw_only=True):
@@ -63,10 +100,13 @@ class Context(Struct, kw_only=True):
     skills_used: Sequence[str]
     turns: int
     files: Files
+    messages: Sequence[Message] = ()
     redated: Sequence[str] = ()
     rerun: Rerun | None = None
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
+    ask: Ask = _no_model
+    judge_votes: int = 1
 
 
 class Check(Struct, frozen=True):
@@ -77,6 +117,8 @@ class Check(Struct, frozen=True):
     """The field that takes the argument when that is not a mapping."""
     runs_commands: ClassVar[bool] = False
     """Such checks go last, since a command may change the files that the others read."""
+    asks_model: ClassVar[bool] = False
+    """Such checks may use `context.ask`, and are skipped when judging is off."""
 
     def evaluate(self, context: Context) -> Verdict:
         raise NotImplementedError

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from skillprobe_schema.checks import Finding
 from skillprobe_schema.evidence import Evidence, Listing, Usage
 from skillprobe_schema.problems import Reason
 from skillprobe_schema.rates import Rate
@@ -33,6 +34,7 @@ class CheckResult(Struct, kw_only=True):
     arguments: dict[str, Any] = {}
     label: str | None = None
     weight: float = 1.0
+    criteria: list[Finding] = []
 
 
 class TrialResult(Evidence, kw_only=True):
