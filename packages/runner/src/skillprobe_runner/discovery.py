@@ -14,11 +14,17 @@ from skillprobe_schema.problems import Problem
 DEFAULT_FOLDER = "scenarios"
 YAML = (".yaml", ".yml")
 TEST_SUFFIXES = (*YAML, ".json")
+# Either makes its folder a case of `claude plugin eval`.
+CASE_FILE, PROMPT_FILE = "case.yaml", "prompt.md"
 
 _NEVER_SEARCHED = {"node_modules", "__pycache__", "venv", CASSETTE_FOLDER}
+# Other tools' results, which quote the tests that they came from.
+_RESULT_FILES = {"eval_metadata.json", "grading.json", "benchmark.json", "aggregate-result.json"}
 _SEARCHED_THOUGH_HIDDEN = {".claude", ".agents", ".codex", ".gemini", ".opencode"}
 _LOOKS_LIKE_A_TEST = re.compile(
-    rb'^(?:\xef\xbb\xbf)?(?:prompt|assert\w*|expectations):|"(?:prompt|should_trigger|evals)"\s*:', re.MULTILINE
+    rb"^(?:\xef\xbb\xbf)?(?:prompt|assert\w*|expectations|graders|max_turns):"
+    rb'|"(?:prompt|should_trigger|evals|evalName|graders|expected_behavior)"\s*:',
+    re.MULTILINE,
 )
 
 
@@ -35,7 +41,7 @@ def discover(typed_paths: Sequence[str], project: Project, problems: list[Proble
     else:
         found = list(search_folder(project.root / DEFAULT_FOLDER, YAML))
     unique: dict[str, Candidate] = {}
-    for candidate in found:
+    for candidate in map(_as_case, found):
         real = os.path.realpath(candidate.path)
         if real not in unique or (candidate.named and not unique[real].named):
             unique[real] = candidate
@@ -54,7 +60,7 @@ def search_folder(top: Path, suffixes: Sequence[str] = TEST_SUFFIXES) -> Iterato
         holds_only_tests = folder == str(top) and top.name == DEFAULT_FOLDER
         for name in sorted(files):
             suffix = Path(name).suffix.lower()
-            if suffix in suffixes and not name.startswith(".") and name != CONFIG_NAME:
+            if _may_be_a_test(name, suffixes) and not name.startswith(".") and name != CONFIG_NAME:
                 yield Candidate(Path(folder, name), holds_only_tests and suffix in YAML)
 
 
@@ -63,10 +69,23 @@ def looks_like_a_test(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
+        if path.name in (CASE_FILE, PROMPT_FILE) and path.with_name("graders").is_dir():
+            return True
         with path.open("rb") as file:
             return bool(_LOOKS_LIKE_A_TEST.search(file.read(100_000).replace(b"\0", b"").lstrip(b"\xff\xfe")))
     except OSError:
         return False
+
+
+def _may_be_a_test(name: str, suffixes: Sequence[str]) -> bool:
+    return name == PROMPT_FILE or (Path(name).suffix.lower() in suffixes and name not in _RESULT_FILES)
+
+
+def _as_case(candidate: Candidate) -> Candidate:
+    """A case that has both files is loaded once."""
+    if candidate.path.name == PROMPT_FILE and os.path.isfile(twin := candidate.path.with_name(CASE_FILE)):
+        return Candidate(twin, candidate.named)
+    return candidate
 
 
 def _is_searched(name: str) -> bool:
@@ -83,7 +102,7 @@ def _expand(typed: str, base: Path, problems: list[Problem]) -> Iterator[Candida
 
         names = glob.glob(pattern, root_dir=base, flags=glob.GLOBSTAR | glob.BRACE, limit=0)
         matches = sorted(Path(os.path.normpath(base / name)) for name in names)
-        matches = [path for path in matches if path.is_dir() or path.suffix.lower() in TEST_SUFFIXES]
+        matches = [path for path in matches if path.is_dir() or _may_be_a_test(path.name, TEST_SUFFIXES)]
     else:
         matches = []
     if not matches:

@@ -20,6 +20,14 @@ def nearest_skill(file: Path) -> Skill | None:
     return next((Skill(folder, folder.name) for folder in file.parents if is_skill(folder)), None)
 
 
+def chosen_skill(typed: str) -> Skill:
+    """The skill that `--skill` names."""
+    folder = Path(os.path.abspath(os.path.expanduser(typed.replace("\\", "/").removesuffix("SKILL.md") or ".")))
+    if not is_skill(folder):
+        raise InputError(f"--skill: `{typed}` is not a folder with a SKILL.md. Tried {folder}.")
+    return Skill(folder.parent.resolve() / folder.name, folder.name)
+
+
 def read_plugin(folder: Path) -> Plugin:
     manifest = folder / PLUGIN_MANIFEST
     name = read_document(manifest).root.get("name") if manifest.is_file() else None
@@ -30,7 +38,7 @@ class Locator:
     """A relative path is tried against the file's folder, then the project's root. Problems go to the decoder."""
 
     def __init__(self, folder: Path, root: Path, decoder: Decoder) -> None:
-        self._bases, self._decoder = (folder, root), decoder
+        self._bases, self.decoder = (folder, root), decoder
 
     def skill(self, typed: str, name: str | None, line: int) -> Skill | None:
         folder_typed = typed.removesuffix("SKILL.md") or "."
@@ -45,7 +53,7 @@ class Locator:
         try:
             return read_plugin(folder) if folder else None
         except InputError as error:
-            self._decoder.problems += error.problems
+            self.decoder.problems += error.problems
             return None
 
     def fixture(self, typed: str, line: int) -> Path | None:
@@ -56,9 +64,9 @@ class Locator:
         tried = list(dict.fromkeys(Path(os.path.normpath(base / path)) for base in self._bases))
         hits = [candidate for candidate in tried if fits(candidate)]
         if not hits:
-            self._decoder.error(line, f"`{typed}` is not {wanted}. Tried {' and '.join(map(str, tried))}.")
+            self.decoder.error(line, f"`{typed}` is not {wanted}. Tried {' and '.join(map(str, tried))}.")
         elif not hits[0].samefile(hits[-1]):
-            self._decoder.error(line, f"`{typed}` could be {hits[0]} or {hits[1]}. Rename one, or start with `../`.")
+            self.decoder.error(line, f"`{typed}` could be {hits[0]} or {hits[1]}. Rename one, or start with `../`.")
         else:
             return hits[0]
         return None

@@ -63,6 +63,7 @@ def _about(description: str) -> Meta:
 
 FixturePath = Annotated[str, Meta(min_length=1, extra={"validate": fixture_path})]
 VariableName = Annotated[str, Meta(extra={"validate": _variable_name})]
+Prompt = Annotated[str, Meta(extra={"validate": _spoken})]
 Argument = Annotated[str, Meta(extra={"validate": _without_nul})]
 
 
@@ -116,7 +117,7 @@ class ScenarioFile(Struct, kw_only=True):
     timeout: Seconds | None = None
     background_wait: Annotated[Seconds, _about("How long a finished agent's background commands may run on.")] = 20
     min_pass_rate: Share | None = None
-    prompt: Annotated[str, Meta(extra={"validate": _spoken})]
+    prompt: Prompt
     checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert")
     script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
     replay: ReplayEntry = field(default_factory=ReplayEntry)
@@ -138,7 +139,10 @@ class ScenarioLoader(Loader):
         if document.root.is_null:
             decoder.error(1, "the file is empty. A scenario needs `skill`, `prompt` and `assert`.")
         elif isinstance(document.root.value, list):
-            decoder.error(document.root.line, "a file holds one scenario, as a mapping, but this holds a list")
+            other = "Its items are not the cases of another tool's format either."
+            decoder.error(
+                document.root.line, f"a file holds one scenario, as a mapping, but this holds a list. {other}"
+            )
         else:
             scenario = _Builder(document, decoder, context.root).build()
         context.problems += decoder.problems
@@ -155,10 +159,9 @@ class _Builder:
 
     def build(self) -> Scenario | None:
         plugins = self._plugins()
-        skill, rivals, fixture = self._skill(plugins), self._rivals(), self._fixture()
-        names = [item.name for item in (skill, *rivals) if item and not item.plugin]
-        if len(set(names)) < len(names):
-            self._decoder.error(self._line("rivals"), "two skills have the same folder name. Give one a `name`.")
+        skill, root = self._skill(plugins), self._document.root
+        rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
+        fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
         if any(problem.severity == "error" for problem in self._decoder.problems):
             return None
         file = ScenarioFile(**self._given)
@@ -205,24 +208,36 @@ class _Builder:
             self._decoder.error(self._line("skill"), "the scenario needs `skill: {path: FOLDER}`")
         return skill
 
-    def _rivals(self) -> tuple[Skill, ...]:
-        found = (self._locator.skill(e.path, e.name, self._line("rivals")) for e in self._given.get("rivals", ()))
-        return tuple(skill for skill in found if skill)
-
-    def _fixture(self) -> Fixture:
-        entry: FixtureEntry = self._given.get("fixture") or FixtureEntry()
-        copies = []
-        for copy in entry.copy:
-            if source := self._locator.fixture(copy.source, self._line("fixture", "copy")):
-                into_root = source.is_file() and not paths.split(copy.to)[1]
-                copies.append((source, copy.to + source.name if into_root else copy.to))
-        folders = {folder for path in entry.files for folder in paths.lineage(path)[:-1]} | {"ws:", "home:"}
-        for path in folders & entry.files.keys():
-            self._decoder.error(self._line("fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
-        return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
-
     def _line(self, *keys: str) -> int:
-        node: Node = self._document.root
-        for key in keys:
-            node = node.get(key) or node
-        return node.key_line or node.line
+        return line_of(self._document.root, *keys)
+
+
+def find_rivals(
+    entries: tuple[SkillEntry, ...], skill: Skill | None, holder: Node, locator: Locator
+) -> tuple[Skill, ...]:
+    """`holder` is the mapping that has the key `rivals`."""
+    line = line_of(holder, "rivals")
+    rivals = tuple(found for entry in entries if (found := locator.skill(entry.path, entry.name, line)))
+    names = [item.name for item in (skill, *rivals) if item and not item.plugin]
+    if len(set(names)) < len(names):
+        locator.decoder.error(line, "two skills have the same folder name. Give one a `name`.")
+    return rivals
+
+
+def find_fixture(entry: FixtureEntry, holder: Node, locator: Locator) -> Fixture:
+    """`holder` is the mapping that has the key `fixture`."""
+    copies = []
+    for copy in entry.copy:
+        if source := locator.fixture(copy.source, line_of(holder, "fixture", "copy")):
+            into_root = source.is_file() and not paths.split(copy.to)[1]
+            copies.append((source, copy.to + source.name if into_root else copy.to))
+    folders = {folder for path in entry.files for folder in paths.lineage(path)[:-1]} | {"ws:", "home:"}
+    for path in folders & entry.files.keys():
+        locator.decoder.error(line_of(holder, "fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
+    return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
+
+
+def line_of(node: Node, *keys: str) -> int:
+    for key in keys:
+        node = node.get(key) or node
+    return node.key_line or node.line

@@ -58,4 +58,13 @@ def _seed(scenario: Scenario, agent: Agent, workspace: Workspace) -> None:
         workspace.copy(plugin.path, agent.plugin_folder(plugin), exclude=scenario.withheld)
     for skill in scenario.skills:
         if skill.plugin is None:
-            workspace.copy(skill.path, skill_folder(skill, scenario, agent), exclude=scenario.withheld)
+            _install(skill, skill_folder(skill, scenario, agent), scenario.withheld, workspace)
+
+
+def _install(skill: Skill, folder: str, withheld: frozenset[Path], workspace: Workspace) -> None:
+    rewritten = {(skill.path / "SKILL.md").resolve()} if skill.renamed else set()
+    workspace.copy(skill.path, folder, exclude=withheld | rewritten)
+    for extra in skill.extras:
+        workspace.copy(extra, f"{folder}/{extra.name}", exclude=withheld)
+    if skill.renamed:
+        workspace.write(f"{folder}/SKILL.md", skill.source)

@@ -48,7 +48,8 @@ class Sinks:
 
 
 def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
-    settings, collection = project.settings(flags), collect(paths, project, registry)
+    settings = project.settings(flags)
+    collection = collect(paths, project, registry, settings)
     if collection.errors:
         raise InputError(*collection.problems)
     failed_last = RunStore(project).failed_last() if settings.last_failed else set()

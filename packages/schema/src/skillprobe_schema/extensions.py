@@ -10,6 +10,7 @@ from skillprobe_schema.checks import Check
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.results import Report, TrialResult
 from skillprobe_schema.scenario import Scenario, Trial
+from skillprobe_schema.skills import Skill
 
 if TYPE_CHECKING:
     from skillprobe_schema.documents import Document
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 class LoadContext(Struct, kw_only=True):
     root: Path
     checks: Mapping[str, type[Check]]
+    skill: Skill | None = None
+    """The one that `--skill` names."""
+    scaffold: bool = False
+    """Whether `--scaffold` allows another tool's set-up scripts to run."""
     problems: list[Problem] = []
     """Append to it: a loader reports all that it finds, and returns the scenarios that are sound."""
 

@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from skillprobe_schema.problems import InputError
 
-_FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_NAME_LINE = re.compile(r"^name:.*$", re.MULTILINE)
 _SIMPLE_PAIR = re.compile(r"^([\w-]+):[ \t]+(?![|>\"'])(.*\S)[ \t]*$", re.MULTILINE)
 
 
@@ -30,12 +31,21 @@ class Skill(Struct, frozen=True):
     """The folder name that it is installed under, which is its identity."""
     plugin: str | None = None
     """The plugin that brings it along, if it is not installed by itself."""
+    renamed: bool = False
+    """Whether the installed copy's frontmatter gives `name` too."""
+    extras: tuple[Path, ...] = ()
+    """Folders from elsewhere that are installed inside it."""
+
+    @property
+    def source(self) -> str:
+        """Its SKILL.md, as installed."""
+        text = (self.path / "SKILL.md").read_text(encoding="utf-8-sig", errors="replace")
+        return _NAME_LINE.sub(lambda _: f"name: {self.name}", text, count=1) if self.renamed else text
 
     @property
     def text(self) -> SkillText:
-        file = self.path / "SKILL.md"
-        status = file.stat()
-        return _read_skill(file, status.st_mtime_ns, status.st_size)
+        status = (self.path / "SKILL.md").stat()
+        return _read_skill(self, status.st_mtime_ns, status.st_size)
 
     @property
     def names(self) -> set[str]:
@@ -55,12 +65,12 @@ class Plugin(Struct, frozen=True):
 
 
 @functools.lru_cache(maxsize=256)
-def _read_skill(file: Path, *_version: int) -> SkillText:
-    return parse_skill(file.read_text(encoding="utf-8-sig", errors="replace"))
+def _read_skill(skill: Skill, *_version: int) -> SkillText:
+    return parse_skill(skill.source)
 
 
 def parse_skill(text: str) -> SkillText:
-    found = _FRONTMATTER.match(text)
+    found = FRONTMATTER.match(text)
     if not found:
         return SkillText({}, text, _why_no_frontmatter(text))
     body = text[found.end() :]

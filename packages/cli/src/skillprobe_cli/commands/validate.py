@@ -15,17 +15,23 @@ from skillprobe_schema.results import ExitCode
 @click.command("validate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--json", "as_json", is_flag=True, help="Print the scenarios and problems as JSON.")
-def command(paths: tuple[str, ...], as_json: bool) -> int:
+@click.option("--skill", metavar="PATH", help="The skill under test, for other tools' formats.")
+def command(paths: tuple[str, ...], as_json: bool, skill: str | None) -> int:
     """Check test files, with no model and no credential. Exits with 2 on any error; warnings leave it at 0."""
     project = Project(Path.cwd())
     try:
         project = Project.find(Path.cwd())
-        collection = collect(paths, project, Registry())
+        collection = collect(paths, project, Registry(), project.settings({"skill": skill} if skill else {}))
     except InputError as error:
         collection = Collection([], error.problems)
     if as_json:
         scenarios = [
-            {"name": item.name, "source": project.shown(item.source), "format": item.format, "should_trigger": None}
+            {
+                "name": item.name,
+                "source": project.shown(item.source),
+                "format": item.format,
+                "should_trigger": item.should_trigger,
+            }
             for item in collection.scenarios
         ]
         dump({"scenarios": scenarios, "problems": collection.problems}, sys.stdout)

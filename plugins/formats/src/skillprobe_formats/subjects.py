@@ -1,0 +1,62 @@
+"""Find the skill that another tool's test file is about."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillprobe_formats.reading import Reader
+from skillprobe_runner.locations import is_skill, nearest_skill
+from skillprobe_schema.documents import Node
+from skillprobe_schema.skills import Skill
+
+_SKILL_PLACES = ("skills/*", ".claude/skills/*", ".agents/skills/*", "plugins/*/skills/*", "*")
+_LEVELS_SEARCHED = 4
+
+
+def skill_of_file(reader: Reader, named: str | None) -> Skill | None:
+    """`--skill`, else the nearest above the file, else the one that it names, else the only one beside it."""
+    node = reader.root.get("skill_name") or reader.root.get("skill") or reader.root
+    skill = reader.context.skill or nearest_skill(reader.path)
+    skill = skill or (skill_called(named, reader.path) if named else _only_skill(reader))
+    if skill is None:
+        tried = f"none near it is called `{named}`" if named else "it names none in `skill_name`"
+        reader.error(node, f"no skill to test: there is no SKILL.md above this file, and {tried}. Give `--skill PATH`.")
+    elif named:
+        warn_if_other(reader, node, named, skill)
+    return skill
+
+
+def warn_if_other(reader: Reader, node: Node, named: str, skill: Skill) -> None:
+    if named not in skill.names:
+        reader.warn(node, f"the file names the skill `{named}`, but the skill under test is `{skill.name}`")
+
+
+def skill_called(name: str, file: Path) -> Skill | None:
+    """By its folder's name, or else by the name in its frontmatter."""
+    for top in folders_above(file):
+        skills = [skill for place in _SKILL_PLACES for skill in _skills_in(top, place)]
+        found = [skill for skill in skills if skill.name == name] or [skill for skill in skills if name in skill.names]
+        if found:
+            return found[0]
+    return None
+
+
+def folders_above(file: Path) -> Iterator[Path]:
+    """A few of them, and none outside the file's repository."""
+    for folder in file.parents[:_LEVELS_SEARCHED]:
+        yield folder
+        if os.path.exists(folder / ".git"):
+            return
+
+
+def _only_skill(reader: Reader) -> Skill | None:
+    """A repository of one skill often keeps `evals/` beside `skills/`."""
+    skills = _skills_in(reader.path.parent.parent, "skills/*") if reader.path.parent.name == "evals" else []
+    if len(skills) != 1:
+        return None
+    reader.warn(reader.root, f"the file names no skill, so it tests `{skills[0].name}`, the only one in `skills/`")
+    return skills[0]
+
+
+def _skills_in(top: Path, place: str) -> list[Skill]:
+    return [Skill(folder, folder.name) for folder in sorted(top.glob(place)) if is_skill(folder)]

@@ -1,0 +1,79 @@
+"""Trigger sets: queries, each with whether it should make the agent pick the skill."""
+
+from skillprobe_formats.reading import Entry, Reader, case_list, items_of, keys_of
+from skillprobe_formats.subjects import skill_of_file
+from skillprobe_runner.checks.actions import SkillNotUsed, SkillUsed
+from skillprobe_runner.scenario_file import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals
+from skillprobe_schema.checks import Text
+from skillprobe_schema.documents import Document, Node
+from skillprobe_schema.extensions import LoadContext, Loader
+from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
+from skillprobe_schema.skills import Skill
+
+_WRAPPERS = ("queries", "eval_queries", "trigger_evals", "evals", "cases")
+_GRADED_KEYS = {"assertions", "expectations", "expected_behavior", "expected_output", "ground_truth"}
+
+
+class TriggerSet(Entry):
+    spellings = {"skill": "skill_name"}
+    others = (*_WRAPPERS, "description", "version", "$schema")
+    skill_name: Text | None = None
+    fixture: FixtureEntry | None = None
+    rivals: tuple[SkillEntry, ...] = ()
+
+
+class Query(Entry):
+    spellings = {"prompt": "query"}
+    others = ("id", "note", "notes")
+    query: Prompt
+    should_trigger: bool
+    split: Text | None = None
+    fixture: FixtureEntry | None = None
+    rivals: tuple[SkillEntry, ...] | None = None
+    script: tuple[ScriptedReply, ...] = ()
+
+
+class TriggerLoader(Loader):
+    format = "trigger"
+
+    def recognises(self, document: Document) -> bool:
+        holder = case_list(document.root, _WRAPPERS)
+        keys = set().union(keys_of(holder), *map(keys_of, items_of(holder)))
+        if "should_trigger" in keys:
+            return "query" in keys or not keys & _GRADED_KEYS
+        # With its label misspelt throughout, only the name tells it from other lists of queries.
+        return "query" in keys and "trigger" in document.path.stem
+
+    def load(self, document: Document, context: LoadContext) -> list[Scenario]:
+        reader, root = Reader(document, context), document.root
+        holder = case_list(root, _WRAPPERS)
+        shared = TriggerSet() if holder is root else reader.entry(root, TriggerSet, "the trigger set")
+        skill = skill_of_file(reader, shared.skill_name) if shared else None
+        queries = [(node, reader.entry(node, Query, "a query")) for node in reader.cases(holder)]
+        if not shared or not skill:
+            return []
+        fixture = find_fixture(shared.fixture or FixtureEntry(), root, reader.locator)
+        rivals = find_rivals(shared.rivals, skill, root, reader.locator)
+        return reader.sound(
+            [_scenario(reader, node, query, skill, fixture, rivals) for node, query in queries if query]
+        )
+
+
+def _scenario(
+    reader: Reader, node: Node, query: Query, skill: Skill, fixture: Fixture, rivals: tuple[Skill, ...]
+) -> Scenario:
+    """A query's own `fixture` or `rivals` replaces that of the set."""
+    return Scenario(
+        name=reader.name(query.query, skill),
+        source=reader.path,
+        line=node.line,
+        format=TriggerLoader.format,
+        tags=(query.split,) if query.split else (),
+        skill=skill,
+        rivals=rivals if query.rivals is None else find_rivals(query.rivals, skill, node, reader.locator),
+        fixture=fixture if query.fixture is None else find_fixture(query.fixture, node, reader.locator),
+        prompt=query.query,
+        should_trigger=query.should_trigger,
+        checks=(SkillUsed(),) if query.should_trigger else (SkillNotUsed(),),
+        script=query.script,
+    )
