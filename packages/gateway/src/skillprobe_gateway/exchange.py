@@ -39,6 +39,21 @@ class Reply(Struct):
     stop: Stop = "end"
     tokens: Tokens = Tokens()
 
+    @property
+    def text(self) -> str:
+        return "".join(block.text or "" for block in self.blocks)
+
+
+class Question(Struct, frozen=True):
+    """All of a call that offers no tools."""
+
+    system: str
+    user: str
+    schema: dict[str, Any] | None = None
+    """A JSON Schema for the answer. Each object in it must require all its properties, and forbid others."""
+    max_tokens: int = 16_000
+    """Thinking counts against it. 0 leaves the limit to a server that has one of its own."""
+
 
 class ModelRequest(Struct, kw_only=True):
     model: str
@@ -47,6 +62,8 @@ class ModelRequest(Struct, kw_only=True):
     """`MAIN`, `SIDE`, or a subagent's id."""
     heard: list[Heard]
     """What is new since the model last spoke."""
+    earlier_tool_calls: int = 0
+    """Counted only where the API gives calls no ids."""
 
 
 class HttpRequest(Struct):

@@ -1,5 +1,6 @@
 """Relay calls to the real endpoint as they stream, with the real credential in place of the dummy."""
 
+import itertools
 import os
 import ssl
 import time
@@ -8,7 +9,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 
 import httpx
 
-from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader
+from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
 from skillprobe_gateway.exchange import Credential, StopTrial
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
@@ -68,7 +69,7 @@ class Upstream(Source):
         try:
             if response.status_code != 200:
                 return self._relay_error(call, response)
-            return _relay_reply(call, response, self._api.reader())
+            return _relay_reply(call, response, call.session.api.reader(call.request))
         finally:
             response.close()
 
@@ -83,7 +84,8 @@ class Upstream(Source):
     def _send(self, call: Call) -> httpx.Response:
         headers = {name: value for name, value in call.http.headers.items() if name not in _NOT_SENT}
         headers |= {"accept-encoding": "identity", **self._auth_headers}
-        url = self._api.upstream_url(self._base_url, call.http.target)
+        # The session's, since a vendor's APIs share one endpoint.
+        url = call.session.api.upstream_url(self._base_url, call.http.target)
         request = self._client.build_request("POST", url, headers=headers, content=call.http.body)
         return self._client.send(request, stream=True)
 
@@ -94,24 +96,28 @@ class Upstream(Source):
             body = self._hide(response.read().decode("utf-8", "replace")).encode()
         except httpx.HTTPError:
             body = b""
-        said = f"HTTP {status}: {_error_text(body)}"
         if self._api.is_bad_credential(status, body):
-            raise StopTrial("auth", f"the endpoint refused the credential from {self._credential.source} ({said})")
-        if status in (429, 529):
-            self._pause(response.headers.get("retry-after", ""))
-        reason = "rate_limit" if status == 429 else "auth" if status == 403 else "provider"
-        call.failed(Fault(reason, f"the model endpoint answered {said}"))  # type: ignore[arg-type]
-        call.out.send(status, _returned_headers(response), body)
+            raise StopTrial("auth", f"{self._refusal()} (HTTP {status}: {error_text(body)})")
+        headers = _returned_headers(response)
+        if self._api.is_out_of_quota(body):
+            headers["x-should-retry"] = "false"
+        elif status in (429, 529):
+            self._pause(self._api.wait_hint(headers, body))
+        call.failed(Fault(*http_fault(self._api, status, body)))
+        call.out.send(status, headers, body)
 
-    def _pause(self, retry_after: str) -> None:
-        try:
-            seconds = min(float(retry_after), _MAX_PAUSE_SECONDS)
-        except ValueError:
-            seconds = 0.5
+    def _refusal(self) -> str:
+        if not self._credential.secret:
+            return f"the endpoint wants a credential: set {self._credential.variable}"
+        return f"the endpoint refused the credential from {self._credential.source}"
+
+    def _pause(self, hint: float | None) -> None:
+        seconds = 0.5 if hint is None else min(hint, _MAX_PAUSE_SECONDS)
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     def _hide(self, text: str) -> str:
-        return text.replace(self._credential.secret, f"[redacted:{self._credential.variable}]")
+        secret = self._credential.secret
+        return text.replace(secret, f"[redacted:{self._credential.variable}]") if secret else text
 
 
 def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> None:
@@ -120,18 +126,18 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
     parser, trouble, noted = EventParser(), "the reply broke off", False
     try:
         pieces: Iterable[bytes] = response.iter_bytes() if is_stream else [response.read()]
-        for piece in pieces:
+        for piece in itertools.chain(pieces, [None]):
             if call.session.closed.is_set():
                 break
             if not noted:
-                _read(reader, parser.feed(piece) if is_stream else None, piece)
+                _read(reader, parser if is_stream else None, piece)
             if reader.calls_tool:
                 call.takes_effect()
             if reader.reply and not noted:
                 noted = True
                 call.charge(reader.tokens)
                 call.completed(reader.reply)
-            call.out.stream(piece)
+            call.out.stream(piece or b"")
     except httpx.HTTPError as error:
         trouble = f"the reply broke off ({error or type(error).__name__})"
     except MALFORMED:
@@ -143,24 +149,21 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
     call.out.end_stream(complete=noted or reader.error is not None)
 
 
-def _read(reader: ReplyReader, events: list[bytes] | None, piece: bytes) -> None:
-    if events is None:
+def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) -> None:
+    """The last piece is None."""
+    if piece is None:
+        reader.end()
+    elif parser is None:
         reader.whole(piece)
-    for data in events or ():
-        if reader.reply is None:
-            reader.event(data)
+    else:
+        for data in parser.feed(piece):
+            if reader.reply is None:
+                reader.event(data)
 
 
 def _returned_headers(response: httpx.Response) -> dict[str, str]:
     pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw)
     return {name: value for name, value in pairs if name not in _NOT_RETURNED}
-
-
-def _error_text(body: bytes) -> str:
-    try:
-        return str(parse_json(body)["error"]["message"])
-    except MALFORMED:
-        return " ".join(body.decode().split())[:300]
 
 
 def _trust(environ: Mapping[str, str]) -> ssl.SSLContext:

@@ -22,6 +22,8 @@ def find_credential(api: Api, environ: Mapping[str, str], *, accepts_login: bool
     for variable in api.key_variables:
         if (secret := environ.get(variable, "").strip()) and (accepts_login or variable != api.login_variable):
             return _checked(Credential(variable, secret, variable))
+    if not api.needs_key(environ):
+        return Credential(api.key_variables[0], "", f"no key, which {api.url_variable} may not need")
     if not (accepts_login and api.login_variable):
         return None
     try:

@@ -2,5 +2,8 @@
 
 from skillprobe_gateway.apis.anthropic import Anthropic
 from skillprobe_gateway.apis.base import Api
+from skillprobe_gateway.apis.google import Gemini
+from skillprobe_gateway.apis.openai import ChatCompletions
+from skillprobe_gateway.apis.responses import Responses
 
-APIS: dict[str, Api] = {api.name: api for api in (Anthropic(),)}
+APIS: dict[str, Api] = {api.name: api for api in (Anthropic(), ChatCompletions(), Responses(), Gemini())}

@@ -3,15 +3,31 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader
-from skillprobe_gateway.exchange import MAIN, SIDE, Block, Credential, HttpRequest, ModelRequest, Reply, Stop, Tokens
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, stand_in
+from skillprobe_gateway.exchange import (
+    MAIN,
+    SIDE,
+    Block,
+    Credential,
+    HttpRequest,
+    ModelRequest,
+    Question,
+    Reply,
+    Stop,
+    Tokens,
+)
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import Heard
-from skillprobe_schema.storage import digest, parse_json
+from skillprobe_schema.storage import parse_json
 
-_STOPS: dict[str, Stop] = {"max_tokens": "cut_off", "refusal": "refused", "pause_turn": "paused"}
+_STOPS: dict[str, Stop] = {
+    "max_tokens": "cut_off",
+    "model_context_window_exceeded": "cut_off",
+    "refusal": "refused",
+    "pause_turn": "paused",
+}
 _ROUTES: dict[str, Literal["model", "count"]] = {"/v1/messages": "model", "/v1/messages/count_tokens": "count"}
 
 
@@ -21,6 +37,21 @@ class Anthropic(Api):
     login_variable = "CLAUDE_CODE_OAUTH_TOKEN"
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
+    default_model = "claude-sonnet-5-5"
+    question_headers: ClassVar[Mapping[str, str]] = {"anthropic-version": "2026-10-21"}
+    needs_max_tokens = True
+
+    def question_path(self, model: str) -> str:
+        return "/v1/messages"
+
+    def question_body(self, model: str, question: Question) -> dict[str, Any]:
+        messages = [{"role": "user", "content": question.user}]
+        body = {"model": model, "max_tokens": question.max_tokens, "messages": messages}
+        if question.system:
+            body["system"] = question.system
+        if question.schema:
+            body["output_config"] = {"format": {"type": "json_schema", "schema": question.schema}}
+        return body
 
     def route(self, path: str) -> Literal["model", "count"] | None:
         return _ROUTES.get(path)
@@ -37,7 +68,7 @@ class Anthropic(Api):
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
         )
 
-    def reader(self) -> ReplyReader:
+    def reader(self, request: ModelRequest | None = None) -> ReplyReader:
         return _Reader()
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
@@ -70,6 +101,10 @@ class Anthropic(Api):
             return headers | {"x-api-key": credential.secret}
         return headers | {"authorization": f"Bearer {credential.secret}"}
 
+    def is_out_of_quota(self, body: bytes) -> bool:
+        details = error_in(body).get("details")
+        return isinstance(details, dict) and details.get("error_code") == "enforced_spend_limit_reached"
+
 
 def _heard(message: dict[str, Any]) -> Iterator[Heard]:
     for block in _as_blocks(message["content"]):
@@ -87,7 +122,7 @@ def _as_blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _text(block: dict[str, Any]) -> str:
     if block["type"] == "text":
         return str(block["text"])
-    return f"[{block['type']} {digest({key: value for key, value in block.items() if key != 'cache_control'})}]"
+    return stand_in(block["type"], {key: value for key, value in block.items() if key != "cache_control"})
 
 
 def _native_block(block: Block) -> dict[str, Any]:
@@ -140,7 +175,7 @@ class _Reader(ReplyReader):
             case "message_stop":
                 self._finish([self._joined(index) for index in self._blocks])
             case "error":
-                self.error = str(event["error"].get("message") or event["error"])
+                self.note_error(event["error"])
 
     def whole(self, body: bytes) -> None:
         message = parse_json(body)
@@ -150,7 +185,7 @@ class _Reader(ReplyReader):
 
     def _joined(self, index: int) -> dict[str, Any]:
         block = self._blocks[index]
-        text = "".join(self._pieces[index]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = join_pieces(self._pieces[index])
         if block["type"] == "text":
             return {**block, "text": block.get("text", "") + text}
         try:

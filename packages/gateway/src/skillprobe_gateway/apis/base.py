@@ -1,9 +1,14 @@
 """What the gateway must know of one vendor's wire format."""
 
-from collections.abc import Mapping
+import email.utils
+import math
+import time
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Reply, Tokens
+from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Question, Reply, Tokens
+from skillprobe_schema.problems import ErrorReason
+from skillprobe_schema.storage import digest, parse_json
 
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError)
 """What reading JSON of the wrong shape raises."""
@@ -27,6 +32,12 @@ class ReplyReader:
     def whole(self, body: bytes) -> None:
         raise NotImplementedError
 
+    def end(self) -> None:
+        """The stream has closed in good order, with the reply not yet complete."""
+
+    def note_error(self, error: Any) -> None:
+        self.error = str(error.get("message") or error if isinstance(error, dict) else error)
+
 
 class Api:
     name: ClassVar[str]
@@ -38,6 +49,16 @@ class Api:
     """The one of them that holds a subscription token."""
     url_variable: ClassVar[str]
     default_url: ClassVar[str]
+    default_model: ClassVar[str]
+    """For a question of our own. An agent has its own default."""
+    question_headers: ClassVar[Mapping[str, str]] = {}
+    needs_max_tokens: ClassVar[bool] = False
+
+    def question_path(self, model: str) -> str:
+        raise NotImplementedError
+
+    def question_body(self, model: str, question: Question) -> dict[str, Any]:
+        raise NotImplementedError
 
     def route(self, path: str) -> Literal["model", "count"] | None:
         """Whether a POST to this path calls the model or counts tokens. Nothing else is served."""
@@ -46,7 +67,7 @@ class Api:
     def parse(self, request: HttpRequest) -> ModelRequest:
         raise NotImplementedError
 
-    def reader(self) -> ReplyReader:
+    def reader(self, request: ModelRequest | None = None) -> ReplyReader:
         raise NotImplementedError
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
@@ -56,11 +77,68 @@ class Api:
     def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
         raise NotImplementedError
 
+    def needs_key(self, environ: Mapping[str, str]) -> bool:
+        """False if the user has named a server that may do without."""
+        return True
+
     def error_body(self, message: str) -> dict[str, Any]:
         return {"type": "error", "error": {"type": "api_error", "message": message}}
 
     def is_bad_credential(self, status: int, body: bytes) -> bool:
         return status == 401
 
+    def is_out_of_quota(self, body: bytes) -> bool:
+        """Whether this error will last for hours, however it is retried."""
+        return False
+
+    def wait_hint(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        """The seconds that an error asks us to wait."""
+        if (milliseconds := seconds_in(headers.get("retry-after-ms", ""))) is not None:
+            return milliseconds / 1000
+        after = headers.get("retry-after", "")
+        try:
+            return max(0.0, email.utils.parsedate_to_datetime(after).timestamp() - time.time())
+        except ValueError:
+            return seconds_in(after)
+
     def upstream_url(self, base_url: str, target: str) -> str:
         return base_url.rstrip("/") + target
+
+
+def seconds_in(text: str) -> float | None:
+    try:
+        return float(text) if 0 <= float(text) < math.inf else None
+    except ValueError:
+        return None
+
+
+def error_in(body: bytes) -> dict[str, Any]:
+    """The `error` object that all vendors send, or an empty one."""
+    try:
+        parsed = parse_json(body)
+        return dict((parsed[0] if isinstance(parsed, list) else parsed)["error"])
+    except MALFORMED:
+        return {}
+
+
+def error_text(body: bytes) -> str:
+    return str(error_in(body).get("message") or " ".join(body.decode("utf-8", "replace").split())[:300])
+
+
+def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:
+    said = f"the model endpoint answered HTTP {status}: {error_text(body)}"
+    if api.is_out_of_quota(body):
+        return "rate_limit", f"the quota is used up: {said}"
+    if status == 403 or api.is_bad_credential(status, body):
+        return "auth", said
+    return "rate_limit" if status == 429 else "provider", said
+
+
+def join_pieces(pieces: Iterable[str]) -> str:
+    """A streamed piece may end between the two halves of a surrogate pair."""
+    return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def stand_in(kind: str, content: Any) -> str:
+    """Text in place of an image or the like, which changes whenever that does."""
+    return f"[{kind} {digest(content)}]"

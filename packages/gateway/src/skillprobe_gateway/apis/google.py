@@ -1,0 +1,204 @@
+"""Google's Gemini API."""
+
+import itertools
+import json
+import re
+import urllib.parse
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, seconds_in, stand_in
+from skillprobe_gateway.exchange import (
+    MAIN,
+    SIDE,
+    Block,
+    Credential,
+    HttpRequest,
+    ModelRequest,
+    Question,
+    Reply,
+    Stop,
+    Tokens,
+)
+from skillprobe_gateway.sse import encode_event
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.storage import compact_json, parse_json
+
+_VERSION = r"/v1(?:beta|alpha)?"
+_PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateContent|streamGenerateContent)")
+_FINISH_REASONS = {"cut_off": "MAX_TOKENS", "refused": "SAFETY"}
+_STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "cut_off"}
+_REFUSALS = re.compile(r"SAFETY|RECITATION|PROHIBITED|BLOCK|SPII|LANGUAGE")
+
+
+class Gemini(Api):
+    name = provider = "google"
+    key_variables = ("GEMINI_API_KEY",)
+    url_variable = "GOOGLE_GEMINI_BASE_URL"
+    default_url = "https://generativelanguage.googleapis.com"
+    default_model = "gemini-3.8-flash"
+
+    def route(self, path: str) -> Literal["model"] | None:
+        return "model" if _PATH.fullmatch(path) else None
+
+    def question_path(self, model: str) -> str:
+        return f"/v1beta/models/{urllib.parse.quote(model.removeprefix('models/'), safe='')}:generateContent"
+
+    def question_body(self, model: str, question: Question) -> dict[str, Any]:
+        config: dict[str, Any] = {"maxOutputTokens": question.max_tokens} if question.max_tokens else {}
+        if question.schema:
+            config |= {"responseMimeType": "application/json", "responseJsonSchema": question.schema}
+        system = {"systemInstruction": {"parts": [{"text": question.system}]}} if question.system else {}
+        return {
+            **system,
+            "contents": [{"role": "user", "parts": [{"text": question.user}]}],
+            "generationConfig": config,
+        }
+
+    def parse(self, request: HttpRequest) -> ModelRequest:
+        body, path = parse_json(request.body), _PATH.fullmatch(request.path)
+        if path is None:
+            raise ValueError("the path names no model")
+        contents = body["contents"]
+        spoke_at = max((index for index, item in enumerate(contents) if item.get("role") == "model"), default=-1)
+        system = (body.get("systemInstruction") or {}).get("parts", []) if spoke_at < 0 else []
+        calls = [part["functionCall"] for part in _parts(contents) if "functionCall" in part]
+        answered = sum("functionResponse" in part for part in _parts(contents[: spoke_at + 1]))
+        return ModelRequest(
+            model=urllib.parse.unquote(path["model"]),
+            stream=path["method"].startswith("stream"),
+            thread=MAIN if any(tool.get("functionDeclarations") for tool in body.get("tools") or []) else SIDE,
+            heard=[
+                *(Heard(kind="context", text=_text(part)) for part in system),
+                *_heard(_parts(contents[spoke_at + 1 :]), calls, answered),
+            ],
+            earlier_tool_calls=len(calls),
+        )
+
+    def reader(self, request: ModelRequest | None = None) -> ReplyReader:
+        return _Reader(request.earlier_tool_calls if request else 0)
+
+    def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
+        def chunk(parts: list[dict[str, Any]], **ending: str) -> dict[str, Any]:
+            candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **ending}
+            return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": request.model}
+
+        usage = {
+            "promptTokenCount": reply.tokens.input,
+            "cachedContentTokenCount": reply.tokens.cache_read,
+            "candidatesTokenCount": reply.tokens.output,
+            "totalTokenCount": reply.tokens.input + reply.tokens.output,
+        }
+        parts, reason = [_native_part(block) for block in reply.blocks], _FINISH_REASONS.get(reply.stop, "STOP")
+        if not request.stream:
+            return b"", json.dumps(chunk(parts, finishReason=reason)).encode()
+        return encode_event(chunk(parts)), encode_event(chunk([{"text": ""}], finishReason=reason))
+
+    def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
+        return {"x-goog-api-key": credential.secret}
+
+    def error_body(self, message: str) -> dict[str, Any]:
+        return {"error": {"code": 500, "status": "INTERNAL", "message": message}}
+
+    def is_bad_credential(self, status: int, body: bytes) -> bool:
+        return status == 401 or any(detail.get("reason") == "API_KEY_INVALID" for detail in _details(body))
+
+    def is_out_of_quota(self, body: bytes) -> bool:
+        return bool(re.search(r'"quotaId":"[^"]*PerDay', compact_json(_details(body))))
+
+    def wait_hint(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        delay = next((str(detail["retryDelay"]) for detail in _details(body) if "retryDelay" in detail), None)
+        return super().wait_hint(headers, body) if delay is None else seconds_in(delay.removesuffix("s"))
+
+    def upstream_url(self, base_url: str, target: str) -> str:
+        """The query is written anew, since a client may have put its key there."""
+        path = target.partition("?")[0]
+        query = "?alt=sse" if path.endswith(":streamGenerateContent") else ""
+        return re.sub(rf"{_VERSION}$", "", base_url.rstrip("/")) + path + query
+
+
+def _details(body: bytes) -> list[dict[str, Any]]:
+    details = error_in(body).get("details")
+    return [detail for detail in details if isinstance(detail, dict)] if isinstance(details, list) else []
+
+
+def _parts(contents: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [part for content in contents for part in content.get("parts") or []]
+
+
+def _call_id(position: int) -> str:
+    """A call need not have an id, and an agent then invents one. Its place in the conversation is the same each run."""
+    return f"call_{position + 1}"
+
+
+def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int) -> Iterator[Heard]:
+    positions = {call["id"]: position for position, call in enumerate(calls) if call.get("id")}
+    in_order = itertools.count(answered)
+    for part in parts:
+        if result := part.get("functionResponse"):
+            response = result.get("response") or {}
+            text = response.get("error") or response.get("output", response)
+            yield Heard(
+                kind="result",
+                id=_call_id(positions.get(result.get("id"), next(in_order))),
+                failed=bool(response.get("error")),
+                text=text if isinstance(text, str) else compact_json(text),
+            )
+        else:
+            yield Heard(kind="text", text=_text(part))
+
+
+def _text(part: dict[str, Any]) -> str:
+    return str(part["text"]) if "text" in part else stand_in(next(iter(part), "part"), part)
+
+
+def _native_part(block: Block) -> dict[str, Any]:
+    if block.tool:
+        return {"functionCall": {"name": block.tool, "args": block.input or {}}}
+    return block.raw or {"text": block.text or ""}
+
+
+class _Reader(ReplyReader):
+    def __init__(self, earlier_tool_calls: int) -> None:
+        self._parts: list[dict[str, Any]] = []
+        self._positions = itertools.count(earlier_tool_calls)
+
+    def event(self, data: bytes) -> None:
+        self._take(json.loads(data))
+
+    def whole(self, body: bytes) -> None:
+        self._take(parse_json(body))
+        if not (self.reply or self.error):
+            raise ValueError("no finished candidate")
+
+    def _take(self, chunk: dict[str, Any]) -> None:
+        if usage := chunk.get("usageMetadata"):
+            self.tokens = Tokens(
+                input=int(usage.get("promptTokenCount") or 0) + int(usage.get("toolUsePromptTokenCount") or 0),
+                output=int(usage.get("candidatesTokenCount") or 0) + int(usage.get("thoughtsTokenCount") or 0),
+                cache_read=int(usage.get("cachedContentTokenCount") or 0),
+            )
+        candidate = (chunk.get("candidates") or [{}])[0]
+        self._parts += [part for part in _parts([candidate.get("content") or {}]) if not part.get("thought")]
+        self.calls_tool = any("functionCall" in part for part in self._parts)
+        reason = candidate.get("finishReason") or ""
+        if chunk.get("error"):
+            self.note_error(chunk["error"])
+        elif (chunk.get("promptFeedback") or {}).get("blockReason") or _REFUSALS.search(reason):
+            self.reply = Reply(list(self._blocks()), "refused", self.tokens)
+        elif reason in _STOPS:
+            self.reply = Reply(list(self._blocks()), _STOPS[reason], self.tokens)
+        elif reason:
+            self.note_error(f"the reply ended with {reason}")
+
+    def _blocks(self) -> Iterator[Block]:
+        for is_text, parts in itertools.groupby(self._parts, key=lambda part: "text" in part):
+            if not is_text:
+                yield from (self._block(part) for part in parts if part.keys() - {"thoughtSignature"})
+            elif text := join_pieces(part["text"] for part in parts):
+                yield Block(text=text)
+
+    def _block(self, part: dict[str, Any]) -> Block:
+        if call := part.get("functionCall"):
+            return Block(tool=str(call["name"]), id=_call_id(next(self._positions)), input=call.get("args") or {})
+        return Block(raw=part)

@@ -1,0 +1,223 @@
+"""What OpenAI's two APIs share, and chat completions, which many other servers speak too."""
+
+import json
+import os
+import re
+import time
+import urllib.parse
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, stand_in
+from skillprobe_gateway.exchange import (
+    MAIN,
+    SIDE,
+    Block,
+    Credential,
+    HttpRequest,
+    ModelRequest,
+    Question,
+    Reply,
+    Stop,
+    Tokens,
+)
+from skillprobe_gateway.sse import encode_event
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.storage import parse_json
+
+_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
+_DONE = b"[DONE]"
+
+
+class OpenAiFamily(Api):
+    provider = "openai"
+    key_variables = ("OPENAI_API_KEY",)
+    url_variable = "OPENAI_BASE_URL"
+    default_url = "https://api.openai.com/v1"
+    default_model = "gpt-6.2-sol"
+    path: str
+
+    def route(self, path: str) -> Literal["model"] | None:
+        return "model" if path.removeprefix("/v1") == self.path else None
+
+    def question_path(self, model: str) -> str:
+        return f"/v1{self.path}"
+
+    def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
+        return {"authorization": f"Bearer {credential.secret}"} if credential.secret else {}
+
+    def needs_key(self, environ: Mapping[str, str]) -> bool:
+        url = environ.get(self.url_variable, "").strip()
+        return not url or url.startswith(self.default_url.removesuffix("/v1"))
+
+    def error_body(self, message: str) -> dict[str, Any]:
+        return {"error": {"type": "server_error", "code": None, "param": None, "message": message}}
+
+    def is_out_of_quota(self, body: bytes) -> bool:
+        error = error_in(body)
+        return "insufficient_quota" in (error.get("type"), error.get("code"))
+
+    def upstream_url(self, base_url: str, target: str) -> str:
+        """Servers publish their base URL with the version, without it, or with it halfway along."""
+        url = urllib.parse.urlsplit(base_url)
+        root = url.path.rstrip("/").removesuffix(self.path)
+        version = "" if re.search(r"/v\d\w*(/|$)", root) else "/v1"
+        return url._replace(path=f"{root}{version}{self.path}").geturl()
+
+
+class ChatCompletions(OpenAiFamily):
+    name = "openai"
+    path = "/chat/completions"
+
+    def question_body(self, model: str, question: Question) -> dict[str, Any]:
+        said = (("system", question.system), ("user", question.user))
+        body: dict[str, Any] = {
+            "model": model,
+            "messages": [{"role": role, "content": text} for role, text in said if text],
+        }
+        if question.max_tokens:
+            body["max_completion_tokens"] = question.max_tokens
+        if question.schema:
+            shape = {"name": "answer", "schema": question.schema, "strict": True}
+            body["response_format"] = {"type": "json_schema", "json_schema": shape}
+        return body
+
+    def parse(self, request: HttpRequest) -> ModelRequest:
+        body = parse_json(request.body)
+        messages = body["messages"]
+        spoke_at = max((index for index, item in enumerate(messages) if item["role"] == "assistant"), default=-1)
+        return ModelRequest(
+            model=str(body["model"]),
+            stream=bool(body.get("stream")),
+            thread=MAIN if body.get("tools") else SIDE,
+            heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
+        )
+
+    def reader(self, request: ModelRequest | None = None) -> ReplyReader:
+        return _Reader()
+
+    def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
+        calls = [_native_call(block) for block in reply.blocks if block.tool]
+        message: dict[str, Any] = {"role": "assistant", "content": reply.text or None}
+        stop = next((name for name, stop in _STOPS.items() if stop == reply.stop), "tool_calls" if calls else "stop")
+        head = {"id": f"chatcmpl-{os.urandom(12).hex()}", "created": int(time.time()), "model": request.model}
+        usage = native_usage(reply.tokens, "prompt", "completion")
+        if not request.stream:
+            choice = {"index": 0, "message": message | ({"tool_calls": calls} if calls else {}), "finish_reason": stop}
+            return b"", json.dumps({**head, "object": "chat.completion", "choices": [choice], "usage": usage}).encode()
+
+        def chunk(delta: dict[str, Any], finish: str | None = None, **more: Any) -> bytes:
+            choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+            return encode_event({**head, "object": "chat.completion.chunk", "choices": choices, **more})
+
+        deltas = [message, *({"tool_calls": [{"index": index, **call}]} for index, call in enumerate(calls))]
+        return b"".join(map(chunk, deltas)), chunk({}, stop, usage=usage) + b"data: %s\n\n" % _DONE
+
+
+def texts_in(content: str | list[dict[str, Any]] | None) -> list[str]:
+    if isinstance(content, str):
+        return [content]
+    return [str(part["text"]) if "text" in part else stand_in(part["type"], part) for part in content or []]
+
+
+def heard_in_message(message: dict[str, Any]) -> Iterator[Heard]:
+    for text in texts_in(message.get("content")):
+        yield Heard(kind="text" if message["role"] == "user" else "context", text=text)
+
+
+def tool_input(arguments: Any) -> Any:
+    """A reply that ran out of tokens stops in the middle of its arguments."""
+    try:
+        return parse_json(arguments.encode()) if isinstance(arguments, str) else arguments
+    except ValueError:
+        return {}
+
+
+def read_usage(usage: dict[str, Any], into: str, out: str) -> Tokens:
+    """Both counts include their details: cached tokens in one, reasoning in the other."""
+    details = usage.get(f"{into}_tokens_details") or {}
+    given, made = (int(usage.get(f"{side}_tokens") or 0) for side in (into, out))
+    return Tokens(
+        input=given,
+        # Some compatible servers count reasoning only in the total.
+        output=max(made, int(usage.get("total_tokens") or 0) - given),
+        cache_read=int(details.get("cached_tokens") or 0),
+        cache_write=int(details.get("cache_write_tokens") or 0),
+    )
+
+
+def native_usage(tokens: Tokens, into: str, out: str) -> dict[str, Any]:
+    return {
+        f"{into}_tokens": tokens.input,
+        f"{into}_tokens_details": {"cached_tokens": tokens.cache_read, "cache_write_tokens": tokens.cache_write},
+        f"{out}_tokens": tokens.output,
+        f"{out}_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": tokens.input + tokens.output,
+    }
+
+
+def _heard(message: dict[str, Any]) -> Iterator[Heard]:
+    if message["role"] == "tool":
+        yield Heard(kind="result", id=message["tool_call_id"], text="\n".join(texts_in(message["content"])))
+    else:
+        yield from heard_in_message(message)
+
+
+def _native_call(block: Block) -> dict[str, Any]:
+    function = {"name": block.tool, "arguments": json.dumps(block.input or {})}
+    return {"id": block.id, "type": "function", "function": function}
+
+
+class _Reader(ReplyReader):
+    def __init__(self) -> None:
+        self._text: list[str] = []
+        self._calls: dict[int, Block] = {}
+        self._refused = False
+        self._finish_reason = ""
+
+    def event(self, data: bytes) -> None:
+        if data.strip() != _DONE:
+            self._take(json.loads(data), "delta")
+        elif not self.error:
+            self._finish()
+
+    def whole(self, body: bytes) -> None:
+        completion = parse_json(body)
+        self._take(completion, "message")
+        if not self.error:
+            completion["choices"][0]["message"]  # Or it is some other JSON.
+            self._finish()
+
+    def end(self) -> None:
+        # Usage comes after the finish reason, so only the end completes a reply. Not every server marks it.
+        if self._finish_reason and not self.error:
+            self._finish()
+
+    def _take(self, chunk: dict[str, Any], key: str) -> None:
+        if chunk.get("error"):
+            self.note_error(chunk["error"])
+        if chunk.get("usage"):
+            self.tokens = read_usage(chunk["usage"], "prompt", "completion")
+        for choice in (chunk.get("choices") or [])[:1]:
+            self._finish_reason = choice.get("finish_reason") or self._finish_reason
+            if self._finish_reason == "error":
+                self.note_error(choice.get("error") or self.error or "the reply ended in an error")
+            self._take_message(choice.get(key) or {})
+
+    def _take_message(self, message: dict[str, Any]) -> None:
+        content = message.get("content") or ""
+        self._refused |= bool(message.get("refusal"))
+        self._text += [content] if isinstance(content, str) else [part.get("text", "") for part in content]
+        self._text.append(message.get("refusal") or "")
+        for piece in message.get("tool_calls") or []:
+            self.calls_tool = True
+            call = self._calls.setdefault(piece.get("index", len(self._calls)), Block(input=[]))
+            function = piece.get("function") or {}
+            call.id, call.tool = call.id or piece.get("id"), call.tool or function.get("name")
+            call.input.append(function.get("arguments") or "")
+
+    def _finish(self) -> None:
+        text = join_pieces(self._text)
+        calls = [Block(tool=c.tool, id=c.id, input=tool_input(join_pieces(c.input))) for c in self._calls.values()]
+        stop = "refused" if self._refused else _STOPS.get(self._finish_reason, "end")
+        self.reply = Reply([Block(text=text), *calls] if text else calls, stop, self.tokens)

@@ -1,0 +1,133 @@
+"""Ask a model one question, through the gateway."""
+
+import contextlib
+import functools
+import json
+import random
+import re
+import ssl
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+
+from msgspec import Struct, structs
+
+from skillprobe_gateway.apis.base import MALFORMED, Api, error_text, http_fault
+from skillprobe_gateway.exchange import Credential, Question, Reply
+from skillprobe_schema.agents import Endpoint
+from skillprobe_schema.problems import Unmeasured
+from skillprobe_schema.storage import compact_json
+
+__all__ = ["Question", "ask"]
+
+MAX_TRIES = 4
+MAX_WAIT_SECONDS = 120
+_FIRST_WAIT_SECONDS = 0.5
+_POLL_SECONDS = 0.05
+_NAMES_THE_CAP = re.compile(r"max_?(completion|output)?_?tokens", re.IGNORECASE)
+
+
+class _Response(Struct):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+def ask(api: Api, endpoint: Endpoint, model: str, question: Question, *, cancelled: Callable[[], bool]) -> Reply:
+    """The reply, which may be cut off or refused, and need not follow the schema. Raises `Unmeasured` without one.
+
+    `cancelled` is also the only time limit. If the gateway has stopped the session, that fault is the one to report.
+    """
+    tries = 0
+    while True:
+        response = _unless_cancelled(functools.partial(_post, api, endpoint, model, question), cancelled)
+        if response.status == 200:
+            return _read(api, response.body)
+        if plainer := _plainer(api, question, response):
+            question = plainer
+            continue
+        tries += 1
+        wait = _wait_before_retry(api, response, tries)
+        if wait is None:
+            raise Unmeasured(*http_fault(api, response.status, response.body))
+        _sleep(wait, cancelled)
+
+
+def _post(api: Api, endpoint: Endpoint, model: str, question: Question) -> _Response:
+    import httpx
+
+    credential = Credential(endpoint.variable, endpoint.token, "the gateway")
+    headers = {"content-type": "application/json", **api.question_headers, **api.auth_headers(credential, {})}
+    body = json.dumps(api.question_body(model, question))
+    # The gateway is plain HTTP on loopback: no proxy, and no time spent on loading certificates.
+    with httpx.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), timeout=None) as client:
+        try:
+            response = client.post(endpoint.url + api.question_path(model), headers=headers, content=body)
+        except httpx.HTTPError:
+            return _Response(502, {}, b"the reply broke off, or is not a model reply")
+    return _Response(response.status_code, response.headers, response.content)
+
+
+def _read(api: Api, body: bytes) -> Reply:
+    reader = api.reader()
+    with contextlib.suppress(*MALFORMED):
+        reader.whole(body)
+    if reader.reply is None:
+        raise Unmeasured("provider", f"the model endpoint failed: {reader.error or 'that is not a model reply'}")
+    return reader.reply
+
+
+def _plainer(api: Api, question: Question, response: _Response) -> Question | None:
+    """The question without a feature that this model or server may lack. Each is given up once."""
+    said = error_text(response.body)
+    # Some servers answer 500 to a request that they do not understand.
+    if response.status not in (400, 422, 501) and not (response.status == 500 and re.search("schema|format", said)):
+        return None
+    if question.max_tokens and not api.needs_max_tokens and _NAMES_THE_CAP.search(said):
+        return structs.replace(question, max_tokens=0)
+    if question.schema:
+        in_words = f"Answer with only a JSON value that follows this JSON Schema:\n{compact_json(question.schema)}"
+        return structs.replace(question, schema=None, system=f"{question.system}\n\n{in_words}".lstrip())
+    return None
+
+
+def _wait_before_retry(api: Api, response: _Response, tries: int) -> float | None:
+    may_pass = response.status in (408, 409, 429) or response.status >= 500
+    worthwhile = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), may_pass)
+    if not worthwhile or tries >= MAX_TRIES or api.is_out_of_quota(response.body):
+        return None
+    hint = api.wait_hint(response.headers, response.body)
+    if hint is None:
+        return _FIRST_WAIT_SECONDS * 2.0 ** (tries - 1) * random.uniform(1, 1.25)
+    return hint if hint <= MAX_WAIT_SECONDS else None
+
+
+def _unless_cancelled(post: Callable[[], _Response], cancelled: Callable[[], bool]) -> _Response:
+    """A blocked read cannot be interrupted, so it is left to a thread that nothing waits for."""
+    future: Future[_Response] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(post())
+        except Exception as error:
+            future.set_exception(error)
+
+    _check(cancelled)
+    threading.Thread(target=work, daemon=True, name="ask").start()
+    while True:
+        with contextlib.suppress(TimeoutError):
+            return future.result(_POLL_SECONDS)
+        _check(cancelled)
+
+
+def _sleep(seconds: float, cancelled: Callable[[], bool]) -> None:
+    end = time.monotonic() + seconds
+    while (left := end - time.monotonic()) > 0:
+        _check(cancelled)
+        time.sleep(min(left, _POLL_SECONDS))
+
+
+def _check(cancelled: Callable[[], bool]) -> None:
+    if cancelled():
+        raise Unmeasured("interrupted", "the model call was ended before its reply came")
