@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from skillprobe_reporters import text, triggers
 from skillprobe_reporters.rates import share
 from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.results import ScenarioResult, TriggerScore
+from skillprobe_schema.results import CheckResult, ScenarioResult, TriggerScore
 
 Line = tuple[str, str]
 """A style, and its text."""
@@ -60,11 +60,15 @@ def _details(trial: TrialResult) -> Iterator[Line]:
     for check in trial.checks:
         if check.status == "fail":
             yield "red", f"  {check.type}{f': {check.label}' if check.label else ''}"
-            yield from _block("expected: ", check.expected)
-            yield from _block("found:    ", check.found)
+            yield from findings(check)
+            yield from [] if check.criteria else _block("expected: ", check.expected)
+            yield from [] if check.criteria else _block("found:    ", check.found)
         elif check.status == "error":
             yield "yellow", f"  {check.type} ({check.reason})"
             yield from _block("", check.message)
+        elif check.criteria:
+            yield "green", f"  {check.type}{f': {check.label}' if check.label else ''}"
+            yield from findings(check)
     calls = [text.tool_call(call) for call in trial.tool_calls]
     changes = [f"{change.kind} {change.path}" for change in trial.changes if not change.exempt]
     for heading, items in (("tool calls", calls), ("changed files", changes)):
@@ -72,6 +76,13 @@ def _details(trial: TrialResult) -> Iterator[Line]:
             yield "dim", f"  {heading}:{'' if items else ' none'}"
             yield from (("", f"    {item}") for item in items[:_MAX_ITEMS])
             yield from [("dim", f"    ... and {len(items) - _MAX_ITEMS} more")] if len(items) > _MAX_ITEMS else []
+
+
+def findings(check: CheckResult) -> Iterator[Line]:
+    """A judge's verdict on each criterion, with the evidence that it quoted."""
+    for finding in check.criteria:
+        yield STYLES[finding.status], f"      {finding.status}: {text.one_line(finding.criterion)}{finding.tally}"
+        yield from _block("evidence: ", finding.evidence, indent=8)
 
 
 def _block(label: str, body: str, indent: int = 4) -> Iterator[Line]:
@@ -94,7 +105,8 @@ def _warnings(report: Report) -> Iterator[Line]:
 
 def _cassettes(report: Report) -> Iterator[Line]:
     trials = [trial for scenario in report.scenarios for trial in scenario.trials]
-    if recorded := sum(trial.origin == "live" and trial.cassette is not None for trial in trials):
+    recorded = sum(trial.origin == "live" and trial.cassette is not None for trial in trials)
+    if recorded := recorded + sum(trial.judge_cassette is not None for trial in trials):
         yield "", f"Recorded {text.count(recorded, 'cassette')}. Commit cassettes/ to replay with no key."
     if report.unused_cassettes:
         amount = text.count(len(report.unused_cassettes), "cassette")

@@ -7,7 +7,7 @@ from typing import TextIO
 from msgspec import structs
 
 from skillprobe_reporters import text
-from skillprobe_reporters.summary import STYLES, summary
+from skillprobe_reporters.summary import STYLES, findings, summary
 from skillprobe_schema import Report, Sink, Trial, TrialResult
 
 
@@ -88,6 +88,9 @@ class TerminalSink(Sink):
             notes.append(f"{text.count(skipped, 'check')} skipped")
         label = text.one_line(f"{name}{f' #{result.repeat}' if repeated else ''}")
         self._screen.line(STYLES[result.status], f"{result.status.upper():5} {label}  ({', '.join(notes)})")
+        for check in result.checks if result.status == "pass" else ():
+            for style, content in findings(check):
+                self._screen.line(style, content)
         if result.kept_workdir:
             self._screen.line("", f"      workdir: {result.kept_workdir}")
             self._screen.line("", f"      HOME:    {result.kept_home}")

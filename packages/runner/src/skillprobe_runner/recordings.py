@@ -13,7 +13,7 @@ from skillprobe_gateway.cassettes.format import Cassette
 from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.session import Session
-from skillprobe_runner import inputs
+from skillprobe_runner import inputs, judge_recordings
 from skillprobe_runner.collect import collect
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
@@ -123,22 +123,30 @@ def unused_cassettes(project: Project, registry: Registry, collected: Sequence[S
     """Cassettes whose scenario is gone. One that was only left out of this run, or fails to load, is not unused."""
     root = project.root / CASSETTE_FOLDER
     everything = collect((), project, registry)
-    in_use = {scenario.id for scenario in (*collected, *everything.scenarios)}
+    known = (*collected, *everything.scenarios)
+    in_use = {False: _ids(known, judged=False), True: _ids(known, judged=True)}
 
     @functools.cache
-    def may_still_be_in(source: str, scenario_id: str) -> bool:
+    def may_still_be_in(source: str, scenario_id: str, judged: bool) -> bool:
         if not (project.root / source).exists():
             return False
         found = collect([str(project.root / source)], project, registry)
-        return bool(found.errors) or any(scenario.id == scenario_id for scenario in found.scenarios)
+        return bool(found.errors) or scenario_id in _ids(found.scenarios, judged=judged)
 
     unused = []
     for path in sorted(root.glob(f"*/*/*{cassettes.SUFFIX}")):
         scenario_id = path.parent.relative_to(root).as_posix()
-        source = None if scenario_id in in_use else cassettes.source_of(path)
-        if source is not None and not may_still_be_in(source, scenario_id):
+        judged = path.name.endswith(judge_recordings.SUFFIX)
+        source_of = judge_recordings.source_of if judged else cassettes.source_of
+        source = None if scenario_id in in_use[judged] else source_of(path)
+        if source is not None and not may_still_be_in(source, scenario_id, judged):
             unused.append(path)
     return unused
+
+
+def _ids(scenarios: Sequence[Scenario], *, judged: bool) -> set[str]:
+    """Of all the scenarios, or of those that have a judge."""
+    return {item.id for item in scenarios if not judged or any(check.asks_model for check in item.checks)}
 
 
 def prune(paths: Sequence[Path]) -> None:

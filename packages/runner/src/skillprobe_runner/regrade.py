@@ -6,14 +6,14 @@ from skillprobe_runner import inputs
 from skillprobe_runner.aggregate import scenario_status, settle
 from skillprobe_runner.checks import actions, files
 from skillprobe_runner.collect import collect
-from skillprobe_runner.grade import arguments_of, context_for, run_check, scored, with_verdict
+from skillprobe_runner.grade import arguments_of, context_for, run_check, scored, skipped, with_verdict
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.sanitize import for_report
 from skillprobe_runner.store import Run, StoredTrial
 from skillprobe_schema import Check, Context, Report, TrialResult
 from skillprobe_schema.problems import Fault, InputError
-from skillprobe_schema.results import CheckResult
+from skillprobe_schema.results import CheckResult, ScenarioResult
 from skillprobe_schema.scenario import Scenario
 
 # These read only what is either kept exactly or not kept at all.
@@ -34,7 +34,7 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     scenarios = {scenario.id: scenario for scenario in (collection.scenarios if collection else ())}
     for result in report.scenarios:
         scenario = scenarios.get(result.id)
-        result.trials = [_regrade_trial(trial, scenario, run, registry, result.min_score) for trial in result.trials]
+        result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
         result.status = scenario_status(result)
     report.regraded = True
@@ -42,8 +42,9 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
 
 
 def _regrade_trial(
-    result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, min_score: float
+    result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, column: ScenarioResult
 ) -> TrialResult:
+    min_score, agent = column.min_score, registry.agents.get(column.agent)
     if not result.checks:
         return result
     stored = run.trial(result.id)
@@ -54,7 +55,7 @@ def _regrade_trial(
         return with_verdict(
             result, Fault("unsupported", "cannot be regraded: its prompt or fixture has changed"), [], min_score
         )
-    context = context_for(scenario, stored.result, run.files(stored.files))
+    context = context_for(scenario, stored.result, run.files(stored.files), has_tools=not agent or agent.has_tools)
     checks = [_regrade_check(check, stored, context, registry) for check in scenario.checks]
     return for_report(with_verdict(stored.result, None, scored(checks, scenario), min_score))
 
@@ -62,8 +63,19 @@ def _regrade_trial(
 def _regrade_check(check: Check, stored: StoredTrial, context: Context, registry: Registry) -> CheckResult:
     wanted = (check.type, arguments_of(check))
     old = next((old for old in stored.result.checks if (old.type, old.arguments) == wanted), None)
+    if check.asks_model:
+        return old or _unjudged(check, stored.result)
     new = run_check(check, context, registry.plugin_of_check)
     if stored.redacted and new.status != "error" and type(check) not in _BLIND_TO_REDACTION:
         message = "a secret was redacted from the stored evidence, so only a new run can tell"
         new = structs.replace(new, status="error", reason="unsupported", message=message, expected="", found="")
     return old if old and new.reason == "unsupported" else new
+
+
+def _unjudged(check: Check, result: TrialResult) -> CheckResult:
+    if result.origin == "scripted" or any(old.status == "skip" for old in result.checks):
+        return skipped(check)
+    message = (
+        "this check is new or changed, and regrading calls no model. Run it again, with --mode refresh if recorded."
+    )
+    return structs.replace(skipped(check), status="error", reason="unsupported", message=message)

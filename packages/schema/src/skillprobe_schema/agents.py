@@ -76,6 +76,17 @@ class Job(Struct, frozen=True, kw_only=True):
     tasks: TaskLog
 
 
+class Inquiry(Struct, frozen=True, kw_only=True):
+    """A judge's question, to be put through an agent."""
+
+    system: str
+    user: str
+    schema: dict[str, Any]
+    model: str
+    workspace: Workspace
+    endpoint: Endpoint
+
+
 class Heard(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One thing that the model was told since it last spoke."""
 
@@ -101,6 +112,10 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    answers_for: ClassVar[str | None] = None
+    """The API whose judge it can `answer` as, when there is only a subscription token."""
+    model_aliases: ClassVar[tuple[str, ...]] = ()
+    """Names of models that it knows, and its API does not."""
 
     def api(self, trial: Trial) -> str:
         """The name of the model API that it speaks."""
@@ -112,6 +127,10 @@ class Agent:
 
     def run(self, job: Job) -> Transcript:
         """Drive it to the end. When the trial is cut short its processes are killed: return what was seen."""
+        raise NotImplementedError
+
+    def answer(self, inquiry: Inquiry) -> Transcript:
+        """Make one model call with no tools, and give the reply's JSON as the output."""
         raise NotImplementedError
 
     def prepare(self, trial: Trial, workspace: Workspace) -> None:

@@ -96,5 +96,7 @@ class Evidence(Transcript, kw_only=True):
     """Model calls that a cassette answered."""
     saved_usage: Usage = Usage()
     cassette: str | None = None
+    judge_cassette: str | None = None
+    """Set if this trial recorded the judge's answers."""
     kept_workdir: str | None = None
     kept_home: str | None = None

@@ -4,7 +4,7 @@ import re
 import sys
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, TypeVar
 
 import msgspec
 import yaml
@@ -19,6 +19,8 @@ from skillprobe_schema.storage import write_atomically
 
 VERSION: Final = 1
 SUFFIX = ".yaml"
+
+T = TypeVar("T", bound=Struct)
 
 _HEADER = "# Recorded by skillprobe. Do not edit: `skillprobe run --mode refresh` records it again when needed.\n"
 _FOOTER = "# end of cassette\n"
@@ -89,12 +91,16 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 _Dumper.add_representer(tuple, _Dumper.represent_numbers)
 
 
-def save(cassette: Cassette, path: Path) -> None:
+def save(cassette: Struct, path: Path) -> None:
     body = yaml.dump(msgspec.to_builtins(cassette), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
     write_atomically(path, f"{_HEADER}{body}{_FOOTER}".encode())
 
 
 def load(path: Path, shown_as: str) -> Cassette:
+    return load_as(Cassette, path, shown_as)
+
+
+def load_as(kind: type[T], path: Path, shown_as: str) -> T:
     """Raises `Unmeasured`, saying what to do, for a cassette that cannot be used."""
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -112,7 +118,7 @@ def load(path: Path, shown_as: str) -> Cassette:
         # For its limits on depth and aliases: a cassette may come from a stranger's pull request.
         if problems := parse_yaml_document(text, path).problems:
             raise InputError(*problems)
-        return msgspec.convert(yaml.load(text, Loader=yaml.CSafeLoader), Cassette)
+        return msgspec.convert(yaml.load(text, Loader=yaml.CSafeLoader), kind)
     except InputError as error:
         raise _damaged(shown_as, f"line {error.problems[0].line}: {error.problems[0].message}") from None
     # For a tag such as `!!bool` on the wrong text, PyYAML raises whatever its constructor runs into.

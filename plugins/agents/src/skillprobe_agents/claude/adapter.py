@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillprobe_agents.child import Child, find_program
-from skillprobe_agents.claude import launch, probing, wording
+from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
 from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, Heard, Job, Workspace
+from skillprobe_schema.agents import Agent, Heard, Inquiry, Job, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Skill
@@ -35,6 +35,8 @@ class ClaudeCode(Agent):
     guarded_paths = tuple(f"home:.claude/{name}" for name in _GUARDED)
     id_patterns = (r"\b(a[0-9a-f]{16})\b", r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b")
     accepts_login = True
+    answers_for = "anthropic"
+    model_aliases = ("haiku", "sonnet", "opus")
 
     def api(self, trial: Trial) -> str:
         return "anthropic"
@@ -56,6 +58,9 @@ class ClaudeCode(Agent):
         plugins = [job.workspace.path(self.plugin_folder(plugin)) for plugin in job.trial.scenario.plugins]
         child = Child(job.workspace, launch.command(self._program, job, plugins), launch.environment(job))
         return Conversation(child, job).hold()
+
+    def answer(self, inquiry: Inquiry) -> Transcript:
+        return answering.answer(self._program, inquiry)
 
     def places(self, workspace: Workspace) -> dict[str, str]:
         return (

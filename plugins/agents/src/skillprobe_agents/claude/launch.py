@@ -15,7 +15,7 @@ _ORDINARY_TOOLS = ("Bash", "Read", "Write", "Edit", "NotebookEdit", "Glob", "Gre
 # Plan mode needs a person to approve the plan, and a classifier on the server.
 _PLAN_TOOLS = ("EnterPlanMode", "ExitPlanMode")
 _INHERITED_MEMORY = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
-_DEFAULT_ENV = {
+DEFAULT_ENV = {
     # Its default of 10 spends three minutes on an endpoint that is down.
     "CLAUDE_CODE_MAX_RETRIES": "4",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -47,7 +47,7 @@ def command(program: Path, job: Job, plugins: Sequence[Path]) -> list[str]:
 def environment(job: Job) -> dict[str, str]:
     scenario = job.trial.scenario
     chosen = {*scenario.env, *scenario.pass_env}
-    env = {name: value for name, value in _DEFAULT_ENV.items() if name not in chosen}
+    env = {name: value for name, value in DEFAULT_ENV.items() if name not in chosen}
     env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1"
     if job.endpoint is None:
         return env | job.direct_env

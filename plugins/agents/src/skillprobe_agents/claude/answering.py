@@ -1,0 +1,38 @@
+"""Have Claude Code answer one question, with no tools that act and nothing of the user's set-up."""
+
+import json
+from pathlib import Path
+
+from skillprobe_agents.child import Child
+from skillprobe_agents.claude.launch import DEFAULT_ENV
+from skillprobe_schema.agents import Inquiry
+from skillprobe_schema.evidence import Transcript, Usage
+from skillprobe_schema.problems import Fault
+
+
+def answer(program: Path, inquiry: Inquiry) -> Transcript:
+    workspace, endpoint = inquiry.workspace, inquiry.endpoint
+    system_file = workspace.tmp / "claude-system-prompt.txt"
+    system_file.write_text(inquiry.system, encoding="utf-8")
+    argv = [str(program), "--print", "--verbose", "--output-format=stream-json", "--max-turns=1"]
+    argv += ["--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"]
+    argv += [f"--system-prompt-file={workspace.inside(system_file)}", f"--model={inquiry.model}"]
+    argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
+    env = DEFAULT_ENV | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
+    # Without the first it would attach any file that the quoted text names with `@`.
+    child = Child(workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "0"})
+    child.write(inquiry.user.encode())
+    child.close_input()
+    return _read(child)
+
+
+def _read(child: Child) -> Transcript:
+    said = ""
+    for event in child.events():
+        if event.get("type") == "assistant":
+            said += "".join(block.get("text", "") for block in event["message"]["content"])
+        elif event.get("type") == "result":
+            structured = event.get("structured_output")
+            output = said if structured is None else json.dumps(structured)
+            return Transcript(output=output, usage=Usage(cost_usd=event.get("total_cost_usd") or None))
+    return Transcript(fault=Fault("crash", f"Claude Code ended with no answer, and {child.exit_report()}"))
