@@ -10,10 +10,11 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
-from skillprobe_gateway.exchange import Credential, StopTrial
+from skillprobe_gateway.exchange import Credential, StopTrial, Tokens
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.sse import EventParser
+from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.storage import parse_json
 
@@ -135,7 +136,7 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
                 call.takes_effect()
             if reader.reply and not noted:
                 noted = True
-                call.charge(reader.tokens)
+                _charge_reply(call, reader.tokens)
                 call.completed(reader.reply)
             call.out.stream(piece or b"")
     except httpx.HTTPError as error:
@@ -147,6 +148,13 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
             call.charge(reader.tokens)
             call.failed(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"))
     call.out.end_stream(complete=noted or reader.error is not None)
+
+
+def _charge_reply(call: Call, tokens: Tokens) -> None:
+    call.charge(tokens)
+    if tokens == Tokens():  # The server reports no usage, which does not make the reply free.
+        with call.session.lock:
+            call.session.usage += Usage(cost_usd=None)
 
 
 def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) -> None:

@@ -15,15 +15,18 @@ from skillprobe_schema.problems import InputError
 
 STORED_LOGIN = "the stored login"
 
+_LOGIN_PREFIX = "sk-ant-oat"
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|HEADERS")
 
 
 def find_credential(api: Api, environ: Mapping[str, str], *, accepts_login: bool) -> Credential | None:
     for variable in api.key_variables:
-        if (secret := environ.get(variable, "").strip()) and (accepts_login or variable != api.login_variable):
+        secret = environ.get(variable, "").strip()
+        is_login = variable == api.login_variable or secret.startswith(_LOGIN_PREFIX)
+        if secret and (accepts_login or not is_login):
             return _checked(Credential(variable, secret, variable))
     if not api.needs_key(environ):
-        return Credential(api.key_variables[0], "", f"no key, which {api.url_variable} may not need")
+        return Credential(api.key_variables[0], "", "nowhere (no key is sent)")
     if not (accepts_login and api.login_variable):
         return None
     try:
@@ -36,7 +39,8 @@ def find_credential(api: Api, environ: Mapping[str, str], *, accepts_login: bool
 def no_credential(api: Api, *, accepts_login: bool) -> str:
     login = "run `skillprobe login`, or " if accepts_login and api.login_variable else ""
     free = "`--mode scripted` and `--mode replay` need none"
-    return f"no credential for a live model: {login}set {api.key_variables[0]}. {free}."
+    no_login = " (a subscription login is for Claude Code alone)" if api.login_variable and not accepts_login else ""
+    return f"no credential for a live model: {login}set {api.key_variables[0]}{no_login}. {free}."
 
 
 def known_secrets(environ: Mapping[str, str]) -> dict[str, str]:

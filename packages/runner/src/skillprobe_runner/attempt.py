@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import structs
 
 from skillprobe_gateway.exchange import MAIN
-from skillprobe_gateway.session import Session, Source
+from skillprobe_gateway.session import Exchange, Session, Source
 from skillprobe_runner.activation import ActivationLookout
 from skillprobe_runner.aftermath import Watch
 from skillprobe_runner.control import Control, Stopped
@@ -145,6 +145,7 @@ class Attempt:
             direct_env=self._direct_env,
             begin=lambda: self._control.begin(self.trial.settings.timeout),
             tasks=self.session.tasks,
+            stopped=lambda: self._control.fault is not None,
         )
 
     def _correct_by_gateway(self, evidence: Evidence) -> None:
@@ -155,6 +156,7 @@ class Attempt:
         if session.usage.cost_usd is None and agents_own.output_tokens >= session.usage.output_tokens:
             # An agent knows the list price of its own newest model before any price table does.
             evidence.usage = structs.replace(session.usage, cost_usd=agents_own.cost_usd)
+        evidence.output = _cut_off_opening(session.exchanges) + evidence.output if evidence.output else ""
         if session.first_request:
             evidence.model = evidence.model or session.first_request.model
             text = "\n".join(heard.text for heard in session.first_request.heard)
@@ -176,3 +178,12 @@ class Attempt:
         if fault is None and not evidence.turns and not self.session.exchanges and not evidence.model_calls:
             return Fault("crash", "the agent ended without calling a model")
         return fault
+
+
+def _cut_off_opening(exchanges: list[Exchange]) -> str:
+    """An agent asks for the rest of a reply that ran out of tokens, and then reports only that rest."""
+    earlier = [exchange.reply for exchange in exchanges if exchange.request.thread == MAIN][:-1]
+    opening = ""
+    while earlier and earlier[-1].stop == "cut_off" and not any(block.tool for block in earlier[-1].blocks):
+        opening = "".join(block.text or "" for block in earlier.pop().blocks) + opening
+    return opening

@@ -72,7 +72,8 @@ def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> I
     if evidence.fault:
         yield Finding("problem", agent.name, f"found{where}, but it does not work: {evidence.fault.message}")
         return
-    yield Finding("ok", agent.name, f"version {evidence.agent_version}{where}, model {evidence.model}")
+    version = f"version {evidence.agent_version}{where}, " if program else ""
+    yield Finding("ok", agent.name, f"{version}model {evidence.model}")
     for scenario in scenarios:
         evidence = probe(resources, structs.replace(trial, scenario=scenario), kind=kind).evidence
         subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]

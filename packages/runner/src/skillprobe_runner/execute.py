@@ -93,6 +93,7 @@ class Execution:
             raise Unmeasured("budget", spent.message)
         records = trial.settings.mode != "live"
         shown = inputs.shown_to_model(trial, [skill.name for skill in trial.scenario.skills]) if records else {}
+        shown |= self._agent.shown_to_model(trial) if records else {}
         with Attempt(trial, resources, self._control, source, kind) as attempt:
             evidence = attempt.run("live", trial.model)
             outcome = self._grade(attempt, evidence)
@@ -115,7 +116,7 @@ class Execution:
 
     def _replay(self) -> Outcome:
         trial, project = self._trial, self._resources.project
-        cassette, stale = recordings.open_cassette(project, trial)
+        cassette, stale = recordings.open_cassette(project, trial, self._agent)
         refreshing = trial.settings.mode == "refresh"
         if stale and refreshing:
             raise Unmeasured("cassette_stale", recordings.explain(stale))

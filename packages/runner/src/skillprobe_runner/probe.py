@@ -34,7 +34,8 @@ def probe(
     scenario = structs.replace(
         trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True, reruns=False
     )
-    trial = structs.replace(trial, scenario=scenario, settings=Settings(mode="scripted", timeout=60))
+    settings = Settings(mode="scripted", timeout=60, provider=trial.settings.provider)
+    trial = structs.replace(trial, scenario=scenario, settings=settings)
     resources.prepare([trial])
     kind = kind or resources.api(trial).key_variables[0]
     with Attempt(trial, resources, Control(), Script(script, tokens), kind) as attempt:
@@ -44,7 +45,7 @@ def probe(
 
 def require_prices(resources: Resources, trials: Sequence[Trial]) -> None:
     """A budget can be kept only if the price of each model is known before the first call."""
-    for trial in {(trial.agent, trial.model): trial for trial in trials}.values():
+    for trial in {(trial.agent, trial.model, resources.api(trial)): trial for trial in trials}.values():
         api, ledger = resources.api(trial), resources.ledger
         if trial.model and ledger.knows(api.provider, trial.model):
             continue

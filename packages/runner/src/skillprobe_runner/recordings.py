@@ -29,13 +29,14 @@ def cassette_path(project: Project, trial: Trial) -> Path:
     return project.root / CASSETTE_FOLDER / f"{trial.id}{cassettes.SUFFIX}"
 
 
-def open_cassette(project: Project, trial: Trial) -> tuple[Cassette, list[str]]:
+def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[str]]:
     """The cassette, and what is known to have changed before the agent even starts."""
     path = cassette_path(project, trial)
     if not path.exists():
         _refuse_other_model(project, trial, path)
     cassette = cassettes.load(path, project.shown(path))
-    return cassette, list(inputs.differences(cassette.inputs, inputs.shown_to_model(trial, loaded_skills(cassette))))
+    now = inputs.shown_to_model(trial, loaded_skills(cassette)) | agent.shown_to_model(trial)
+    return cassette, list(inputs.differences(cassette.inputs, now))
 
 
 def loaded_skills(cassette: Cassette) -> list[str]:

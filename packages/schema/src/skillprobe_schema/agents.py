@@ -74,6 +74,8 @@ class Job(Struct, frozen=True, kw_only=True):
     begin: Callable[[], None]
     """Call it just before handing over the prompt. It waits for this trial's turn, and starts its clock."""
     tasks: TaskLog
+    stopped: Callable[[], bool] = lambda: False
+    """Whether the trial has been cut short. For an agent that has no process to be killed."""
 
 
 class Inquiry(Struct, frozen=True, kw_only=True):
@@ -154,6 +156,10 @@ class Agent:
     def unsupported(self, trial: Trial) -> str | None:
         """What this trial needs that it cannot do."""
         return None
+
+    def shown_to_model(self, trial: Trial) -> dict[str, str]:
+        """Digests of what else it shows the model, by names fit for a message. A change makes a recording stale."""
+        return {}
 
     def plugin_folder(self, plugin: Plugin) -> str:
         return f"{self.plugins_folder}/{plugin.path.name}"

@@ -4,6 +4,7 @@ from skillprobe_schema.agents import Agent
 
 @hookimpl
 def skillprobe_agents() -> list[Agent]:
+    from skillprobe_agents.api import PlainApi
     from skillprobe_agents.claude.adapter import ClaudeCode
 
-    return [ClaudeCode()]
+    return [ClaudeCode(), PlainApi()]

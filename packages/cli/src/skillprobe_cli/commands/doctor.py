@@ -11,7 +11,7 @@ from skillprobe_runner.registry import Registry
 from skillprobe_schema.results import ExitCode
 
 
-@click.command("doctor", params=setting_options(["agent", "model", "confine"]))
+@click.command("doctor", params=setting_options(["agent", "model", "provider", "confine"]))
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:
     """Check the agent, the credential, and whether each skill is listed to the model whole. It calls no model.
