@@ -34,7 +34,15 @@ class _Response(Struct):
     body: bytes
 
 
-def ask(api: Api, endpoint: Endpoint, model: str, question: Question, *, cancelled: Callable[[], bool]) -> Reply:
+def ask(
+    api: Api,
+    endpoint: Endpoint,
+    model: str,
+    question: Question,
+    *,
+    cancelled: Callable[[], bool],
+    max_tries: int = MAX_TRIES,
+) -> Reply:
     """The reply, which may be cut off or refused, and need not follow the schema. Raises `Unmeasured` without one.
 
     `cancelled` is also the only time limit. If the gateway has stopped the session, that fault is the one to report.
@@ -48,7 +56,7 @@ def ask(api: Api, endpoint: Endpoint, model: str, question: Question, *, cancell
             question = plainer
             continue
         tries += 1
-        wait = _wait_before_retry(api, response, tries)
+        wait = _wait_before_retry(api, response, tries) if tries < max_tries else None
         if wait is None:
             raise Unmeasured(*http_fault(api, response.status, response.body))
         _sleep(wait, cancelled)
@@ -95,7 +103,7 @@ def _plainer(api: Api, question: Question, response: _Response) -> Question | No
 def _wait_before_retry(api: Api, response: _Response, tries: int) -> float | None:
     may_pass = response.status in (408, 409, 429) or response.status >= 500
     worthwhile = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), may_pass)
-    if not worthwhile or tries >= MAX_TRIES or api.is_out_of_quota(response.body):
+    if not worthwhile or api.is_out_of_quota(response.body):
         return None
     hint = api.wait_hint(response.headers, response.body)
     if hint is None:

@@ -43,6 +43,12 @@ def no_credential(api: Api, *, accepts_login: bool) -> str:
     return f"no credential for a live model: {login}set {api.key_variables[0]}{no_login}. {free}."
 
 
+def no_judge_credential(api: Api) -> str:
+    login = "run `skillprobe login`, or " if api.login_variable else ""
+    instead = "Or choose another with --grader-model, or skip model-graded checks with --no-judge"
+    return f"no credential for the judge: {login}set {api.key_variables[0]}. {instead}."
+
+
 def known_secrets(environ: Mapping[str, str]) -> dict[str, str]:
     """Used or not: an agent that is not confined may come across any of them."""
     secrets = {name: environ.get(name, "") for api in APIS.values() for name in api.key_variables}

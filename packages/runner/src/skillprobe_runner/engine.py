@@ -11,6 +11,7 @@ from skillprobe_runner.grade import not_run
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.probe import require_prices
 from skillprobe_runner.project import Project
+from skillprobe_runner.recordings import cassette_path
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.resources import Resources
 from skillprobe_runner.sanitize import for_report, redacted
@@ -19,6 +20,7 @@ from skillprobe_runner.store import Run, RunStore, StoredTrial
 from skillprobe_sandbox import SandboxError
 from skillprobe_schema import Settings, Trial, TrialResult
 from skillprobe_schema.problems import Fault
+from skillprobe_schema.storage import digest
 
 
 class Engine:
@@ -32,7 +34,7 @@ class Engine:
             self.resources.prepare(runnable)
             if settings.max_cost is not None and settings.spends:
                 require_prices(self.resources, runnable)
-            self.stored_run = self._store.start(resume=settings.resume)
+            self.stored_run = self._store.start(settings.mode, resume=settings.resume)
             self._cleanup = cleanup.pop_all()
         self._scheduler = Scheduler(self._carry_out, settings.concurrency, self._refusal)
 
@@ -73,7 +75,7 @@ class Engine:
         if why := skip_reason(trial):
             return not_run(trial, why)
         try:
-            if self._settings.resume and (resumed := resumed_result(self.stored_run, trial)):
+            if self._settings.resume and (resumed := resumed_result(self.stored_run, trial, self.resources.project)):
                 return resumed
             if control.cancelled:
                 return not_run(trial, control.cancelled)
@@ -81,19 +83,24 @@ class Engine:
         except (OSError, SandboxError) as error:
             return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))
         outcome = Execution(trial, self.resources, control, self.stored_run).outcome()
-        result = self._save(outcome, fingerprint, task)
+        result = self._save(trial, outcome, fingerprint, task)
         if result.reason == "auth" and result.model_calls and result.origin == "live":
             message = f"not started, since an earlier trial showed that {result.message}"
             self._bad_credentials.setdefault(self.resources.api(trial).name, Fault("auth", message))
         return result
 
-    def _save(self, outcome: Outcome, fingerprint: str, task: str) -> TrialResult:
+    def _save(self, trial: Trial, outcome: Outcome, fingerprint: str, task: str) -> TrialResult:
         raw, clean = outcome.result, redacted(outcome.result, outcome.redactor)
         was_redacted = (raw.output, raw.tool_calls, raw.changes) != (clean.output, clean.tool_calls, clean.changes)
         try:
             self.stored_run.save_trial(
                 StoredTrial(
-                    fingerprint=fingerprint, task=task, result=clean, redacted=was_redacted, files=outcome.files
+                    fingerprint=fingerprint,
+                    task=task,
+                    cassettes=_cassettes_digest(trial, self.resources.project),
+                    result=clean,
+                    redacted=was_redacted,
+                    files=outcome.files,
                 )
             )
         except OSError as error:
@@ -101,10 +108,19 @@ class Engine:
         return for_report(clean)
 
 
-def resumed_result(run: Run, trial: Trial) -> TrialResult | None:
+def resumed_result(run: Run, trial: Trial, project: Project) -> TrialResult | None:
     """The trial's stored result, if it was measured and nothing that affects it has changed."""
     stored = run.trial(trial.id)
     if stored is None or not stored.result.measured or stored.fingerprint != inputs.fingerprint(trial):
         return None
+    if stored.cassettes != _cassettes_digest(trial, project):
+        return None
     stored.result.resumed = True
     return for_report(stored.result)
+
+
+def _cassettes_digest(trial: Trial, project: Project) -> str:
+    if trial.settings.mode in ("live", "scripted"):
+        return ""
+    path = cassette_path(project, trial)
+    return digest([digest(file.read_bytes()) for file in sorted(path.parent.glob(f"{path.stem}.*"))])

@@ -1,8 +1,11 @@
 """What all the trials of a run share. Whatever is missing is found here, before any of them starts."""
 
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
+
+from msgspec import structs
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
@@ -10,12 +13,14 @@ from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Source
-from skillprobe_runner.access import find_credential, known_secrets, no_credential, secrets_among
+from skillprobe_runner.access import find_credential, known_secrets, no_credential, no_judge_credential, secrets_among
+from skillprobe_runner.graders import Grader, asks_live_judge, named_grader
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial, Unmeasured
-from skillprobe_schema.problems import InputError
+from skillprobe_schema.agents import Agent
+from skillprobe_schema.problems import Fault, InputError
 
 _WITHOUT_GATEWAY = (
     "--no-gateway gives the real credential to the agent and to every command that it runs. Also lost: "
@@ -33,6 +38,11 @@ class Resources:
         self.secrets = known_secrets(os.environ)
         self.ledger = Ledger(settings.prices, settings.max_cost)
         self.programs: dict[str, list[Path]] = {}
+        self.refused_judges: dict[str, str] = {}
+        """By API, what its endpoint said of the judge's credential."""
+        self.price_probes: set[str] = set()
+        """Models whose price an agent has been asked for."""
+        self.price_lock = threading.Lock()
         self._credentials: dict[tuple[str, bool], Credential | None] = {}
         self._upstreams: dict[Credential, Source] = {}
         self.gateway = Gateway()
@@ -45,12 +55,11 @@ class Resources:
     def prepare(self, trials: Sequence[Trial]) -> None:
         """Raises `InputError` if an agent or a credential that these trials need is missing."""
         for trial in trials:
-            agent = self.registry.agent(trial.agent)
-            if agent.name not in self.programs:
-                self.programs[agent.name] = agent.programs()
-                self.secrets |= secrets_among(agent.direct_env(os.environ))
+            self._prepare_agent(self.registry.agent(trial.agent))
             if trial.settings.spends:
                 self._prepare_access(trial)
+            if asks_live_judge(trial):
+                self._prepare_judge(trial)
 
     def api(self, trial: Trial) -> Api:
         return APIS[self.registry.agent(trial.agent).api(trial)]
@@ -71,6 +80,26 @@ class Resources:
             self._upstreams[credential] = Upstream(api, credential, os.environ)
         return self._upstreams[credential], credential
 
+    def grader(self, trial: Trial) -> Grader:
+        """A subscription token is for its agent alone, so with no other credential the question goes through that."""
+        grader = named_grader(trial.settings.grader_model, APIS[self.api(trial).provider])
+        agent = next((item for item in self.registry.agents.values() if item.answers_for == grader.api.name), None)
+        if agent is None:
+            return grader
+        has_key = self.credential(grader.api, accepts_login=False)
+        has_only_login = not has_key and self.credential(grader.api, accepts_login=True)
+        return structs.replace(grader, agent=agent) if has_only_login or grader.model in agent.model_aliases else grader
+
+    def judge_upstream(self, grader: Grader) -> tuple[Source, Credential]:
+        if self.credential(grader.api, accepts_login=True) is None:
+            raise Unmeasured("auth", no_judge_credential(grader.api))
+        return self.upstream(grader.api, accepts_login=bool(grader.agent))
+
+    def judge_refusal(self, trial: Trial) -> Fault | None:
+        """Why this trial is not worth starting: its judge's credential is known to be bad."""
+        said = self.refused_judges and asks_live_judge(trial) and self.refused_judges.get(self.grader(trial).api.name)
+        return Fault("auth", f"not started, since an earlier trial's judge showed that {said}") if said else None
+
     def direct_env(self, trial: Trial) -> dict[str, str]:
         """What the agent is handed with --no-gateway."""
         agent, api = self.registry.agent(trial.agent), self.api(trial)
@@ -81,6 +110,21 @@ class Resources:
             raise Unmeasured("auth", no_credential(api, accepts_login=agent.accepts_login))
         url = {api.url_variable: os.environ[api.url_variable]} if os.environ.get(api.url_variable) else {}
         return {credential.variable: credential.secret, **url}
+
+    def _prepare_agent(self, agent: Agent) -> None:
+        if agent.name not in self.programs:
+            self.programs[agent.name] = agent.programs()
+            self.secrets |= secrets_among(agent.direct_env(os.environ))
+
+    def _prepare_judge(self, trial: Trial) -> None:
+        grader = self.grader(trial)
+        if grader.agent:
+            self._prepare_agent(grader.agent)
+        try:
+            self.judge_upstream(grader)
+        except Unmeasured as error:
+            if trial.settings.mode != "refresh":
+                raise InputError(str(error)) from None
 
     def _prepare_access(self, trial: Trial) -> None:
         agent = self.registry.agent(trial.agent)

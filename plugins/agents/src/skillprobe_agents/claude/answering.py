@@ -20,7 +20,7 @@ def answer(program: Path, inquiry: Inquiry) -> Transcript:
     argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
     env = DEFAULT_ENV | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
     # Without the first it would attach any file that the quoted text names with `@`.
-    child = Child(workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "0"})
+    child = Child(workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "1"})
     child.write(inquiry.user.encode())
     child.close_input()
     return _read(child)
