@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -61,6 +62,17 @@ def test_resume_runs_again_only_what_has_changed(project, model):
     project.skill(files={"references/new.md": "new"})
     assert [trial["resumed"] for trial in project.run("--resume").trials] == [False, False]
     assert len(model.requests) == 5
+
+
+def test_a_free_run_neither_overwrites_nor_clears_a_paid_failure(project, model):
+    project.scenario(script=["ok"])
+    model.play("no")
+    paid = project.run("--mode", "record").report["run_id"]
+    assert project.scripted("--resume").verdict == "pass"
+    assert project.cli("report", paid, "--json").verdict == "fail checks"
+    assert project.run("--last-failed", "--mode", "replay").verdict == "fail checks"
+    shutil.rmtree(project.root / "cassettes")
+    assert project.run("--mode", "replay", "--resume").verdict == "error cassette_missing"
 
 
 def test_old_runs_are_pruned_and_the_folder_ignores_itself(project):

@@ -91,6 +91,18 @@ def test_only_the_final_message_is_the_response(project):
     assert project.scripted().verdict == "fail checks"
 
 
+def test_a_reply_that_ran_out_of_tokens_is_joined_with_its_rest(project, model):
+    project.scenario({"output_not_contains": "SECRET"})
+    model.play({"blocks": ["A SECRET, and "], "stop_reason": "max_tokens"}, "the rest.")
+    outcome = project.run()
+    assert (outcome.verdict, outcome.trial["output"]) == ("fail checks", "A SECRET, and the rest.")
+
+
+def test_a_misspelt_skill_name_does_not_make_a_check_that_cannot_fail(project):
+    project.scenario({"skill_not_used": "Note"}, script=["ok"])
+    assert "Did you mean `notes`?" in project.scripted().trial["message"]
+
+
 def test_caches_are_not_writes_but_a_git_hook_is(project):
     project.skill(files={"scripts/go.py": "import helper\n", "scripts/helper.py": ""})
     work = "python3 {{skill_dir}}/scripts/go.py; touch a; git status; mkdir ~/.cache; touch ~/.cache/x"

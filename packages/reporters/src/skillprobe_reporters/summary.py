@@ -2,48 +2,53 @@
 
 from collections.abc import Iterator
 
-from skillprobe_reporters import text, triggers
-from skillprobe_reporters.rates import share
+from skillprobe_reporters import text
+from skillprobe_reporters.sections import sections
+from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.results import CheckResult, ScenarioResult, TriggerScore
+from skillprobe_schema.results import CheckResult, ScenarioResult
 
 Line = tuple[str, str]
 """A style, and its text."""
 
 STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
 
+_TONE_STYLES = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow"}
 _MAX_ITEMS = 20
 _MAX_BLOCK_LINES = 30
 
 
 def summary(report: Report) -> Iterator[Line]:
     explained: set[str] = set()
+    matrix = text.is_matrix(report)
     for scenario in report.scenarios:
         for trial in _worth_explaining(scenario, explained):
             yield "", ""
-            repeat = f" #{trial.repeat}" if len(scenario.trials) > 1 else ""
-            heading = f"{trial.status.upper()} {text.title(scenario, matrix=text.is_matrix(report))}{repeat}"
+            repeat = f" #{trial.repeat}" if len(scenario.own_trials) > 1 else ""
+            heading = f"{trial.status.upper()} {text.title(scenario, matrix=matrix)}{repeat}"
             yield f"bold {STYLES[trial.status]}", f"{heading}  ({scenario.source}:{scenario.line}, {trial.origin})"
             yield from _details(trial)
-    for score in report.triggers:
-        yield from _trigger_lines(score)
+    for section in sections(report):
+        yield from section_lines(section)
     yield "", ""
     yield from _warnings(report)
     yield from _cassettes(report)
     yield from _totals(report)
 
 
-def _trigger_lines(score: TriggerScore) -> Iterator[Line]:
+def section_lines(section: Section) -> Iterator[Line]:
     yield "", ""
-    yield "bold", triggers.heading(score)
-    yield from (("", f"  {name:12}{share(rate)}") for name, rate in score.rates.items())
-    yield from (("", f"  {note}") for note in triggers.notes(score))
-    yield from (("red", f"  {miss}") for miss in triggers.misses(score))
+    yield "bold", section.title
+    table = [[text.one_line(cell, 80) for cell in row] for row in (section.columns, *section.rows) if section.rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for index, row in enumerate(table):
+        yield "" if index else "dim", "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
+    yield from ((_TONE_STYLES[tone], f"  {note}") for tone, note in section.notes)
 
 
 def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
     """Each distinct way of going wrong, once. A refused credential says the same of a hundred trials."""
-    for trial in scenario.trials:
+    for trial in scenario.own_trials:
         is_trigger_miss = trial.status == "fail" and trial.reason == "checks" and scenario.should_trigger is not None
         if trial.status in ("fail", "error") and not is_trigger_miss and trial.reason != "interrupted":
             is_run_wide = trial.reason in ("auth", "budget")
@@ -116,6 +121,11 @@ def _cassettes(report: Report) -> Iterator[Line]:
 
 
 def _totals(report: Report) -> Iterator[Line]:
+    if report.nothing_to_run:
+        yield "bold", f"Nothing to run: {report.nothing_to_run}."
+        return
+    if report.shard:
+        yield "dim", f"Shard {report.shard.index}/{report.shard.count}. `skillprobe merge` joins the shards' reports."
     if report.mode in text.MODE_NOTES:
         yield "dim", text.MODE_NOTES[report.mode]
     if report.interrupted:
@@ -124,5 +134,6 @@ def _totals(report: Report) -> Iterator[Line]:
     yield "", f"{text.spending(report)}. Run {report.run_id}, {confinement}{', regraded' * report.regraded}."
     reasons = ", ".join(dict.fromkeys(str(item.reason) for item in report.scenarios if item.status == "error"))
     nothing = ": nothing was measured" if not report.totals.passed + report.totals.failed else ""
+    nothing += ": a regression stands" if any(item.fails_gate for item in report.baselines) else ""
     ending = f"{f' ({reasons})' if reasons else ''} in {report.duration_s:.1f} s{nothing}"
     yield f"bold {STYLES[report.status]}", f"{text.tally(report)}{ending}"

@@ -72,10 +72,11 @@ class TerminalSink(Sink):
 
     def run_finished(self, report: Report) -> None:
         self._screen.progress(None)
+        matrix = text.is_matrix(report)
         for scenario in () if self._has_started else report.scenarios:
             for result in scenario.trials:
-                name = text.title(scenario, matrix=text.is_matrix(report))
-                self._show_trial(name, result, repeated=len(scenario.trials) > 1)
+                name = text.title(scenario, matrix=matrix)
+                self._show_trial(name, result, repeated=len(scenario.own_trials) > 1)
         unsaid = [warning for warning in report.warnings if warning not in self._notices]
         for style, content in summary(structs.replace(report, warnings=unsaid)):
             self._screen.line(style, content)
@@ -83,11 +84,13 @@ class TerminalSink(Sink):
     def _show_trial(self, name: str, result: TrialResult, *, repeated: bool) -> None:
         notes = [result.message] if result.status == "skip" else [result.origin, f"{result.duration_s:.1f} s"]
         notes += [result.reason] if result.reason and result.reason != "checks" else []
+        notes += [result.variant] if result.variant != "default" else []
         notes += ["resumed"] if result.resumed else []
         if skipped := sum(check.status == "skip" for check in result.checks):
             notes.append(f"{text.count(skipped, 'check')} skipped")
         label = text.one_line(f"{name}{f' #{result.repeat}' if repeated else ''}")
-        self._screen.line(STYLES[result.status], f"{result.status.upper():5} {label}  ({', '.join(notes)})")
+        style = STYLES[result.status] if result.variant == "default" else "dim"
+        self._screen.line(style, f"{result.status.upper():5} {label}  ({', '.join(notes)})")
         for check in result.checks if result.status == "pass" else ():
             for style, content in findings(check):
                 self._screen.line(style, content)

@@ -1,6 +1,6 @@
 """Watch a trigger query's model calls, and end the trial the moment that the skill is picked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from skillprobe_gateway.exchange import SIDE, ModelRequest, Reply
 from skillprobe_gateway.session import Lookout
@@ -34,17 +34,15 @@ class ActivationLookout(Lookout):
         self._calls_left -= 1
         calls = [self._agent.common_call(block.tool, block.input) for block in reply.blocks if block.tool]
         picked = [self._agent.skill_picked_by(call, self._folders) for call in calls]
-        if ends := self._note(picked, is_last=bool(calls) and self._calls_left <= 0):
-            self._withheld = calls
-        return ends
+        return self._note(picked, calls)
 
     def complete(self, evidence: Evidence) -> None:
         evidence.tool_calls += self._withheld
         evidence.skills_used = list(dict.fromkeys([*evidence.skills_used, *self._picked]))
 
-    def _note(self, picked: list[str | None], *, is_last: bool = False) -> bool:
+    def _note(self, picked: list[str | None], calls: Sequence[ToolCall] = ()) -> bool:
         self._picked += filter(None, picked)
-        if is_last or (self._target and self._target.name in self._picked):
-            self.has_decided = True
+        if (calls and self._calls_left <= 0) or (self._target and self._target.name in self._picked):
+            self.has_decided, self._withheld = True, list(calls)
             self._end_trial()
         return self.has_decided

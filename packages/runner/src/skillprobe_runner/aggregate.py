@@ -4,35 +4,18 @@ from collections import Counter
 from collections.abc import Iterable
 
 from skillprobe_runner.project import Project
+from skillprobe_runner.repeats import decide
 from skillprobe_runner.triggers import score_triggers
 from skillprobe_schema import Report, Trial, TrialResult
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.rates import exact
-from skillprobe_schema.results import ExitCode, ScenarioResult, Status, Totals
-
-
-def reaches(passed: int, total: int, share: float) -> bool:
-    return passed >= exact(share) * total
-
-
-def scenario_status(scenario: ScenarioResult) -> Status:
-    """`error` if the trials that could not be measured might have changed the decision."""
-    counts = Counter(trial.status for trial in scenario.trials)
-    total = len(scenario.trials) - counts["skip"]
-    if not total:
-        return "skip"
-    if counts["error"] == total:
-        return "error"
-    if scenario.should_trigger is not None:
-        return "pass" if 2 * counts["pass"] > total else "fail" if 2 * counts["fail"] > total else "error"
-    at_worst, at_best = (reaches(counts["pass"] + n, total, scenario.min_pass_rate) for n in (0, counts["error"]))
-    return "error" if at_worst != at_best else "pass" if at_worst else "fail"
+from skillprobe_schema.results import ExitCode, ScenarioResult, Totals
 
 
 def scenario_results(finished: Iterable[tuple[Trial, TrialResult]], project: Project) -> list[ScenarioResult]:
     groups: dict[tuple[str, str, str | None], list[tuple[Trial, TrialResult]]] = {}
     for trial, result in finished:
-        groups.setdefault((trial.scenario.id, trial.agent, trial.model), []).append((trial, result))
+        groups.setdefault(trial.case, []).append((trial, result))
     return [_scenario_result(group[0][0], [result for _, result in group], project) for group in groups.values()]
 
 
@@ -52,10 +35,11 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project)
         min_pass_rate=trial.settings.min_pass_rate,
         min_score=trial.settings.min_score,
         should_trigger=scenario.should_trigger,
+        sequential=trial.sequential,
         status="skip",
         trials=results,
     )
-    result.status = scenario_status(result)
+    decide(result)
     return result
 
 
@@ -84,6 +68,8 @@ def _exit_code(report: Report) -> ExitCode:
     measured = totals.passed + totals.failed
     if report.interrupted:
         return ExitCode.INTERRUPTED
-    if not reaches(totals.passed, measured, report.pass_threshold):
+    if totals.passed < exact(report.pass_threshold) * measured or any(item.fails_gate for item in report.baselines):
         return ExitCode.FAILED
+    if report.nothing_to_run:
+        return ExitCode.OK
     return ExitCode.UNMEASURED if totals.errors > report.allow_errors or not measured else ExitCode.OK

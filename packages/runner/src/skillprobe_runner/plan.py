@@ -3,10 +3,19 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from msgspec import structs
+
 from skillprobe_runner.project import Project
+from skillprobe_runner.repeats import next_batch, sequential_decision, sequential_test
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
+
+
+class NothingToRunError(InputError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"nothing to run: {why}")
+        self.why = why
 
 
 def select(scenarios: Sequence[Scenario], settings: Settings, failed_last: Collection[str]) -> list[Scenario]:
@@ -20,21 +29,35 @@ def select(scenarios: Sequence[Scenario], settings: Settings, failed_last: Colle
         if callable(keeps):
             before, chosen = len(chosen), [scenario for scenario in chosen if keeps(scenario)]
             if not chosen:
-                raise InputError(f"nothing to run: {flag} selects none of {before} scenarios")
+                raise NothingToRunError(f"{flag} selects none of {before} scenarios")
     return chosen
 
 
 def plan(scenarios: Sequence[Scenario], project: Project, flags: dict[str, Any]) -> list[Trial]:
-    trials = []
-    for scenario in scenarios:
-        settings = project.settings(flags, scenario)
-        trials += [
-            Trial(scenario=scenario, agent=agent, model=model, repeat=repeat, settings=settings)
-            for agent in dict.fromkeys(settings.agent)
-            for model in dict.fromkeys(settings.model) or [None]
-            for repeat in range(1, settings.repeat + 1)
-        ]
-    return trials
+    """With `--repeat auto`, only each scenario's first few trials."""
+    cases = [
+        Trial(scenario=scenario, agent=agent, model=model, settings=settings)
+        for scenario in scenarios
+        if (settings := project.settings(flags, scenario))
+        for agent in dict.fromkeys(settings.agent)
+        for model in dict.fromkeys(settings.model) or [None]
+    ]
+    suite_size = max(sum(not skip_reason(case) for case in cases), 1)
+    return [trial for case in cases for trial in _repeated(case, suite_size)]
+
+
+def _repeated(case: Trial, suite_size: int) -> list[Trial]:
+    settings, test = case.settings, None
+    if settings.repeat != "auto":
+        count = settings.repeat
+    elif settings.broken_rate >= settings.healthy_rate:
+        raise InputError("--broken-rate must be under --healthy-rate")
+    else:
+        test = sequential_test(settings, suite_size)
+        count = next_batch(test, 0, 0)
+        if not sequential_decision(test, test.max_trials, 0) or not sequential_decision(test, 0, test.max_trials):
+            raise InputError(f"--max-repeats {test.max_trials} is too few to tell these two rates apart")
+    return [structs.replace(case, repeat=number, sequential=test) for number in range(1, count + 1)]
 
 
 def skip_reason(trial: Trial) -> str | None:

@@ -3,12 +3,13 @@
 from msgspec import structs
 
 from skillprobe_runner import inputs
-from skillprobe_runner.aggregate import scenario_status, settle
+from skillprobe_runner.aggregate import settle
 from skillprobe_runner.checks import actions, files
 from skillprobe_runner.collect import collect
 from skillprobe_runner.grade import arguments_of, context_for, run_check, scored, skipped, with_verdict
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
+from skillprobe_runner.repeats import decide
 from skillprobe_runner.sanitize import for_report
 from skillprobe_runner.store import Run, StoredTrial
 from skillprobe_schema import Check, Context, Report, TrialResult
@@ -36,8 +37,9 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
         scenario = scenarios.get(result.id)
         result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
-        result.status = scenario_status(result)
-    report.regraded = True
+        decide(result)
+    # A comparison with a baseline was of the old verdicts.
+    report.regraded, report.baselines = True, []
     return settle(report)
 
 

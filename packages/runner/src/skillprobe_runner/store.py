@@ -38,6 +38,8 @@ class StoredTrial(Struct, kw_only=True):
     fingerprint: str
     task: str
     """A digest of the prompt and fixture: evidence says nothing about a different task."""
+    cassettes: str = ""
+    """A digest of the recordings that it made or replayed."""
     result: TrialResult
     redacted: bool
     """Whether secrets were taken out of the evidence, so that a new check would not see what really happened."""
@@ -56,7 +58,7 @@ class _Versions(Struct):
 
 class Run:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.id = folder, folder.name
+        self.folder, self.id, self.mode = folder, folder.name, folder.name.rpartition("-")[2]
 
     def claim(self) -> None:
         import psutil
@@ -140,12 +142,13 @@ class RunStore:
         """Newest first."""
         return [Run(folder) for folder in sorted(self._folder.glob("[0-9]*"), reverse=True) if folder.is_dir()]
 
-    def resumable(self) -> Run | None:
-        return next((run for run in self.runs() if not run.is_active), None)
+    def resumable(self, mode: str) -> Run | None:
+        """Of the same mode only: a free run must not overwrite the evidence of one that was paid for."""
+        return next((run for run in self.runs() if run.mode == mode and not run.is_active), None)
 
-    def start(self, *, resume: bool) -> Run:
-        run = self.resumable() if resume else None
-        run = run or Run(self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}")
+    def start(self, mode: str, *, resume: bool) -> Run:
+        run = self.resumable(mode) if resume else None
+        run = run or Run(self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}-{mode}")
         try:
             if not (self._state / ".gitignore").exists():
                 write_atomically(self._state / ".gitignore", b"*\n")
@@ -162,10 +165,10 @@ class RunStore:
             raise InputError(f"there is no stored run{f' `{name}`' if name else ''} in {self._folder}. {known}")
         return found
 
-    def failed_last(self) -> set[str]:
-        """The scenarios whose latest verdict, in any stored run, is a failure or an error."""
+    def failed_last(self, *, scripted: bool) -> set[str]:
+        """The scenarios whose latest verdict is a failure or an error. A scripted one says nothing of a model."""
         failed: dict[str, bool] = {}
-        for run in reversed(self.runs()):
+        for run in (run for run in reversed(self.runs()) if (run.mode == "scripted") == scripted):
             with contextlib.suppress(InputError):
                 decided = [scenario for scenario in run.report().scenarios if scenario.status != "skip"]
                 failed |= {scenario.id: False for scenario in decided}

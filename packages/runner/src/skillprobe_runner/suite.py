@@ -1,25 +1,33 @@
 """A whole run, as a list of steps: collect, select, plan, execute, aggregate, report."""
 
+import contextlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
 
 from skillprobe_runner import recordings
-from skillprobe_runner.aggregate import scenario_results, settle
+from skillprobe_runner.aggregate import scenario_results
+from skillprobe_runner.analysis import Analysers
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.engine import Engine, resumed_result
-from skillprobe_runner.plan import plan, select
+from skillprobe_runner.plan import NothingToRunError, plan, select
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
+from skillprobe_runner.repeats import Sampler
+from skillprobe_runner.shards import take_shard
 from skillprobe_runner.store import RunStore
 from skillprobe_runner.triggers import check_detectors
-from skillprobe_schema import Report, Settings, Sink, Trial
+from skillprobe_schema import Report, Settings, Sink, Trial, TrialResult
+from skillprobe_schema.experiments import FinishedRun, Variants
+from skillprobe_schema.findings import Shard
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import Totals
+
+Expand = Callable[[Sequence[Trial]], list[Trial]]
 
 
 class Suite(Struct):
@@ -27,7 +35,9 @@ class Suite(Struct):
     registry: Registry
     settings: Settings
     collection: Collection
-    trials: list[Trial]
+    trials: list[Trial] = []
+    shard: Shard | None = None
+    nothing_to_run: str | None = None
 
 
 class Sinks:
@@ -52,56 +62,107 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     collection = collect(paths, project, registry, settings)
     if collection.errors:
         raise InputError(*collection.problems)
-    failed_last = RunStore(project).failed_last() if settings.last_failed else set()
-    trials = plan(select(collection.scenarios, settings, failed_last), project, flags)
-    for name in {trial.agent for trial in trials}:
+    suite = Suite(project, registry, settings, collection)
+    failed_last = RunStore(project).failed_last(scripted=settings.mode == "scripted") if settings.last_failed else set()
+    try:
+        suite.trials = plan(select(collection.scenarios, settings, failed_last), project, flags)
+    except NothingToRunError as error:
+        if not settings.allow_empty:
+            raise
+        suite.nothing_to_run = error.why
+    for name in {trial.agent for trial in suite.trials}:
         registry.agent(name)
-    return Suite(project, registry, settings, collection, trials)
+    if settings.shard:
+        suite.trials, suite.shard = take_shard(suite.trials, settings.shard)
+        if not suite.trials:
+            suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios"
+    return suite
 
 
 def still_to_run(suite: Suite) -> list[Trial]:
-    """The trials, less those that --resume would take from the last run."""
-    last = RunStore(suite.project).resumable() if suite.settings.resume else None
-    return [trial for trial in suite.trials if not (last and resumed_result(last, trial))]
+    """The trials with their variants, less those that --resume would take from the last run."""
+    last = RunStore(suite.project).resumable(suite.settings.mode) if suite.settings.resume else None
+    with _variants(suite) as with_variants:
+        trials = with_variants(suite.trials)
+        return [trial for trial in trials if not (last and resumed_result(last, trial, suite.project))]
 
 
 def run_suite(suite: Suite) -> Report:
     settings, started = suite.settings, time.monotonic()
-    sinks = Sinks(suite.registry, settings)
-    with Engine(suite.project, suite.registry, settings, suite.trials) as engine:
-        report = _empty_report(suite, engine)
-        sinks.tell("run_started", suite.trials, list(engine.resources.notices))
-        finished = engine.run(
-            suite.trials,
-            on_start=lambda trial: sinks.tell("trial_started", trial),
-            on_finish=lambda trial, result: sinks.tell("trial_finished", trial, result),
+    sinks, analysers = Sinks(suite.registry, settings), Analysers(suite.registry, settings)
+    with _variants(suite) as with_variants:
+        trials = with_variants(suite.trials)
+        run = FinishedRun(
+            root=suite.project.root, settings=settings, report=_empty_report(suite), stores=analysers.stores
         )
-        report.scenarios, report.interrupted = scenario_results(finished, suite.project), engine.interrupted
-        if not engine.interrupted:
-            check_detectors(report.scenarios, suite.trials, engine.resources)
-        if settings.mode == "refresh" and not engine.interrupted:
+        analysers.prepare(run)
+        with Engine(suite.project, suite.registry, settings, trials) as engine:
+            _execute(suite, run, engine, trials, with_variants, sinks)
+            analysers.analyse(run)
+            run.report.warnings += sinks.failures
+            run.report.duration_s = round(time.monotonic() - started, 3)
+            try:
+                engine.stored_run.save_report(run.report)
+            except OSError as error:
+                run.report.warnings.append(f"the report could not be stored: {error}")
+    sinks.tell("run_finished", run.report)
+    return run.report
+
+
+def _execute(
+    suite: Suite, run: FinishedRun, engine: Engine, trials: list[Trial], with_variants: Expand, sinks: Sinks
+) -> None:
+    report, sampler = run.report, Sampler(trials)
+    report.run_id, report.confined = engine.stored_run.id, engine.resources.confined
+    report.warnings[:0] = engine.resources.notices
+
+    def on_finish(trial: Trial, result: TrialResult) -> list[Trial]:
+        sinks.tell("trial_finished", trial, result)
+        return with_variants(sampler.further(trial, result))
+
+    def run_trials(batch: Sequence[Trial]) -> list[tuple[Trial, TrialResult]]:
+        finished = engine.run(batch, lambda trial: sinks.tell("trial_started", trial), on_finish)
+        run.finished += finished
+        report.interrupted = engine.interrupted
+        return finished
+
+    def run_more(batch: Sequence[Trial]) -> list[TrialResult]:
+        finished = run_trials(batch)
+        rows = {(row.id, row.agent, row.requested_model): row for row in report.scenarios}
+        for trial, result in finished:
+            rows[trial.case].trials.append(result)
+        return [result for _, result in finished]
+
+    sinks.tell("run_started", trials, list(engine.resources.notices))
+    report.scenarios, run.run_more = scenario_results(run_trials(trials), suite.project), run_more
+    if not engine.interrupted:
+        check_detectors(report.scenarios, suite.trials, engine.resources)
+        if suite.settings.mode == "refresh":
             _tidy_cassettes(suite, report)
-        report.warnings += sinks.failures
-        report.duration_s = round(time.monotonic() - started, 3)
-        try:
-            engine.stored_run.save_report(settle(report))
-        except OSError as error:
-            report.warnings.append(f"the report could not be stored: {error}")
-    sinks.tell("run_finished", report)
-    return report
 
 
-def _empty_report(suite: Suite, engine: Engine) -> Report:
+@contextlib.contextmanager
+def _variants(suite: Suite) -> Iterator[Expand]:
+    provided = suite.registry.provided("skillprobe_variants", settings=suite.settings, root=suite.project.root)
+    with contextlib.ExitStack() as cleanup:
+        makers: list[Variants] = [cleanup.enter_context(contextlib.closing(maker)) for _, maker in provided]
+        yield lambda trials: [
+            item for trial in trials for item in (trial, *(variant for m in makers for variant in m.beside(trial)))
+        ]
+
+
+def _empty_report(suite: Suite) -> Report:
     return Report(
-        run_id=engine.stored_run.id,
+        run_id="",
         started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
         mode=suite.settings.mode,
-        confined=engine.resources.confined,
+        shard=suite.shard,
+        nothing_to_run=suite.nothing_to_run,
         gateway=suite.settings.gateway,
         pass_threshold=suite.settings.pass_threshold,
         allow_errors=suite.settings.allow_errors,
         totals=Totals(),
-        warnings=[*engine.resources.notices, *(problem.located for problem in suite.collection.problems)],
+        warnings=[problem.located for problem in suite.collection.problems],
     )
 
 

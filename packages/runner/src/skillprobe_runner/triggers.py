@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from skillprobe_runner.probe import probe
+from skillprobe_runner.repeats import decide
 from skillprobe_runner.resources import Resources
 from skillprobe_schema import Trial
 from skillprobe_schema.evidence import Evidence
@@ -24,9 +25,13 @@ def score_triggers(scenarios: Sequence[ScenarioResult]) -> list[TriggerScore]:
 
 def check_detectors(scenarios: Sequence[ScenarioResult], trials: Sequence[Trial], resources: Resources) -> None:
     """Where nothing fired, or everything did, suspect the detector before the skill."""
-    examples = {(t.scenario.subject, t.agent, t.model): t for t in trials if t.scenario.should_trigger is not None}
+    examples = {
+        (t.scenario.subject, t.agent, t.model): t
+        for t in trials
+        if t.scenario.should_trigger is not None and t.variant == "default"
+    }
     for column, queries in _by_column(scenarios).items():
-        fired = {query.skill in trial.skills_used for query in queries for trial in query.trials if trial.measured}
+        fired = {query.skill in trial.skills_used for query in queries for trial in query.own_trials if trial.measured}
         if len(fired) != 1:
             continue
         flaw = _detector_flaw(examples[column], resources)
@@ -61,7 +66,7 @@ def _void(query: ScenarioResult, message: str) -> None:
         else trial
         for trial in query.trials
     ]
-    query.status = "skip" if query.status == "skip" else "error"
+    decide(query)
 
 
 def _by_column(scenarios: Sequence[ScenarioResult]) -> dict[Column, list[ScenarioResult]]:
@@ -83,7 +88,7 @@ def _score(queries: list[ScenarioResult]) -> TriggerScore:
         "precision": rate(hits, hits + false_alarms),
         "accuracy": rate(hits + quiet, hits + missed + quiet + false_alarms),
     }
-    trials = [trial for query in queries for trial in query.trials if trial.measured]
+    trials = [trial for query in queries for trial in query.own_trials if trial.measured]
     # A replay is as quick as the machine, and says nothing of how long the model took.
     seconds = [trial.duration_s for trial in trials if skill in trial.skills_used and trial.origin == "live"]
     listings = Counter(trial.listing for trial in trials if trial.listing)
@@ -110,7 +115,7 @@ def _score(queries: list[ScenarioResult]) -> TriggerScore:
 
 
 def _miss(query: ScenarioResult) -> TriggerMiss:
-    others = (name for trial in query.trials for name in trial.skills_used if name != query.skill)
+    others = (name for trial in query.own_trials for name in trial.skills_used if name != query.skill)
     prompts = (message.text for trial in query.trials for message in trial.messages if message.role == "user")
     return TriggerMiss(
         query=next(prompts, query.name),

@@ -1,12 +1,14 @@
 """The hooks. A plugin is a module, named by a `skillprobe` entry point, that implements some of them."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pluggy
 
 from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
 from skillprobe_schema.checks import Check
+from skillprobe_schema.experiments import Analyser, Variants
 from skillprobe_schema.extensions import Loader, Sink
 from skillprobe_schema.settings import Settings
 
@@ -37,6 +39,24 @@ def skillprobe_loaders() -> Sequence[Loader]:
 @_hookspec
 def skillprobe_sinks(settings: Settings) -> Sequence[Sink]:
     """Receivers for one run's results."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_variants(settings: Settings, root: Path) -> Sequence[Variants]:
+    """Makers of further trials, to compare the planned ones with."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_analysers(settings: Settings) -> Sequence[Analyser]:
+    """Those who add findings to a finished run's report."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_baseline_stores() -> Sequence[Any]:
+    """Places where earlier results are kept."""
     raise NotImplementedError
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from skillprobe_schema.checks import Finding
 from skillprobe_schema.evidence import Evidence, Listing, Usage
+from skillprobe_schema.findings import BaselineComparison, HistoryPoint, Repeats, SequentialTest, Shard
 from skillprobe_schema.problems import Reason
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.settings import Mode
@@ -71,14 +72,16 @@ class ScenarioResult(Struct, kw_only=True):
     """For a trigger query, what a check of the detector found, if one was called for."""
     min_pass_rate: float = 1.0
     min_score: float = 1.0
+    sequential: SequentialTest | None = None
     status: Status
+    reason: Reason | None = None
+    repeats: Repeats | None = None
     trials: list[TrialResult]
 
     @property
-    def reason(self) -> Reason | None:
-        if self.status not in ("fail", "error"):
-            return None
-        return next((trial.reason for trial in self.trials if trial.status == self.status), "inconclusive")
+    def own_trials(self) -> list[TrialResult]:
+        """Those that decide it. The others are there for comparison."""
+        return [trial for trial in self.trials if trial.variant == "default"]
 
 
 class TriggerMiss(Struct, kw_only=True):
@@ -133,11 +136,16 @@ class Report(Struct, kw_only=True):
     gateway: bool = True
     interrupted: bool = False
     regraded: bool = False
+    shard: Shard | None = None
+    nothing_to_run: str | None = None
+    """Why no scenario was selected, where that is no fault."""
     pass_threshold: float = 1.0
     allow_errors: int = 0
     totals: Totals
     scenarios: list[ScenarioResult] = []
     triggers: list[TriggerScore] = []
+    baselines: list[BaselineComparison] = []
+    history: list[HistoryPoint] = []
     unused_cassettes: list[str] = []
     pruned: bool = False
     warnings: list[str] = []

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from skillprobe_schema.checks import Check, Text
+from skillprobe_schema.findings import SequentialTest
 from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.storage import slug
@@ -51,6 +52,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     skip: str | None = None
 
     skill: Skill | None
+    stands_for: str | None = None
+    """In a variant that lacks the skill under test, that skill's name."""
     rivals: tuple[Skill, ...] = ()
     plugins: tuple[Plugin, ...] = ()
     withheld: frozenset[Path] = frozenset()
@@ -96,7 +99,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     @property
     def subject(self) -> str:
         """The name of the skill, or else the plugin, under test."""
-        return self.skill.name if self.skill else self.plugins[0].name if self.plugins else "no-skill"
+        own = self.skill.name if self.skill else self.plugins[0].name if self.plugins else "no-skill"
+        return self.stands_for or own
 
     @property
     def id(self) -> str:
@@ -111,6 +115,12 @@ class Trial(Struct, frozen=True, kw_only=True):
     variant: str = "default"
     repeat: int = 1
     settings: Settings
+    sequential: SequentialTest | None = None
+
+    @property
+    def case(self) -> tuple[str, str, str | None]:
+        """What its repeats and variants have in common: one row of the report."""
+        return self.scenario.id, self.agent, self.model
 
     @property
     def max_turns(self) -> int | None:

@@ -1,5 +1,6 @@
 """Every `run` option, once. The command's flags and the config file's keys both come from this class."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
@@ -12,9 +13,23 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Chance = Annotated[float, Meta(gt=0, lt=1)]
+Repeat = Annotated[int, Meta(ge=1, le=10_000)] | Literal["auto"]
+
+
+def _valid_shard(typed: str) -> str:
+    parts = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", typed)
+    if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise ValueError(f"`{typed}` is not I/N with I from 1 to N, as in 2/4")
+    return typed
+
+
+ShardText = Annotated[str, Meta(extra={"validate": _valid_shard})]
 
 OUTPUT_SETTINGS = ("json",)
 """Those that choose how a report is shown."""
+GATE_SETTINGS = ("pass_threshold", "allow_errors")
+"""Those that decide the exit code once the scenarios are decided."""
 
 
 def option(description: str, metavar: str | None = None, **extra: Any) -> Meta:
@@ -42,7 +57,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_turns: Annotated[Positive | None, option("Model calls that a trial's main thread may make.", "N")] = 8
     timeout: Annotated[Seconds, option("Seconds that a trial may take.", "SECONDS")] = 300
     concurrency: Annotated[int, Meta(ge=1, le=256), option("Trials talking to the model at once.", "N")] = 1
-    repeat: Annotated[int, Meta(ge=1, le=10_000), option("Trials of each scenario.", "N")] = 1
+    repeat: Annotated[Repeat, option("Trials of each scenario, or `auto` to go on until it is clear.", "N")] = 1
+    healthy_rate: Annotated[Chance, option("For `auto`: the pass rate of a scenario that is well.", "SHARE")] = 0.95
+    broken_rate: Annotated[Chance, option("For `auto`: the pass rate that must be caught.", "SHARE")] = 0.5
+    max_repeats: Annotated[Positive, option("For `auto`: trials after which it is inconclusive.", "N")] = 30
     confine: Annotated[Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.")] = "auto"
     gateway: Annotated[bool, option("With --no-gateway the agent gets the real credential.", negatable=True)] = True
     max_cost: Annotated[Annotated[float, Meta(gt=0)] | None, option("Stop spending at this sum.", "USD")] = None
@@ -62,6 +80,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG")] = ()
     k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
     last_failed: Annotated[bool, option("Only scenarios whose latest result is a failure or an error.")] = False
+    shard: Annotated[ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N")] = None
+    allow_empty: Annotated[bool, option("Exit with 0, not 2, if the selection leaves nothing to run.")] = False
     resume: Annotated[bool, option("Keep the measured trials of the last run, and run the rest.")] = False
     dry_run: Annotated[bool, option("List the trials that would run, and call no model.")] = False
 

@@ -150,6 +150,10 @@ def _skill_use(typed: str | None, context: Context) -> tuple[str, bool]:
     name = typed or context.skill
     if name is None:
         raise Unmeasured("unsupported", "this scenario has no single skill under test, so name the skill")
+    near = difflib.get_close_matches(name.lower(), context.skill_names, n=1, cutoff=0.8)
+    if near and name not in context.skill_names and name not in context.skills_used:
+        # Misspelt, `skill_not_used` could never fail.
+        raise Unmeasured("unsupported", f"no installed skill is called `{name}`. Did you mean `{near[0]}`?")
     return name, context.skill_names.get(name, name) in context.skills_used
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import posixpath
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +20,7 @@ _GRANTING_FILES = ("**/SKILL.md", "**/commands/**/*.md", "**/agents/**/*.md")
 
 def skill_picked_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
     if call.name == "Read":
-        path = str(call.input.get("file_path")).replace("\\", "/")
+        path = posixpath.normpath(str(call.input.get("file_path")).replace("\\", "/"))
         return next((s.name for s, at in folders.items() if path == f"{at}/SKILL.md".replace("\\", "/")), None)
     if call.name != "Skill":
         return None

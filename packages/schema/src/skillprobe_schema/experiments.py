@@ -1,0 +1,43 @@
+"""What a plugin can add to a run: further trials beside the planned ones, and findings once they are over."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from skillprobe_schema.results import Report, TrialResult
+from skillprobe_schema.scenario import Trial
+from skillprobe_schema.settings import Settings
+
+
+class Variants:
+    """Trials whose `variant` is not `default` are reported with their scenario, but never decide it."""
+
+    def beside(self, trial: Trial) -> Sequence[Trial]:
+        """The variants of one trial. Raises `InputError` if they cannot be made."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class FinishedRun(Struct, kw_only=True):
+    root: Path
+    settings: Settings
+    report: Report
+    stores: Sequence[Any] = ()
+    """The plugins' baseline stores."""
+    finished: list[tuple[Trial, TrialResult]] = []
+    """Empty when shards are merged, since their trials ran elsewhere."""
+    run_more: Callable[[Sequence[Trial]], list[TrialResult]] | None = None
+    """Runs further variants, and adds them to the report. None when shards are merged."""
+
+
+class Analyser:
+    def prepare(self, run: FinishedRun) -> None:
+        """Called before any trial, with an empty report. Raise `InputError` here for settings that cannot work."""
+
+    def analyse(self, run: FinishedRun) -> None:
+        """Add findings to the report."""
+        raise NotImplementedError

@@ -1,0 +1,66 @@
+"""What a report says across trials: how steady a scenario is, and how a skill compares with its past."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from skillprobe_schema.rates import Rate
+
+
+class Repeats(Struct, kw_only=True):
+    """Over a scenario's measured trials."""
+
+    pass_rate: Rate
+    flaky: bool
+    pass_at_k: list[float]
+    """For k = 1, 2, ...: the chance that at least one of k trials passes."""
+    pass_all_k: list[float]
+    """pass^k: the chance that all k do."""
+
+
+class SequentialTest(Struct, frozen=True, kw_only=True):
+    """The terms on which `--repeat auto` decides one scenario."""
+
+    healthy_rate: float
+    broken_rate: float
+    false_alarm: float
+    """The chance of failing a healthy scenario: this one's share of the suite's."""
+    miss: float
+    """The chance of passing a broken one."""
+    max_trials: int
+
+
+class Shard(Struct, frozen=True):
+    index: int
+    count: int
+    suite: str = ""
+    """A digest of all the shards' scenarios together, by which `merge` knows that they belong to one run."""
+
+
+class BaselineComparison(Struct, kw_only=True):
+    skill: str
+    agent: str
+    model: str | None
+    status: Literal["held", "regression", "not_confirmed", "no_baseline", "unavailable"]
+    message: str
+    fails_gate: bool = False
+    store: str = ""
+    commit: str | None = None
+    recorded_at: str | None = None
+    shared: int = 0
+    """Scenarios that both runs measured. The rates are over these."""
+    baseline_rate: float | None = None
+    rate: float | None = None
+    flipped: list[str] = []
+
+
+class HistoryPoint(Struct, kw_only=True):
+    skill: str
+    agent: str
+    model: str | None
+    recorded_at: str
+    branch: str | None = None
+    commit: str | None = None
+    passed: int
+    total: int
+    cost_usd: float | None = None
