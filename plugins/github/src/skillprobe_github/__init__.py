@@ -1,0 +1,1 @@
+"""Reports for GitHub Actions. Nothing here is public API."""

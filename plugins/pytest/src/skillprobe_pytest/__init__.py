@@ -1,0 +1,1 @@
+"""Collect scenario files as pytest tests. Nothing here is public API."""

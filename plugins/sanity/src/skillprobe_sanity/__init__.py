@@ -1,0 +1,1 @@
+"""Sanity as a baseline store. Nothing here is public API."""
