@@ -99,10 +99,8 @@ class JsonValid(Check, frozen=True):
     def evaluate(self, context: Context) -> Verdict:
         expected, files = f"{self.path} is valid JSON", context.files.find_files(self.path)
         for path in files:
-            try:
-                json.loads(context.files.read_bytes(path).decode("utf-8-sig"), parse_int=str, parse_constant=_refuse)
-            except ValueError as error:
-                return Verdict(False, expected, f"{path}: {error}")
+            if flaw := json_flaw(context.files.read_bytes(path)):
+                return Verdict(False, expected, f"{path}: {flaw}")
         return Verdict(bool(files), expected, "" if files else _no_file(context, self.path))
 
 
@@ -138,6 +136,14 @@ class CommandSucceeds(Check, frozen=True):
             raise Unmeasured("timeout", f"`{self.command}` had not ended after {self.timeout:g} s")
         found = f"exit code {result.exit_code}\n{result.output}".strip()
         return Verdict(result.exit_code == 0, f"`{self.command}` succeeds", found)
+
+
+def json_flaw(data: bytes) -> str | None:
+    try:
+        json.loads(data.decode("utf-8-sig"), parse_int=str, parse_constant=_refuse)
+    except ValueError as error:
+        return str(error)
+    return None
 
 
 def _no_file(context: Context, pattern: str) -> str:

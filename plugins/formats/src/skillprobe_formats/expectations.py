@@ -1,0 +1,52 @@
+"""`skills/<name>/tests/*.yml`: one prompt, and sentences that a judge holds the reply to."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from skillprobe_formats.reading import Entry, Reader, keys_of
+from skillprobe_formats.subjects import skill_of_file
+from skillprobe_runner.discovery import YAML
+from skillprobe_runner.scenario_file import Prompt
+from skillprobe_schema.checks import Text
+from skillprobe_schema.documents import Document
+from skillprobe_schema.extensions import LoadContext, Loader
+from skillprobe_schema.scenario import Scenario
+
+
+class Case(Entry):
+    prompt: Prompt
+    expectations: Annotated[tuple[Prompt, ...], Meta(min_length=1)]
+    tags: tuple[Text, ...] = ()
+    context: str = ""
+
+
+class ExpectationsLoader(Loader):
+    format = "expectations"
+
+    def recognises(self, document: Document) -> bool:
+        keys, path = keys_of(document.root), document.path
+        if path.suffix.lower() not in YAML or "assert" in keys:
+            return False
+        # The original skips a file that lacks one of the two keys. Here that is an error, so it must be claimed.
+        is_in_place = path.parent.name == "tests" and (path.parent.parent / "SKILL.md").is_file()
+        lacks_expectations = "prompt" in keys and not any(key.startswith(("assert", "skill")) for key in keys)
+        return {"prompt", "expectations"} <= keys or (is_in_place and ("expectations" in keys or lacks_expectations))
+
+    def load(self, document: Document, context: LoadContext) -> list[Scenario]:
+        reader = Reader(document, context)
+        case, skill = reader.entry(document.root, Case, "the test"), skill_of_file(reader, None)
+        if not case or not skill:
+            return []
+        scenario = Scenario(
+            name=document.path.stem,
+            source=document.path,
+            line=document.root.line,
+            format=self.format,
+            tags=case.tags,
+            skill=skill,
+            prompt=f"{case.prompt}\n\n{case.context}" if case.context else case.prompt,
+            checks=tuple(reader.judge(document.root, criteria=case.expectations, sees=("response",))),
+            defaults={"agent": ("api",)},
+        )
+        return reader.sound([scenario])
