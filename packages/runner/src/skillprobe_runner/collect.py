@@ -47,7 +47,8 @@ def collect(
     copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
     scenarios = []
     for found, part in loaded.items():
-        if found.named or not copied or copied.isdisjoint(found.path.parents):
+        own = {source for item in part.scenarios for source, _ in item.fixture.copies}
+        if found.named or copied.intersection(found.path.parents) <= own:
             scenarios += part.scenarios
             problems += part.problems
     scenarios = _with_tests_withheld(_told_apart(scenarios, project), project, registry)
@@ -73,6 +74,10 @@ def _load(candidate: Candidate, context: LoadContext, registry: Registry) -> Col
         scenarios = loader.load(document, context)
     except InputError as error:
         return Collection([], [*document.problems, *context.problems, *error.problems])
+    except OSError as error:
+        return Collection(
+            [], [Problem(file=str(candidate.path), message=f"a file that it needs is unreadable: {error}")]
+        )
     is_flawed = any(problem.severity == "error" for problem in document.problems)
     return Collection([] if is_flawed else scenarios, document.problems + context.problems)
 

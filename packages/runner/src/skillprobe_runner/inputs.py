@@ -60,10 +60,11 @@ def differences(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:
 def fingerprint(trial: Trial) -> str:
     """Of everything that affects the result."""
     scenario, settings = trial.scenario, trial.settings
+    extras = [folder for skill in scenario.skills for folder in skill.extras]
     return digest(
         [
             shown_to_model(trial, ()),
-            [_folder(folder, scenario.withheld) for folder in scenario.folders],
+            [_folder(folder, scenario.withheld) for folder in (*scenario.folders, *extras)],
             [(check.type, arguments_of(check)) for check in scenario.checks],
             [scenario.script, scenario.network, scenario.background_wait, scenario.replay_ignore],
             [settings.mode, settings.max_turns, settings.timeout, settings.confine, settings.gateway],

@@ -29,7 +29,8 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     report = run.report()
     sources = [project.root / source for source in dict.fromkeys(result.source for result in report.scenarios)]
     present = [str(source) for source in sources if source.exists()]
-    collection = collect(present, project, registry) if present else None
+    settings = project.settings({"skill": str(project.root / report.skill)} if report.skill else {})
+    collection = collect(present, project, registry, settings) if present else None
     if collection and collection.errors:
         raise InputError(*collection.errors)
     scenarios = {scenario.id: scenario for scenario in (collection.scenarios if collection else ())}

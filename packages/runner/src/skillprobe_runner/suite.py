@@ -14,6 +14,7 @@ from skillprobe_runner.aggregate import scenario_results
 from skillprobe_runner.analysis import Analysers
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.engine import Engine, resumed_result
+from skillprobe_runner.locations import chosen_skill
 from skillprobe_runner.plan import NothingToRunError, plan, select
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
@@ -159,6 +160,7 @@ def _empty_report(suite: Suite) -> Report:
         shard=suite.shard,
         nothing_to_run=suite.nothing_to_run,
         gateway=suite.settings.gateway,
+        skill=suite.settings.skill and suite.project.shown(chosen_skill(suite.settings.skill).path),
         pass_threshold=suite.settings.pass_threshold,
         allow_errors=suite.settings.allow_errors,
         totals=Totals(),

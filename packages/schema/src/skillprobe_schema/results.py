@@ -136,6 +136,8 @@ class Report(Struct, kw_only=True):
     gateway: bool = True
     interrupted: bool = False
     regraded: bool = False
+    skill: str | None = None
+    """The folder that `--skill` named, from the project's root."""
     shard: Shard | None = None
     nothing_to_run: str | None = None
     """Why no scenario was selected, where that is no fault."""

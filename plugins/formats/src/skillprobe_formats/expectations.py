@@ -30,7 +30,9 @@ class ExpectationsLoader(Loader):
             return False
         # The original skips a file that lacks one of the two keys. Here that is an error, so it must be claimed.
         is_in_place = path.parent.name == "tests" and (path.parent.parent / "SKILL.md").is_file()
-        lacks_expectations = "prompt" in keys and not any(key.startswith(("assert", "skill")) for key in keys)
+        lacks_expectations = "prompt" in keys and all(
+            key.startswith(("prompt", "tags", "context", "ex")) for key in keys
+        )
         return {"prompt", "expectations"} <= keys or (is_in_place and ("expectations" in keys or lacks_expectations))
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:

@@ -54,8 +54,9 @@ class Reader:
 
     def entry(self, node: Node, target: type[E], label: str) -> E | None:
         """An unknown key is a warning, and a null is a key that was not given."""
+        bare = label.replace("`", "").removeprefix("a ").removeprefix("the ")
         if not isinstance(node.value, dict):
-            return self.decoder.decode(node, target, label)
+            return self.decoder.decode(node, target, bare)
         fields = target.__struct_encode_fields__
         given: dict[str, Node] = {}
         for key, item in node.value.items():
@@ -68,11 +69,12 @@ class Reader:
                 near = difflib.get_close_matches(key, [*fields, *target.spellings, *target.others], n=1, cutoff=0.8)
                 hint = f" Did you mean `{near[0]}`?" if near else ""
                 self.warn(item, f"the unknown key `{key}` in {label} is ignored.{hint}")
-        return self.decoder.decode(Node(given, node.line), target, label)
+        return self.decoder.decode(Node(given, node.line), target, bare)
 
     def cases(self, holder: Node) -> list[Node]:
         if not isinstance(holder.value, list):
-            self.error(holder, "the cases must be a list, with one mapping for each. This shape is not supported.")
+            shape = f"a mapping of {', '.join(holder.value)}" if isinstance(holder.value, dict) else "one value"
+            self.error(holder, f"the cases must be a list, with one mapping for each, but are {shape}")
             return []
         if not holder.value:
             self.warn(holder, "the file holds no cases")
