@@ -8,15 +8,17 @@ import re
 import ssl
 import threading
 import time
+import urllib.parse
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from typing import cast, get_args
 
 from msgspec import Struct, structs
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, error_text, http_fault
-from skillprobe_gateway.exchange import Credential, Question, Reply
+from skillprobe_gateway.exchange import STOP_HEADER, Credential, Question, Reply
 from skillprobe_schema.agents import Endpoint
-from skillprobe_schema.problems import Unmeasured
+from skillprobe_schema.problems import ErrorReason, Unmeasured
 from skillprobe_schema.storage import compact_json
 
 __all__ = ["Question", "ask"]
@@ -52,6 +54,7 @@ def ask(
         response = _unless_cancelled(functools.partial(_post, api, endpoint, model, question), cancelled)
         if response.status == 200:
             return _read(api, response.body)
+        _raise_if_stopped(response)
         if plainer := _plainer(api, question, response):
             question = plainer
             continue
@@ -84,6 +87,12 @@ def _read(api: Api, body: bytes) -> Reply:
     if reader.reply is None:
         raise Unmeasured("provider", f"the model endpoint failed: {reader.error or 'that is not a model reply'}")
     return reader.reply
+
+
+def _raise_if_stopped(response: _Response) -> None:
+    reason, _, message = response.headers.get(STOP_HEADER, "").partition(" ")
+    if reason in get_args(ErrorReason):
+        raise Unmeasured(cast(ErrorReason, reason), urllib.parse.unquote(message))
 
 
 def _plainer(api: Api, question: Question, response: _Response) -> Question | None:

@@ -11,6 +11,9 @@ MAIN = "main"
 SIDE = "side"
 """The thread of calls that offer no tools, such as one that sums up a web page."""
 
+STOP_HEADER = "x-skillprobe-stop"
+"""On the gateway's answer to the call that ended a session: the reason, a space, and the message, URL-quoted."""
+
 Stop = Literal["end", "cut_off", "refused", "paused"]
 
 

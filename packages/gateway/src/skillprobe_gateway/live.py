@@ -10,7 +10,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
-from skillprobe_gateway.exchange import Credential, StopTrial, Tokens
+from skillprobe_gateway.exchange import STOP_HEADER, Credential, StopTrial, Tokens
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.sse import EventParser
@@ -20,7 +20,7 @@ from skillprobe_schema.storage import parse_json
 
 _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "te", "upgrade"}
 _NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
-_NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie"}
+_NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
 _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _SILENCE_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60

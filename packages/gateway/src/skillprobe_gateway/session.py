@@ -4,13 +4,14 @@ import itertools
 import json
 import secrets
 import threading
+import urllib.parse
 from collections.abc import Callable
 from typing import Protocol
 
 from msgspec import Struct, structs
 
 from skillprobe_gateway.apis.base import MALFORMED, Api
-from skillprobe_gateway.exchange import MAIN, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
+from skillprobe_gateway.exchange import MAIN, STOP_HEADER, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.responder import HeldResponse, Responder
 from skillprobe_gateway.tasks import Tasks
@@ -104,7 +105,7 @@ class Session:
             return self._answer(call)
         except StopTrial as stop:
             self.stop(stop.fault)
-            return self.refuse(out, 500, "skillprobe has ended this trial")
+            return self.refuse(out, 500, "skillprobe has ended this trial", cause=stop.fault)
 
     def _answer(self, call: "Call") -> None:
         with self._idle:
@@ -147,9 +148,13 @@ class Session:
         with self._idle:
             self._idle.wait_for(lambda: not self._in_flight, _SETTLE_SECONDS)
 
-    def refuse(self, out: Responder, status: int, message: str, *, retry: bool = False) -> None:
+    def refuse(
+        self, out: Responder, status: int, message: str, *, retry: bool = False, cause: Fault | None = None
+    ) -> None:
         # Without this header an agent retries for minutes, or moves on to another model.
         headers = {"content-type": "application/json", "x-should-retry": "true" if retry else "false"}
+        if cause:
+            headers[STOP_HEADER] = f"{cause.reason} {urllib.parse.quote(cause.message[:500], errors='replace')}"
         out.send(status, headers, json.dumps(self.api.error_body(message)).encode())
 
 
