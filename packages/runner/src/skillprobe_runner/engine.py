@@ -32,7 +32,7 @@ class Engine:
             self.resources = cleanup.enter_context(contextlib.closing(Resources(project, registry, settings)))
             runnable = [trial for trial in trials if not skip_reason(trial)]
             self.resources.prepare(runnable)
-            if settings.max_cost is not None and settings.spends:
+            if settings.max_cost is not None:
                 require_prices(self.resources, runnable)
             self.stored_run = self._store.start(settings.mode, resume=settings.resume)
             self._cleanup = cleanup.pop_all()
@@ -69,7 +69,8 @@ class Engine:
         return [(trial, results[trial.id]) for trial in planned]
 
     def _refusal(self, trial: Trial) -> Fault | None:
-        return self._bad_credentials.get(self.resources.api(trial).name) if self._bad_credentials else None
+        refused = self._bad_credentials.get(self.resources.api(trial).name) if self._bad_credentials else None
+        return refused or self.resources.judge_refusal(trial)
 
     def _carry_out(self, trial: Trial, control: Control) -> TrialResult:
         if why := skip_reason(trial):
@@ -84,7 +85,7 @@ class Engine:
             return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))
         outcome = Execution(trial, self.resources, control, self.stored_run).outcome()
         result = self._save(trial, outcome, fingerprint, task)
-        if result.reason == "auth" and result.model_calls and result.origin == "live":
+        if result.fault and result.reason == "auth" and result.model_calls and result.origin == "live":
             message = f"not started, since an earlier trial showed that {result.message}"
             self._bad_credentials.setdefault(self.resources.api(trial).name, Fault("auth", message))
         return result

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.replay import Replay
@@ -13,6 +13,8 @@ from skillprobe_runner import inputs, recordings
 from skillprobe_runner.attempt import Attempt
 from skillprobe_runner.control import Control, Stopped
 from skillprobe_runner.grade import conclude, context_for, not_run, run_checks
+from skillprobe_runner.graders import asks_live_judge
+from skillprobe_runner.judging import Judging
 from skillprobe_runner.resources import Resources
 from skillprobe_runner.staging import skill_folder
 from skillprobe_runner.store import KeptFiles, Run
@@ -89,6 +91,8 @@ class Execution:
         if resources.settings.gateway:
             source, credential = resources.upstream(self._api, accepts_login=self._agent.accepts_login)
             kind = credential.variable
+        if asks_live_judge(trial):
+            resources.judge_upstream(resources.grader(trial))
         if spent := resources.ledger.refusal():
             raise Unmeasured("budget", spent.message)
         records = trial.settings.mode != "live"
@@ -96,14 +100,20 @@ class Execution:
         shown |= self._agent.shown_to_model(trial) if records else {}
         with Attempt(trial, resources, self._control, source, kind) as attempt:
             evidence = attempt.run("live", trial.model)
+            unjudged = structs.replace(evidence)
             outcome = self._grade(attempt, evidence)
-            if records and outcome.result.measured:
-                self._record(attempt, outcome.result, shown)
+            # What the agent did is worth keeping even if a judge then fails, or is skipped.
+            if records and (outcome.result.measured or (not unjudged.fault and self._lacks_only_judge(outcome.result))):
+                self._record(attempt, unjudged, outcome.result, shown)
         return _with_warnings(outcome, attempt.cleanup_warnings)
 
-    def _record(self, attempt: Attempt, result: TrialResult, shown: dict[str, str]) -> None:
+    def _lacks_only_judge(self, result: TrialResult) -> bool:
+        kinds = {check.type for check in self._trial.scenario.checks if check.asks_model}
+        return all(check.type in kinds for check in result.checks if check.status == "error")
+
+    def _record(self, attempt: Attempt, unjudged: Evidence, result: TrialResult, shown: dict[str, str]) -> None:
         project, view = self._resources.project, self._viewpoint(attempt, result.skills_used)
-        cassette = recordings.make_cassette(project, self._trial, result, attempt.session, view, shown)
+        cassette = recordings.make_cassette(project, self._trial, unjudged, attempt.session, view, shown)
         path = recordings.cassette_path(project, self._trial)
         if cassette is None:
             result.warnings.append("not recorded: the agent acted on a reply that broke off. Record it again.")
@@ -151,23 +161,27 @@ class Execution:
             evidence.kept_workdir, evidence.kept_home = str(attempt.workspace.workdir), str(attempt.workspace.home)
         if evidence.fault is None and attempt.watch:
             kept = self._run.keep_files(attempt.files, attempt.watch.after, evidence.changes, attempt.redactor)
-            context = context_for(
-                self._trial.scenario,
-                evidence,
-                attempt.files,
-                has_tools=self._agent.has_tools,
-                run=lambda line, seconds: self._command(attempt, line, seconds),
-            )
-            try:
-                checks = run_checks(
-                    self._trial.scenario.checks,
-                    context,
-                    self._resources.registry.plugin_of_check,
-                    judges=self._trial.settings.judges,
-                )
-            except Stopped:
-                evidence.fault = self._control.fault
+            checks = self._run_checks(attempt, evidence)
         return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)
+
+    def _run_checks(self, attempt: Attempt, evidence: Evidence) -> list[CheckResult]:
+        scenario, resources, settings = self._trial.scenario, self._resources, self._trial.settings
+        judging = Judging(attempt, evidence, resources, self._control, self._viewpoint(attempt, evidence.skills_used))
+        context = context_for(
+            scenario,
+            evidence,
+            attempt.files,
+            has_tools=self._agent.has_tools,
+            run=lambda line, seconds: self._command(attempt, line, seconds),
+            ask=judging.ask,
+            judge_votes=settings.judge_votes,
+        )
+        try:
+            checks = run_checks(scenario.checks, context, resources.registry.plugin_of_check, judges=settings.judges)
+        except Stopped:
+            checks, evidence.fault = [], self._control.fault
+        judging.save(complete=bool(checks) and all(check.status != "error" for check in checks))
+        return checks
 
     def _command(self, attempt: Attempt, line: str, seconds: float) -> CommandResult:
         self._control.checkpoint()

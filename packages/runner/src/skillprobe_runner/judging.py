@@ -1,9 +1,11 @@
 """Answer the questions that one trial's checks ask: from the recording where it holds, else from the judge."""
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_runner.attempt import Attempt
 from skillprobe_runner.control import Control
 from skillprobe_runner.judge_calls import TRIES, JudgeCall
@@ -28,11 +30,13 @@ class Judging:
         evidence: Evidence,
         resources: Resources,
         control: Control,
-        recording: JudgeRecording | None,
+        view: Viewpoint,
     ) -> None:
-        self._evidence, self._control, self._recording = evidence, control, recording
+        self._evidence, self._control = evidence, control
         self._mode, self._redact = attempt.trial.settings.mode, attempt.redactor.text
-        self._new_call = lambda: JudgeCall(attempt, evidence, resources, control)
+        has_cassettes = self._mode not in ("live", "scripted")
+        self._recording = JudgeRecording(resources.project, attempt.trial, view) if has_cassettes else None
+        self._new_call = functools.partial(JudgeCall, attempt, evidence, resources, control)
 
     def ask(self, question: Question, read: Callable[[Any], T]) -> T:
         self._control.checkpoint()

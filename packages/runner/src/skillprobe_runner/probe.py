@@ -1,14 +1,17 @@
 """Ask the real agent a question at no cost, by giving it one scripted reply."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Sequence
 
 from msgspec import structs
 
+from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Tokens
 from skillprobe_gateway.prices import unknown_price
 from skillprobe_gateway.scripted import Script
 from skillprobe_runner.attempt import Attempt
 from skillprobe_runner.control import Control
+from skillprobe_runner.graders import asks_live_judge
 from skillprobe_runner.project import Project
 from skillprobe_runner.resources import Resources
 from skillprobe_schema import Settings, Trial
@@ -45,7 +48,9 @@ def probe(
 
 def require_prices(resources: Resources, trials: Sequence[Trial]) -> None:
     """A budget can be kept only if the price of each model is known before the first call."""
-    for trial in {(trial.agent, trial.model, resources.api(trial)): trial for trial in trials}.values():
+    payers = [trial for trial in trials if trial.settings.spends]
+    payers += filter(None, (_judge_as_trial(resources, trial) for trial in trials if asks_live_judge(trial)))
+    for trial in {(trial.agent, trial.model, resources.api(trial)): trial for trial in payers}.values():
         api, ledger = resources.api(trial), resources.ledger
         if trial.model and ledger.knows(api.provider, trial.model):
             continue
@@ -58,10 +63,36 @@ def require_prices(resources: Resources, trials: Sequence[Trial]) -> None:
             ledger.prices[model] = _agents_price(resources, bare_trial, kind, model)
 
 
-def _agents_price(resources: Resources, trial: Trial, kind: str | None, model: str) -> Price:
+def learn_price(resources: Resources, trial: Trial, api: Api, model: str, checkpoint: Callable[[], None]) -> None:
+    """Ask the trial's agent, once, for the price of a judge's model that the price table lacks."""
+    if resources.registry.agent(trial.agent).answers_for != api.name:
+        return
+    with resources.price_lock, contextlib.suppress(InputError):
+        if model not in resources.price_probes and not resources.ledger.knows(api.provider, model):
+            resources.price_probes.add(model)
+            bare_trial = structs.replace(trial, scenario=bare_scenario(resources.project), model=model)
+            resources.ledger.prices[model] = _agents_price(resources, bare_trial, None, model, checkpoint)
+
+
+def _judge_as_trial(resources: Resources, trial: Trial) -> Trial | None:
+    """A trial whose agent can tell the judge's price, unless that is known."""
+    grader, agent = resources.grader(trial), resources.registry.agent(trial.agent)
+    if grader.model is None:
+        return trial
+    if resources.ledger.knows(grader.api.provider, grader.model):
+        return None
+    if not grader.agent and agent.answers_for != grader.api.name:
+        raise InputError(unknown_price(grader.model))
+    return structs.replace(trial, agent=(grader.agent or agent).name, model=grader.model)
+
+
+def _agents_price(
+    resources: Resources, trial: Trial, kind: str | None, model: str, checkpoint: Callable[[], None] = lambda: None
+) -> Price:
     """An agent knows its newest model's list price before the price table does. Read it off four small bills."""
     rates = []
     for tokens in _SAMPLES:
+        checkpoint()
         cost = probe(resources, trial, tokens, kind).reported_usage.cost_usd
         if not cost:
             raise InputError(unknown_price(model))
