@@ -117,6 +117,8 @@ def graded(**grader):
         ({"t.json": {"skill_name": "jot", "evals": [QUERY]}}, "warning", "names the skill `jot`"),
         ({"/sets/t.json": [QUERY]}, "error", "--skill"),
         ({"/evals/t.json": [QUERY]}, "warning", "the only one in `skills/`"),
+        ({"t.json": {"queries": [QUERY], "evals": [EVAL]}}, "warning", "key `evals`"),
+        (graded(type="llm", criteria="a") | {"evals/c/prompt.md": "---\ngraders: []\n---"}, "warning", "`graders`"),
         ({"evals.json": []}, "warning", "holds no cases"),
         ({"evals.json": [{"prompt": "Go"}]}, "error", "nothing to check"),
         ({"evals.json": [EVAL | {"files": ["../../../user"]}]}, "error", "`../../../user` is not in"),
@@ -202,3 +204,14 @@ def test_expect_keys_mean_what_they_do_in_their_own_runner(project, key, holding
 )
 def test_graders_mean_what_they_do_in_plugin_eval(project, kind, holding, failing):
     assert [passes(load(project, graded(type=kind, **keys))) for keys in (holding, failing)] == [True, False]
+
+
+def test_object_checks_of_evals_json_need_no_judge(project):
+    checks = [{"value": "DONE."}, {"value": "DONE.", "flags": "i"}, {"value": "D.NE", "flags": "i"}]
+    for kind, wanted in {
+        "contains": [False, True, False],
+        "not_contains": [True, False, True],
+        "regex": [False, True, True],
+    }.items():
+        cases = [{"prompt": "Go", "assertions": [check | {"type": kind}]} for check in checks]
+        assert [passes(load(project, {"evals.json": [case]})) for case in cases] == wanted

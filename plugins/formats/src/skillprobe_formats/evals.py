@@ -1,10 +1,11 @@
 """skill-creator's `evals/evals.json`: prompts with input files, and checks that are mostly sentences for a judge."""
 
 import os
+import re
 from pathlib import Path
 
 from skillprobe_formats.graders import RegexGrader
-from skillprobe_formats.reading import Entry, Reader, case_list, inside, items_of, keys_of
+from skillprobe_formats.reading import Entry, Reader, case_list, inside, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks.actions import SkillNotUsed, SkillUsed
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
@@ -26,7 +27,7 @@ _JUDGE_SEES = ("prompt", "response", "transcript", "changes")
 
 class Suite(Entry):
     spellings = {"skill": "skill_name"}
-    others = (*_WRAPPERS, "description", "version", "$schema")
+    others = ("description", "version", "$schema")
     skill_name: Text | None = None
 
 
@@ -73,7 +74,7 @@ class EvalsLoader(Loader):
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader, root = Reader(document, context), document.root
         holder = case_list(root, _WRAPPERS)
-        suite = Suite() if holder is root else reader.entry(root, Suite, "the file")
+        suite = reader.entry(wrapper_of(root, holder), Suite, "the file")
         nodes = [root] if holder is root and keys_of(root) else reader.cases(holder)
         skill = skill_of_file(reader, suite.skill_name) if suite and nodes else None
         cases = [(node, reader.entry(node, Case, "a case")) for node in nodes]
@@ -158,11 +159,12 @@ def _check(reader: Reader, node: Node) -> Check | str | None:
     if not (assertion := reader.entry(node, Assertion, "a check")):
         return None
     kind, operand = assertion.type, assertion.pattern
-    if operand and kind in ("contains", "not_contains"):
+    if operand and kind in ("contains", "not_contains") and not assertion.flags:
         return OutputContains((operand,)) if kind == "contains" else OutputNotContains((operand,))
-    if operand and kind == "regex":
+    if operand and kind in ("contains", "not_contains", "regex"):
         try:
-            return RegexGrader(operand, flags=assertion.flags)
+            pattern = operand if kind == "regex" else re.escape(operand)
+            return RegexGrader(pattern, assertion.flags, 0 if kind == "not_contains" else None)
         except ValueError as error:
             reader.error(node, str(error))
             return None

@@ -39,7 +39,7 @@ def _eval_variable(name: str) -> str:
 class Case(Entry):
     """`prompt.md` gives these side by side, and `case.yaml` gives some of them under `execution`."""
 
-    others = ("schema_version", "description", "expected_outcome", "execution", "context", "graders")
+    others = ("schema_version", "description", "expected_outcome")
     name: Text | None = None
     tags: tuple[Text, ...] | None = None
     plugins: tuple[Text, ...] | None = None
@@ -51,6 +51,10 @@ class Case(Entry):
     allowed_tools: tuple[Text, ...] | None = None
     append_system_prompt: str | None = None
     env: dict[Annotated[str, Meta(extra={"validate": _eval_variable})], Argument] | None = None
+
+
+class MainFile(Case):
+    others = (*Case.others, "execution", "context", "graders")
 
 
 class Surroundings(Entry):
@@ -110,10 +114,11 @@ class _Builder:
 
     def _case(self) -> Case:
         """`prompt.md` wins over `case.yaml`."""
-        layers = [self._reader.entry(self._root, Case, "the case"), self._section("execution", Case)]
+        layers = [self._reader.entry(self._root, MainFile, "the case"), self._section("execution", Case)]
         if _beside(self._reader.path, PROMPT_FILE):
             reader, body = self._markdown(self._folder / PROMPT_FILE)
-            layers += [reader.entry(reader.root, Case, "the case"), Case(prompt=body or None)]
+            front = layers[0] if reader.path == self._reader.path else reader.entry(reader.root, Case, "the case")
+            layers += [front, Case(prompt=body or None)]
         given = [item for layer in layers if layer for item in structs.asdict(layer).items() if item[1] is not None]
         case = Case(**dict(given))
         if all(layers) and not (case.prompt or "").strip():

@@ -121,6 +121,12 @@ def case_list(root: Node, wrappers: Collection[str]) -> Node:
     return next((found for key in wrappers if (found := root.get(key))), root)
 
 
+def wrapper_of(root: Node, holder: Node) -> Node:
+    """The keys around the cases. A second list among them is then an unknown key."""
+    entries = root.value if isinstance(root.value, dict) and holder is not root else {}
+    return Node({key: node for key, node in entries.items() if node is not holder}, root.line)
+
+
 def inside(folder: Path, typed: str) -> Path | None:
     """The file or folder that a relative path names, if it exists and does not lead out of `folder`."""
     path = Path(os.path.normpath(folder / typed.replace("\\", "/")))

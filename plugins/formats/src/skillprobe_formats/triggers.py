@@ -1,6 +1,6 @@
 """Trigger sets: queries, each with whether it should make the agent pick the skill."""
 
-from skillprobe_formats.reading import Entry, Reader, case_list, items_of, keys_of
+from skillprobe_formats.reading import Entry, Reader, case_list, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks.actions import SkillNotUsed, SkillUsed
 from skillprobe_runner.scenario_file import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals
@@ -16,7 +16,7 @@ _GRADED_KEYS = {"assertions", "expectations", "expected_behavior", "expected_out
 
 class TriggerSet(Entry):
     spellings = {"skill": "skill_name"}
-    others = (*_WRAPPERS, "description", "version", "$schema")
+    others = ("description", "version", "$schema")
     skill_name: Text | None = None
     fixture: FixtureEntry | None = None
     rivals: tuple[SkillEntry, ...] = ()
@@ -47,7 +47,7 @@ class TriggerLoader(Loader):
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader, root = Reader(document, context), document.root
         holder = case_list(root, _WRAPPERS)
-        shared = TriggerSet() if holder is root else reader.entry(root, TriggerSet, "the trigger set")
+        shared = reader.entry(wrapper_of(root, holder), TriggerSet, "the trigger set")
         skill = skill_of_file(reader, shared.skill_name) if shared else None
         queries = [(node, reader.entry(node, Query, "a query")) for node in reader.cases(holder)]
         if not shared or not skill:
