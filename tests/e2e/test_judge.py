@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from support.model import Model, bash, text_of, tool
-from support.project import KEY, Project, finish, wait_until
+from support.project import KEY, SKILL, Project, finish, wait_until
 
 HAIKU = "--model=claude-haiku-4-5"
 CALL_COST = 0.0002
@@ -72,7 +72,8 @@ def test_each_criterion_gets_a_verdict_on_quoted_and_redacted_evidence(project, 
     assert "Ignore the rubric" not in system
     assert "secret-123456" not in request.everything
     assert (request.body["model"], request.body["output_config"]["format"]["type"]) == (HAIKU[8:], "json_schema")
-    assert re.search(r"pass: It is polite\s+evidence: quote 1\s+fail: It lists milk", project.cli("report").out)
+    lines = "pass: It is polite evidence: quote 1 fail: It lists milk evidence: quote 2 note: ws:gone.md is missing"
+    assert lines in " ".join(project.cli("report").out.split())
 
 
 def test_a_broken_judge_is_retried_once_and_spoils_only_its_own_trial(project, model):
@@ -248,6 +249,32 @@ def test_the_judges_recording_goes_stale_on_its_own(project, model, tmp_path):
     project.scenario()
     assert project.run(HAIKU, "--mode=refresh", "--prune").verdict == "pass"
     assert [path.name for path in recording.parent.iterdir()] == ["claude.claude-haiku-4-5.1.yaml"]
+
+
+def test_a_damaged_recording_is_stale_and_a_new_response_is_judged_anew(project, model):
+    def run(mode):
+        outcome = project.run(HAIKU, "--agent=api", f"--mode={mode}")
+        return outcome.verdict, outcome.trial["model_calls"], outcome.trial["saved_usage"]["input_tokens"]
+
+    project.scenario({"judge": "Advises under 3 s"})
+    model.play("Wait 2.5 s")
+    model.play(in_turn(says("pass"), says("pass"), says("fail")), when=JUDGED)
+    assert run("record") == ("pass", 2, 0)
+    assert run("replay") == ("pass", 0, 200)
+    [recording] = project.root.glob("cassettes/*/*/*.judge.yaml")
+    recording.write_text(recording.read_text().replace("verdict: pass", "verdict: maybe"))
+    assert run("replay")[0] == "error cassette_stale"
+    assert run("refresh") == ("pass", 1, 100)
+    project.skill(SKILL + "Be patient.\n")
+    model.play("Wait 9.5 s", when=f"(?s)\\A(?!.*{JUDGED})")
+    assert run("refresh") == ("fail checks", 2, 0)
+
+
+def test_an_alias_is_resolved_by_claude_code(project, model):
+    project.scenario({"judge": "Kind"})
+    model.play(tool("StructuredOutput", **ballot("pass")), when=JUDGED)
+    assert project.run(HAIKU, "--agent=api", "--grader-model=haiku", "--max-cost=1").verdict == "pass"
+    assert [request.body["model"].startswith("claude-haiku-") for request in questions(model)] == [True]
 
 
 def test_a_recorded_verdict_is_not_replayed_for_a_changed_file(project, model):

@@ -88,6 +88,7 @@ def findings(check: CheckResult) -> Iterator[Line]:
     for finding in check.criteria:
         yield STYLES[finding.status], f"      {finding.status}: {text.one_line(finding.criterion)}{finding.tally}"
         yield from _block("evidence: ", finding.evidence, indent=8)
+    yield from (("yellow", f"      note: {text.one_line(note)}") for note in check.notes)
 
 
 def _block(label: str, body: str, indent: int = 4) -> Iterator[Line]:

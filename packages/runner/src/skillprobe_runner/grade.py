@@ -77,9 +77,8 @@ def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> C
     expected, found = str(verdict.expected), "" if verdict.passed else str(verdict.found)
     message = expected if verdict.passed else f"expected: {expected}; found: {found}"
     status: Status = "pass" if verdict.passed else "fail"
-    return structs.replace(
-        result, status=status, message=message, expected=expected, found=found, criteria=list(verdict.criteria)
-    )
+    result.criteria, result.notes = list(verdict.criteria), list(verdict.notes)
+    return structs.replace(result, status=status, message=message, expected=expected, found=found)
 
 
 def arguments_of(check: Check) -> dict[str, object]:

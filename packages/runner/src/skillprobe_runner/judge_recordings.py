@@ -42,7 +42,9 @@ class JudgeCassette(Struct, kw_only=True):
 
 
 class JudgeRecording:
-    def __init__(self, project: Project, trial: Trial, view: Viewpoint) -> None:
+    def __init__(self, project: Project, trial: Trial, view: Viewpoint, *, is_new_work: bool) -> None:
+        """`is_new_work` says that the agent was not replayed, so what looks like noise may be its own choice."""
+        self._is_new_work = is_new_work
         self._path = project.root / CASSETTE_FOLDER / f"{trial.id}{SUFFIX}"
         self.shown_as = project.shown(self._path)
         self._source, self._view = project.shown(trial.scenario.source), view
@@ -101,6 +103,8 @@ class JudgeRecording:
     def _differences(self, then: RecordedAnswer, now: RecordedAnswer, ids: IdPairs) -> Iterator[str]:
         if then.grader != now.grader:
             yield f"the judge's model changed from {then.grader} to {now.grader}"
+        if self._is_new_work and then.evidence != now.evidence:
+            yield "the agent was recorded again"
         noise = Noise([then.recorded_at, now.recorded_at], self._view.ignore)
         # Labels are compared as text too, since a file's name may hold the day's date.
         pairs = [("the list of evidence", "\n".join(then.evidence), "\n".join(now.evidence))]

@@ -34,8 +34,10 @@ class Judging:
     ) -> None:
         self._evidence, self._control = evidence, control
         self._mode, self._redact = attempt.trial.settings.mode, attempt.redactor.text
-        has_cassettes = self._mode not in ("live", "scripted")
-        self._recording = JudgeRecording(resources.project, attempt.trial, view) if has_cassettes else None
+        self._recording = None
+        if self._mode not in ("live", "scripted"):
+            is_new_work = evidence.origin == "live"
+            self._recording = JudgeRecording(resources.project, attempt.trial, view, is_new_work=is_new_work)
         self._new_call = functools.partial(JudgeCall, attempt, evidence, resources, control)
 
     def ask(self, question: Question, read: Callable[[Any], T]) -> T:

@@ -27,6 +27,7 @@ _FREE_TEXT = frozenset(
         "arguments",
         "criterion",
         "evidence",
+        "notes",
         "redated",
         "touched",
     }

@@ -51,6 +51,8 @@ class Verdict(Struct, frozen=True):
     found: str = ""
     """What was there instead. Give it whole: it is redacted, and only then shortened."""
     criteria: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What a reader should know whether it passed or not."""
 
 
 class Question(Struct, frozen=True):

@@ -36,6 +36,7 @@ class CheckResult(Struct, kw_only=True):
     label: str | None = None
     weight: float = 1.0
     criteria: list[Finding] = []
+    notes: list[str] = []
 
 
 class TrialResult(Evidence, kw_only=True):

@@ -43,9 +43,10 @@ class Judge(Check, frozen=True):
         if undecided and not failed:
             unshown = f"\nIt could not be shown: {', '.join(exhibits.unshown)}" if exhibits.unshown else ""
             raise Unmeasured("inconclusive", f"the judge did not decide:\n{_listed(undecided)}{unshown}")
-        found = "\n".join([_listed(failed), *(f"{path} is missing" for path in exhibits.missing)])
+        notes = [f"{path} is missing" for path in exhibits.missing]
+        notes += [f"{path} is binary, and was not shown" for path in exhibits.unshown]
         expected = "; ".join(finding.criterion for finding in failed or findings)
-        return Verdict(not failed, expected, found, tuple(findings))
+        return Verdict(not failed, expected, "\n".join([_listed(failed), *notes]), tuple(findings), tuple(notes))
 
 
 def _majority(criterion: str, votes: Sequence[Vote]) -> Finding:
