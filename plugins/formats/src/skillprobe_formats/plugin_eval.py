@@ -3,9 +3,9 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 from msgspec import Meta, structs
 
@@ -39,7 +39,7 @@ def _eval_variable(name: str) -> str:
 class Case(Entry):
     """`prompt.md` gives these side by side, and `case.yaml` gives some of them under `execution`."""
 
-    others = ("schema_version", "description", "expected_outcome")
+    others: ClassVar[Collection[str]] = ("schema_version", "description", "expected_outcome")
     name: Text | None = None
     tags: tuple[Text, ...] | None = None
     plugins: tuple[Text, ...] | None = None
