@@ -28,7 +28,17 @@ ShardText = Annotated[str, Meta(extra={"validate": _valid_shard})]
 
 OUTPUT_SETTINGS = ("json",)
 """Those that choose how a report is shown."""
-GATE_SETTINGS = ("pass_threshold", "allow_errors")
+GATE_SETTINGS = (
+    "pass_threshold",
+    "allow_errors",
+    "baseline",
+    "base_branch",
+    "regression_margin",
+    "confirm",
+    "fail_on_regression",
+    "sanity_project_id",
+    "sanity_dataset",
+)
 """Those that decide the exit code once the scenarios are decided."""
 
 
@@ -89,6 +99,18 @@ class Settings(Struct, frozen=True, kw_only=True):
     min_pass_rate: Annotated[Share, option("Share of a scenario's repeats that must pass.", "SHARE")] = 1.0
     pass_threshold: Annotated[Share, option("Share of scenarios that must pass.", "SHARE")] = 1.0
     allow_errors: Annotated[Count, option("Scenarios that may go unmeasured without exit code 3.", "N")] = 0
+
+    baseline: Annotated[Text, option("Compare with sqlite, sanity, none, or a report's PATH.json.", "STORE")] = "sqlite"
+    base_branch: Annotated[Text | None, option("The baseline's branch: a pull request's base, else main.", "NAME")] = (
+        None
+    )
+    regression_margin: Annotated[Share, option("How far a skill's rate may fall below its baseline.", "SHARE")] = 0.1
+    confirm: Annotated[bool, option("Rerun the scenarios that flipped, to confirm a regression.", negatable=True)] = (
+        True
+    )
+    fail_on_regression: Annotated[bool, option("Exit with 1 if a regression stands.", negatable=True)] = True
+    sanity_project_id: Annotated[Text | None, option("The project of `--baseline sanity`.", "ID")] = None
+    sanity_dataset: Annotated[Text, option("The dataset of `--baseline sanity`.", "NAME")] = "skill-evals"
 
     json: Annotated[bool, option("Print the report as JSON, and nothing else, on stdout.")] = False
     keep_workdir: Annotated[bool, option("Keep each trial's workdir and HOME, and print where.")] = False
