@@ -31,7 +31,9 @@ def difference(then, now, *, ignore=(), skill_lines=(), ids=None, runs=(THEN, NO
         ("[11:00:02] ok", "[18:31:00] ok"),
         (f"{THEN.timestamp():.0f}", f"{NOW.timestamp():.0f}123"),
         ("3 passed in 0.12s", "3 passed in 1m 2.50s"),
-        ("real\t0m0.003s, 12ms, Took 3 s", "real\t0m1.100s, 340 ms, Took 11 s"),
+        ("real\t0m0.003s, (12ms), Took 3 s", "real\t0m1.100s, (340 ms), Took 11 s"),
+        ("took 123ms, built in 45 ms, 0.12s", "took 9ms, built in 450 ms, 1.3s"),
+        ("3 seconds ago; 5 years ago", "1 second ago; 6 years ago"),
         ('{"duration_ms": 12} 2 days ago', '{"duration_ms": 345} 9 months ago'),
         ("total 8\ndrwxr-xr-x 2 al al 4096 Mar  1 12:00 d", "total 0\ndrwxrwxr-x 3 root root 60 Jan  5  2020 d"),
         ("-rw-r--r-- 1 al al 12 Mar  1 12:00 a", "-rw-rw-r--. 1 root root   12 Jan  5  2020 a"),
@@ -61,6 +63,10 @@ def test_noise_is_set_aside(then, now):
         ("opens 07:00:00", "opens 08:00:00"),
         ("order 1234567890", "order 1234567891"),
         ("timeout 30s", "timeout 60s"),
+        ("timeout: 500ms", "timeout: 90000ms"),
+        ("retry in 1.5s, poll 5ms", "retry in 9.5s, poll 5ms"),
+        ("poll 5ms", "poll 9ms"),
+        ("2 days ago", "9 years ago"),
         ("5 US offices", "7 US offices"),
         ("duration_days: 30", "duration_days: 60"),
         ("commit 1a2b3c4", "commit 5d6e7f8"),
@@ -79,13 +85,21 @@ def test_a_real_change_is_never_noise(then, now):
 
 def test_a_date_that_is_off_by_one_is_noticed_on_the_day_of_recording():
     assert difference("2026-03-10", "2026-03-11", runs=(THEN, THEN))
+    for moment in ("2026-03-10T00:30:00+00:00", "2026-03-10T08:00:00+12:00"):
+        assert difference("2026-03-10", "2026-03-09", runs=[datetime.fromisoformat(moment)] * 2)
+
+
+@pytest.mark.parametrize(("old", "new"), [("500ms", "9ms"), (A, B), ("2026-03-10", "2026-12-25")])
+def test_a_value_that_now_stands_in_the_skill_is_never_noise(old, new):
+    assert difference(f"in {old}", f"in {new}", skill_lines=[f"VALUE={old}; OTHER={new}"]) is None
+    assert f"+in {new}" in difference(f"in {old}", f"in {new}", skill_lines=[f"VALUE={new}"])
 
 
 @pytest.mark.parametrize("prefix", ["", "    12\t", "ref.md:12:"])
 def test_an_edited_line_of_the_skill_is_never_noise(prefix):
-    then, now = f"{prefix}Wait 100ms.", f"{prefix}Wait 900ms."
+    then, now = f"{prefix}It took 100ms.", f"{prefix}It took 900ms."
     assert difference(then, now) is None
-    assert f"+{now}" in difference(then, now, skill_lines=["Wait 900ms."])
+    assert f"+{now}" in difference(then, now, skill_lines=["It took 900ms."])
 
 
 def test_a_scenario_can_ignore_more_but_only_what_it_names():
@@ -97,7 +111,7 @@ def test_a_scenario_can_ignore_more_but_only_what_it_names():
 def test_a_very_long_line_is_compared_to_its_end(unit):
     line = "-rw-r--r-- 1 took " + unit * (30_000 // len(unit))
     assert len(difference(f"{line} x", f"{line} y")) < 1000
-    assert difference(f"{line}, 1ms", f"{line}, 2ms") is None
+    assert difference(f"{line}, in 1ms", f"{line}, in 2ms") is None
 
 
 def test_an_id_keeps_its_partner_for_the_whole_trial():

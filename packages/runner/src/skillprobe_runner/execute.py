@@ -9,12 +9,13 @@ from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.replay import Replay
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.scripted import Script
-from skillprobe_runner import inputs, recordings
+from skillprobe_runner import inputs, machine, recordings
 from skillprobe_runner.attempt import Attempt
 from skillprobe_runner.control import Control, Stopped
 from skillprobe_runner.grade import conclude, context_for, not_run, run_checks
 from skillprobe_runner.graders import asks_live_judge
 from skillprobe_runner.judging import Judging
+from skillprobe_runner.replay_verdict import broken_at_start, for_want_of
 from skillprobe_runner.resources import Resources
 from skillprobe_runner.staging import skill_folder
 from skillprobe_runner.store import KeptFiles, Run
@@ -50,7 +51,7 @@ class Execution:
 
     def _guarded(self, work: Callable[[], Outcome]) -> Outcome:
         try:
-            if lack := self._unsupported():
+            if lack := self._unsupported(replaying=work == self._replay):
                 raise Unmeasured("unsupported", lack)
             return work()
         except Unmeasured as error:
@@ -60,9 +61,9 @@ class Execution:
         passed = {name: os.environ.get(name, "") for name in self._trial.scenario.pass_env}
         return Outcome(not_run(self._trial, fault), Redactor(self._resources.secrets | passed))
 
-    def _unsupported(self) -> str | None:
+    def _unsupported(self, *, replaying: bool) -> str | None:
         scenario, resources = self._trial.scenario, self._resources
-        if missing := [name for name in scenario.pass_env if name not in os.environ]:
+        if not replaying and (missing := [name for name in scenario.pass_env if name not in os.environ]):
             return f"`pass_env` names {', '.join(missing)}, which is not set"
         if not scenario.network and not (resources.confined and resources.settings.gateway):
             return "`network: false` needs confinement and the gateway"
@@ -132,10 +133,12 @@ class Execution:
             raise Unmeasured("cassette_stale", recordings.explain(stale))
         replay, kinds = Replay(cassette, stale, stop_when_stale=refreshing), self._api.key_variables
         kind = cassette.credential_kind if cassette.credential_kind in kinds else kinds[0]
-        with Attempt(trial, self._resources, self._control, replay, kind) as attempt:
+        stand_ins = machine.stand_ins(trial.scenario, cassette.passed_empty)
+        with Attempt(machine.with_stand_ins(trial, stand_ins), self._resources, self._control, replay, kind) as attempt:
             replay.start(self._viewpoint(attempt, recordings.loaded_skills(cassette)))
             # The agent's default model depends on its version and on the kind of credential.
             evidence = attempt.run("replay", trial.model or cassette.model)
+            evidence.fault = broken_at_start(replay, evidence.fault, evidence.warnings) or evidence.fault
             evidence.fault = _replay_fault(replay, evidence.fault, ended_by_us=attempt.ended_early)
             evidence.cassette = project.shown(recordings.cassette_path(project, trial))
             if evidence.fault is None or evidence.fault.reason == "max_turns":
@@ -145,13 +148,16 @@ class Execution:
                 evidence.warnings.append(f"recorded with {trial.agent} {versions}, whose own prompt may differ")
             attempt.keep &= not (refreshing and evidence.fault and evidence.fault.reason in _NEEDS_RECORDING)
             outcome = self._grade(attempt, evidence)
+        if outcome.result.status == "fail" and (unset := [name for name, value in stand_ins.items() if value]):
+            evidence.fault = for_want_of(unset, outcome.result.message)
+            outcome.result = conclude(trial, evidence, outcome.result.checks)
         return _with_warnings(outcome, attempt.cleanup_warnings)
 
     def _viewpoint(self, attempt: Attempt, loaded: list[str]) -> Viewpoint:
         project, workspace = self._resources.project, attempt.workspace
-        return recordings.viewpoint(
-            project, self._trial, self._agent, workspace, attempt.endpoint, attempt.secrets, loaded
-        )
+        env = attempt.trial.scenario.env  # It holds the stand-ins for passed variables that are not set.
+        secrets = {name: env[name] for name in self._trial.scenario.pass_env if name in env} | attempt.secrets
+        return recordings.viewpoint(project, self._trial, self._agent, workspace, attempt.endpoint, secrets, loaded)
 
     def _grade(self, attempt: Attempt, evidence: Evidence) -> Outcome:
         """Checks see the evidence before it is redacted, or one that looks for a leaked secret could never fail."""

@@ -2,20 +2,24 @@
 
 import functools
 import hashlib
+import json
 from collections.abc import Collection, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.staging import fixture_exclusions
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import Trial
 from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.skills import Plugin
 from skillprobe_schema.storage import digest
 
 MODEL = "the model"
 LOADED = "the SKILL.md of "
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "user-invocable", "paths")
+_PLUGIN_PARTS = (".claude-plugin", ".mcp.json", "hooks/hooks.json", "commands", "agents", "settings.json")
+_MANIFEST_KEYS = ("commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles")
 _MAX_NAMED_FILES = 40
 _MAX_QUOTABLE_BYTES = 1_000_000
 
@@ -43,9 +47,7 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, st
         if skill.name in loaded_skills and (scenario.should_trigger is None or skill != scenario.skill):
             inputs[LOADED + skill.name] = digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))
     for plugin in scenario.plugins:
-        parts = _folder(plugin.path, scenario.withheld).items()
-        read_by_agent = (".claude-plugin/", ".mcp.json", "hooks/hooks.json", "commands/", "agents/", "settings.json")
-        inputs |= _grouped("the plugin file", {name: mark for name, mark in parts if name.startswith(read_by_agent)})
+        inputs |= _grouped("the plugin file", _plugin_files(plugin, scenario))
     return inputs
 
 
@@ -94,6 +96,33 @@ def _fixture_files(scenario: Scenario) -> dict[str, str]:
         for name, mark in _folder(source, fixture_exclusions(source, scenario)).items():
             files[f"{to}/{name}".replace(":/", ":", 1).removesuffix("/")] = mark
     return files | {name: digest(text.encode()) for name, text in scenario.fixture.files.items()}
+
+
+def _plugin_files(plugin: Plugin, scenario: Scenario) -> dict[str, str]:
+    """Those that the agent reads by itself: in the usual places, and wherever the manifest points."""
+    try:
+        manifest = dict(json.loads((plugin.path / ".claude-plugin" / "plugin.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        manifest = {}
+    parts = [*_PLUGIN_PARTS, "output-styles", *(path for key in _MANIFEST_KEYS for path in _paths(manifest.get(key)))]
+    skill_folders, known = list(_paths(manifest.get("skills"))), {skill.path / "SKILL.md" for skill in scenario.skills}
+
+    def is_read(name: PurePosixPath) -> bool:
+        is_other_skill = name.name == "SKILL.md" and plugin.path / name not in known
+        return any(map(name.is_relative_to, [*parts, *skill_folders] if is_other_skill else parts))
+
+    files = _folder(plugin.path, scenario.withheld)
+    return {name: mark for name, mark in files.items() if is_read(PurePosixPath(name))}
+
+
+def _paths(entry: object) -> Iterator[str]:
+    """A manifest gives one path, a list of them, or a table of commands that each have a `source`."""
+    if isinstance(entry, str):
+        yield entry.removeprefix("${CLAUDE_PLUGIN_ROOT}/")
+    elif isinstance(entry, list):
+        yield from (path for item in entry for path in _paths(item))
+    elif isinstance(entry, dict):
+        yield from _paths([item.get("source") for item in entry.values() if isinstance(item, dict)])
 
 
 def _grouped(label: str, files: dict[str, str]) -> dict[str, str]:

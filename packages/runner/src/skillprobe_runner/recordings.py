@@ -3,17 +3,17 @@
 import functools
 import os
 import re
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.format import Cassette
+from skillprobe_gateway.cassettes.own_words import own_words
 from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.session import Session
-from skillprobe_runner import inputs, judge_recordings
+from skillprobe_runner import inputs, judge_recordings, machine
 from skillprobe_runner.collect import collect
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
@@ -68,10 +68,8 @@ def viewpoint(
     loaded: Collection[str],
 ) -> Viewpoint:
     workdir, scenario = workspace.inside(workspace.workdir), trial.scenario
-    machine = {"user_home": Path.home(), "project": project.root, "python": Path(sys.base_prefix)}
     places = {
-        # A short path, such as /root or /app, gives nothing away, and may well be meant literally.
-        **{name: str(path) for name, path in machine.items() if len(path.parts) > 2 and path.parts[1] != "usr"},
+        **machine.places(project.root, agent),
         "workdir": workdir,
         "workdir_slug": re.sub(r"[^A-Za-z0-9]", "-", workdir),
         "home": workspace.inside(workspace.home),
@@ -114,6 +112,9 @@ def make_cassette(
         recorded_at=datetime.now().astimezone().isoformat(timespec="seconds"),
         usage=evidence.usage,
         inputs={name: mark for name, mark in shown.items() if name not in unloaded},
+        skill_files=view.skill_digest(),
+        own_words=own_words(calls, view.secrets),
+        passed_empty=[name for name, value in view.secrets.items() if not value],
         started_by={task: call for task, call in session.tasks.started_by.items() if call},
         token_counts=session.token_counts,
         calls=calls,

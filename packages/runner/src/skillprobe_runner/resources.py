@@ -9,13 +9,14 @@ from msgspec import structs
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
+from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Source
 from skillprobe_runner.access import find_credential, known_secrets, no_credential, no_judge_credential, secrets_among
 from skillprobe_runner.graders import Grader, asks_live_judge, named_grader
-from skillprobe_runner.project import Project
+from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial, Unmeasured
@@ -58,6 +59,9 @@ class Resources:
             self._prepare_agent(self.registry.agent(trial.agent))
             if trial.settings.spends:
                 self._prepare_access(trial)
+            if trial.settings.mode in ("record", "refresh"):
+                path = self.project.root / CASSETTE_FOLDER / f"{trial.id}{cassettes.SUFFIX}"
+                cassettes.refuse_unwritable(path, self.project.shown(path))
             if asks_live_judge(trial):
                 self._prepare_judge(trial)
 

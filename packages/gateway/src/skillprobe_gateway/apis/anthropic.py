@@ -20,7 +20,7 @@ from skillprobe_gateway.exchange import (
 )
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import Heard
-from skillprobe_schema.storage import parse_json
+from skillprobe_schema.storage import digest, parse_json
 
 _STOPS: dict[str, Stop] = {
     "max_tokens": "cut_off",
@@ -65,7 +65,7 @@ class Anthropic(Api):
             model=str(body["model"]),
             stream=bool(body.get("stream")),
             thread=request.headers.get("x-claude-code-agent-id", MAIN) if has_client_tools else SIDE,
-            heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
+            heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)] + _mcp_tools(body),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
@@ -113,6 +113,13 @@ def _heard(message: dict[str, Any]) -> Iterator[Heard]:
             yield Heard(kind="result", id=block["tool_use_id"], failed=bool(block.get("is_error")), text=text)
         else:
             yield Heard(kind="context" if message["role"] == "system" else "text", text=_text(block))
+
+
+def _mcp_tools(body: dict[str, Any]) -> list[Heard]:
+    """The definitions that come from the user's servers, each as its name and a digest."""
+    tools = (tool for tool in body.get("tools") or [] if str(tool.get("name")).startswith("mcp__"))
+    lines = [f"{tool['name']} {digest([tool.get('description'), tool.get('input_schema')])}" for tool in tools]
+    return [Heard(kind="context", text="\n".join(lines))] if lines else []
 
 
 def _as_blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -1,7 +1,9 @@
 """The cassette file: YAML that reads well in a diff."""
 
+import os
 import re
 import sys
+import tempfile
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Final, Literal, TypeVar
@@ -52,6 +54,12 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     usage: Usage
     inputs: dict[str, str]
     """A digest of each thing that shaped what the model saw, by a name fit for a message."""
+    skill_files: str = ""
+    """A digest of the lines in the skills' files. While it holds, no value in them can have been edited."""
+    own_words: dict[str, str] = {}
+    """A digest of each passed value that the model said without having been told it."""
+    passed_empty: list[str] = []
+    """The `pass_env` variables that were empty, and so need no stand-in."""
     started_by: dict[str, str] = {}
     """For each subagent or background command, the tool call that started it."""
     token_counts: list[int] = []
@@ -94,6 +102,16 @@ _Dumper.add_representer(tuple, _Dumper.represent_numbers)
 def save(cassette: Struct, path: Path) -> None:
     body = yaml.dump(msgspec.to_builtins(cassette), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
     write_atomically(path, f"{_HEADER}{body}{_FOOTER}".encode())
+
+
+def refuse_unwritable(path: Path, shown_as: str) -> None:
+    """Raises `InputError` if a cassette could not be saved there. Leaves nothing behind."""
+    try:
+        if path.is_dir():
+            raise InputError(f"{shown_as} cannot be written: it is a folder")
+        tempfile.TemporaryFile(dir=next(filter(os.path.lexists, path.parents))).close()
+    except OSError as error:
+        raise InputError(f"{shown_as} cannot be written: {error.strerror}") from None
 
 
 def load(path: Path, shown_as: str) -> Cassette:

@@ -33,6 +33,11 @@ class IdPairs:
         if recorded not in self.today and now not in self.today.values():
             self.today[recorded] = now
 
+    def masked(self, text: str) -> str:
+        for pattern in self._patterns:
+            text = pattern.sub("", text)
+        return text
+
     def translate(self, recorded: str) -> str:
         # In one pass, so that an id just put in is not replaced in its turn.
         changed = "|".join(re.escape(old_id) for old_id, new_id in self.today.items() if old_id not in ("", new_id))

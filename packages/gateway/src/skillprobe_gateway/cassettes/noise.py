@@ -5,10 +5,12 @@ that starts to print the wrong date is noticed.
 """
 
 import difflib
+import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
+from skillprobe_gateway.cassettes.durations import AGES, UNIT, has_only_aged, without_measured
 from skillprobe_schema.patterns import compile_typed, run_bounded
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -24,12 +26,9 @@ _MOMENTS = re.compile(
     r"|(?<![\d.])(?P<epoch>\d{10})(?:\d{3}|\d{6}|\d{9}|\.\d+)?(?!\d)",
     re.ASCII,
 )
-_UNIT = r"(?:[mnuµ]s|s|secs?|seconds?|milliseconds?)\b"
-_DURATIONS = re.compile(
-    rf"(?<![\w.])(?:\d+h ?)?(?:\d+m ?)?\d+\.\d+ ?{_UNIT}|(?<![\w.])\d+ ?[mnuµ]s\b"
-    rf"|\b(?i:took|elapsed|duration|time|(?:done|finished|completed|passed|built|ran) in):? +\d+ ?{_UNIT}"
-    r"|\b(?i:(?:duration|elapsed)(?:_?(?:[mnu]?s|secs?|seconds|time))?)\"?[:=>] ?\d+(?:\.\d+)?"
-    r"|\b\d+ (?:second|minute|hour|day|week|month|year)s?(?:, \d+ months?)? ago\b"
+_VALUES = re.compile(
+    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\btmp\.?\w{8,10}\b|\b\d{4}[-/]\d\d[-/]\d\d|\b\d\d:\d\d:\d\d\b"
+    rf"|(?<![\w.])\d+(?:\.\d+)? ?{UNIT}|\b\d+ \w+ ago\b|\b\d{{8,}}"
 )
 # In `ls -l`, the owner, the date and a folder's size depend on the machine. The name and a file's size do not.
 _LISTING_DATE = rf"{_MONTH} +\d\d? +(?:\d\d:\d\d|\d{{4}})"
@@ -41,6 +40,7 @@ _LISTING_TOTAL = re.compile(r"^total [\d.]+[KMG]?(?=\n[-dl][-rwx])", re.MULTILIN
 _LINE_NUMBER = re.compile(r"^(?:\S+?:)?(?:\s*\d+[\t:→])?")
 _MAX_DIFF_LINES = 24
 _NEAR = timedelta(hours=1)
+_NEAR_MIDNIGHT = timedelta(minutes=10)
 
 
 class Noise:
@@ -57,13 +57,11 @@ class Noise:
             return None
         then, now = self.without_ignored(then), self.without_ignored(now)
         timeless = self._without_moments(_without_listings(with_todays_ids(then)), _without_listings(now))
-        old, new = (_DURATIONS.sub("<duration>", text).split("\n") for text in timeless)
+        old, new = (without_measured(text).split("\n") for text in self._without_ages(*timeless))
         if old == new:
             # What looks like noise is none when it is quoted from the skill: someone edited that line.
             pairs = zip(then.split("\n"), now.split("\n"), strict=False)
-            edited = [
-                (a, b) for a, b in pairs if a != b and _quotes(b, skill_lines()) and not _quotes(a, skill_lines())
-            ]
+            edited = [(a, b) for a, b in pairs if a != b and _was_edited(a, b, skill_lines())]
             if not edited:
                 return None
             old, new = [pair[0] for pair in edited], [pair[1] for pair in edited]
@@ -78,12 +76,24 @@ class Noise:
 
     def _without_moments(self, then: str, now: str) -> list[str]:
         pairs = zip(_MOMENTS.finditer(then), _MOMENTS.finditer(now), strict=False)
-        noisy = [_is_near(old, self._recorded_at) and _is_near(new, self._replayed_at) for old, new in pairs]
-        return [_mask_moments(text, iter(noisy)) for text in (then, now)]
+        noisy = [self._are_both_now(old, new) for old, new in pairs]
+        return [_mask(_MOMENTS, text, iter(noisy)) for text in (then, now)]
+
+    def _are_both_now(self, old: re.Match[str], new: re.Match[str]) -> bool:
+        """Both by the local clock, or both by UTC: one of each would let a date slip by a day."""
+        local = (self._recorded_at, self._replayed_at)
+        readings = (local, [run.astimezone(UTC) for run in local])
+        return any(_is_near(old, recorded) and _is_near(new, replayed) for recorded, replayed in readings)
+
+    def _without_ages(self, then: str, now: str) -> list[str]:
+        between = (self._replayed_at - self._recorded_at).total_seconds()
+        pairs = zip(AGES.finditer(then), AGES.finditer(now), strict=False)
+        noisy = [has_only_aged(old, new, between) for old, new in pairs]
+        return [_mask(AGES, text, iter(noisy)) for text in (then, now)]
 
 
-def _mask_moments(text: str, noisy: Iterator[bool]) -> str:
-    return _MOMENTS.sub(lambda found: "<now>" if next(noisy, False) else found[0], text)
+def _mask(pattern: re.Pattern[str], text: str, noisy: Iterator[bool]) -> str:
+    return pattern.sub(lambda found: "<now>" if next(noisy, False) else found[0], text)
 
 
 def _without_listings(text: str) -> str:
@@ -96,12 +106,11 @@ def _without_listings(text: str) -> str:
 def _is_near(found: re.Match[str], run: datetime) -> bool:
     if found["epoch"]:
         return abs(int(found["epoch"]) - run.timestamp()) <= _NEAR.total_seconds()
-    readings = (run, run.astimezone(UTC))
     if found["clock"]:
         hours, minutes, _ = map(int, found["clock"].split(":"))
-        gaps = ((hours - reading.hour) * 60 + minutes - reading.minute for reading in readings)
-        return any(min(gap % 1440, -gap % 1440) <= 30 for gap in gaps)
-    days = {(reading + shift).date() for reading in readings for shift in (-_NEAR, _NEAR)}
+        gap = (hours - run.hour) * 60 + minutes - run.minute
+        return min(gap % 1440, -gap % 1440) <= 30
+    days = {(run + shift).date() for shift in (-_NEAR_MIDNIGHT, _NEAR_MIDNIGHT)}
     if found["numeric"]:
         return any(f"{day:%Y%m%d}" == re.sub(r"\D", "", found["numeric"]) for day in days)
     day_of_month, month = sorted(found["worded"].split())
@@ -110,6 +119,20 @@ def _is_near(found: re.Match[str], run: datetime) -> bool:
         (day.day, _MONTHS[day.month - 1], day.year) == (int(day_of_month), month[:3], int(year or day.year))
         for day in days
     )
+
+
+def _was_edited(then: str, now: str, skill_lines: frozenset[str]) -> bool:
+    """Whether today's line, or a value in it, stands in the skill's files, where the recorded one does not."""
+    if _quotes(now, skill_lines) and not _quotes(then, skill_lines):
+        return True
+    written = _values_in(skill_lines)
+    pairs = zip(_VALUES.findall(then), _VALUES.findall(now), strict=False)
+    return any(new in written and old not in written for old, new in pairs)
+
+
+@functools.lru_cache(maxsize=8)
+def _values_in(lines: frozenset[str]) -> frozenset[str]:
+    return frozenset(value for line in lines for value in _VALUES.findall(line))
 
 
 def _quotes(line: str, skill_lines: frozenset[str]) -> bool:

@@ -12,11 +12,13 @@ from skillprobe_gateway.exchange import Block
 from skillprobe_gateway.session import Exchange
 from skillprobe_schema.agents import Heard
 from skillprobe_schema.storage import compact_json, digest, map_text
+from skillprobe_schema.symptoms import INSTRUCTIONS, MCP_INSTRUCTIONS
 
 LONG_TEXT = 2_000
 """A skill's text past this length is abridged. Tool results are always kept whole."""
 LONG_PASSAGE = 200
 ABRIDGED = "[the skill's own text, digest "
+DIGESTED = "[a long text, digest "
 
 
 def recorded_calls(exchanges: Sequence[Exchange], viewpoint: Viewpoint) -> list[RecordedCall]:
@@ -65,10 +67,18 @@ def abridge(text: str, skill_lines: frozenset[str]) -> str:
     return "\n".join(parts)
 
 
+def shortened(heard: Heard, skill_lines: Callable[[], frozenset[str]]) -> str:
+    """Long instructions keep only their first line, which says where they come from."""
+    if heard.id not in (INSTRUCTIONS, MCP_INSTRUCTIONS):
+        return abridge(heard.text, skill_lines())
+    source, _, rest = heard.text.partition("\n")
+    return f"{source}\n{DIGESTED}{digest(rest)}]"
+
+
 def _compact(heard: Heard, skill_lines: Callable[[], frozenset[str]]) -> Heard:
     if heard.kind != "text" or len(heard.text) <= LONG_TEXT:
         return heard
-    return structs.replace(heard, text=abridge(heard.text, skill_lines()))
+    return structs.replace(heard, text=shortened(heard, skill_lines))
 
 
 def _pin_notices(calls: list[RecordedCall], timed: list[Exchange]) -> None:

@@ -7,14 +7,17 @@ from datetime import datetime
 
 import msgspec
 
+from skillprobe_gateway.cassettes.alignment import is_unordered, same_cut, sorted_lines
 from skillprobe_gateway.cassettes.format import Cassette, RecordedCall
 from skillprobe_gateway.cassettes.ids import IdPairs
 from skillprobe_gateway.cassettes.noise import Noise
-from skillprobe_gateway.cassettes.recording import ABRIDGED, abridge, in_reading_order
+from skillprobe_gateway.cassettes.own_words import changed_own_words
+from skillprobe_gateway.cassettes.recording import ABRIDGED, DIGESTED, in_reading_order, shortened
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, Reply, StopTrial, Tokens
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.tasks import Tasks
+from skillprobe_schema import symptoms
 from skillprobe_schema.agents import Heard
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.storage import compact_json, map_text
@@ -22,6 +25,12 @@ from skillprobe_schema.storage import compact_json, map_text
 _HOLD_SECONDS = 60
 _HOLD_SECONDS_WHEN_STALE = 2
 _HOW_TO_IGNORE = "If that is only noise, add a regex for it to the scenario:\n  replay:\n    ignore: ['pid \\d+']"
+_PASSED_ON = {
+    symptoms.INSTRUCTIONS: "a file of instructions",
+    symptoms.EDITED_FILE: "the note of a file that changed on disk",
+    symptoms.MCP_INSTRUCTIONS: "what the MCP servers say of themselves",
+    symptoms.MCP_TOOLS: "the list of MCP tools",
+}
 
 
 class Replay(Source):
@@ -31,6 +40,8 @@ class Replay(Source):
         self.cassette = cassette
         self.stale = stale
         """What has changed, in the order found."""
+        self.lost_mcp = False
+        """Whether an MCP tool or instruction that the model was given is gone."""
         self._stop_when_stale = stop_when_stale
         self._threads: dict[str, deque[int]] = {}
         for index, call in enumerate(cassette.calls):
@@ -46,6 +57,12 @@ class Replay(Source):
         self._ids = IdPairs(viewpoint.agent.id_patterns)
         runs = [datetime.fromisoformat(self.cassette.recorded_at), datetime.now().astimezone()]
         self._noise = Noise(runs, viewpoint.ignore)
+        is_edited = viewpoint.skill_digest() != self.cassette.skill_files
+        self._edited_lines = viewpoint.skill_lines() if is_edited else frozenset()
+        if changed := changed_own_words(self.cassette.own_words, viewpoint.secrets):
+            self.stale += changed
+            # Playing on would run commands that the model never gave.
+            self._stop_when_stale = True
 
     @property
     def unplayed(self) -> int:
@@ -128,11 +145,13 @@ class Replay(Source):
         for then in recorded:
             wanted = (then.kind, self._ids.translate(then.id))
             now = next((item for item in unmatched if (item.kind, item.id) == wanted), None)
+            if then.id in (symptoms.MCP_TOOLS, symptoms.MCP_INSTRUCTIONS):
+                self.lost_mcp |= now is None or not set(then.text.split("\n")) <= set(now.text.split("\n"))
             if now is None:
                 self.stale.append(f"the model is no longer given {self._name(then)}")
                 continue
             unmatched.remove(now)
-            self._ids.learn(then.text, now.text)
+            self._ids.learn(*self._aligned(then, now))
             if now.failed and not then.failed:
                 raise StopTrial("diverged", f"{self._name(then)} was a success when recorded, and now is:\n{now.text}")
             if difference := self._difference(then, now):
@@ -142,13 +161,23 @@ class Replay(Source):
         self.stale += [f"the model is now also given this:\n{item.text[:500]}" for item in unmatched]
 
     def _difference(self, then: Heard, now: Heard) -> str | None:
-        is_abridged = then.kind == "text" and ABRIDGED in then.text
-        today = abridge(now.text, self._viewpoint.skill_md_lines()) if is_abridged else now.text
+        recorded, today = self._aligned(then, now)
+        return self._noise.difference(recorded, today, self._ids.translate, lambda: self._edited_lines)
+
+    def _aligned(self, then: Heard, now: Heard) -> tuple[str, str]:
+        is_short = then.kind == "text" and (ABRIDGED in then.text or DIGESTED in then.text)
+        today = shortened(now, self._viewpoint.skill_md_lines) if is_short else now.text
         # The recording may spell out a path that only on this machine has a placeholder.
-        recorded = self._viewpoint.portable(then.text)
-        return self._noise.difference(recorded, today, self._ids.translate, self._viewpoint.skill_lines)
+        recorded, today = same_cut(self._viewpoint.portable(then.text), today)
+        if then.kind == "result" and is_unordered(self._tool_calls.get(then.id)):
+            recorded, today = (
+                sorted_lines(self._noise.without_ignored(text), self._ids.masked) for text in (recorded, today)
+            )
+        return recorded, today
 
     def _name(self, heard: Heard) -> str:
+        if heard.kind == "text" and heard.id in _PASSED_ON:
+            return _PASSED_ON[heard.id]
         if heard.kind == "result" and (block := self._tool_calls.get(heard.id)):
             return f"the result of {block.tool} {compact_json(block.input)[:200]}"
         return "the notice of a background task's end" if heard.kind == "notice" else "a prompt's or skill's text"

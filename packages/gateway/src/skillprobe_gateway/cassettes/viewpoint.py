@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct, structs
 
 from skillprobe_schema.agents import Agent, Heard
+from skillprobe_schema.storage import digest
 
 
 class Viewpoint(Struct, kw_only=True):
@@ -20,6 +21,9 @@ class Viewpoint(Struct, kw_only=True):
     """Every line in the skills' own files. Such a line is never noise."""
     skill_md_lines: Callable[[], frozenset[str]] = frozenset
     """Every line of the SKILL.md files that the recorded trial loaded."""
+
+    def skill_digest(self) -> str:
+        return digest(sorted(self.skill_lines()))
 
     def heard(self, items: Iterable[Heard]) -> list[Heard]:
         kept = (part for item in items for part in self.agent.without_own_words(item))

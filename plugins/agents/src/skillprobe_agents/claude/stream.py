@@ -9,6 +9,7 @@ from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
 from skillprobe_schema.problems import Fault, Reason
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Skill
+from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
 
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
 
@@ -78,6 +79,8 @@ class StreamReader:
         if result.get("is_error") or result.get("subtype") != "success":
             return Fault("crash", f"Claude Code ended with {result.get('subtype')}: {text}")
         if result.get("local_command") and not self._replies:
+            if "Shell command failed for pattern" in text:
+                return Fault("skill_not_loaded", f"{COMMAND_FAILED}. Claude Code said: {text}")
             return Fault("skill_not_loaded", f"the prompt never reached a model. Claude Code said: {text}")
         return None
 
@@ -112,7 +115,7 @@ class StreamReader:
             elif flaw:
                 transcript.warnings.append(flaw)
         failed = [str(server["name"]) for server in event.get("mcp_servers", ()) if server.get("status") == "failed"]
-        transcript.warnings += [f"the MCP server `{name}` failed to start" for name in failed]
+        transcript.warnings += [f"the MCP server `{name}` {SERVER_FAILED}" for name in failed]
 
     def _read_assistant(self, event: Event) -> None:
         message, parent = event["message"], event.get("parent_tool_use_id")

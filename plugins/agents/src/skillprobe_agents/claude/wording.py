@@ -8,18 +8,34 @@ from skillprobe_agents.claude.stream import listed_name
 from skillprobe_schema.agents import Heard
 from skillprobe_schema.evidence import Listing
 from skillprobe_schema.skills import Skill
+from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
 
 _REMINDER = r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
 _LEADING_REMINDER = re.compile(rf"\s*{_REMINDER}\s*", re.DOTALL)
 _NOTICE = re.compile(r"<task-notification>.*?</task-notification>", re.DOTALL)
 _NOTICE_PARTS = re.compile(r"<(task-id|output-file|status|result|event)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-# Inside its own remarks it passes on what a hook printed, and a file that the prompt named with `@`.
-_PASSED_ON = re.compile(
-    r"^(?:[\w:.-]+ hook (?:additional context|success|blocking error|stopped continuation|feedback)\b"
-    r"|Result of calling the \w+ tool).*?"
-    r"(?=\n\n(?:[\w:.-]+ hook |# Environment|<total_tokens>|Today's date|The following )|\n?</system-reminder>|\Z)",
-    re.DOTALL | re.MULTILINE,
+# Inside its own remarks it passes on what hooks, files and MCP servers say. Each group is the user's part.
+_OPENINGS = (
+    r"^(?:(?P<said>[\w:.-]+ hook (?:additional context|success|blocking error|stopped continuation|feedback)\b"
+    r"|Result of calling the \w+ tool)"
+    r"|Contents of (?P<file>(?:/|[A-Z]:\\)[^\n]*?)(?: \([^\n()]*\))?:\n\n"
+    r"|(?P<servers># MCP Server Instructions)\n\n[^\n]*\n\n"
+    r"|Note: (?P<edited>[^\n]+?) (?:changed on disk|was modified)\b[^\n]*)"
 )
+_NEXT_FILE = r"\n\nContents of (?:/|[A-Z]:\\)[^\n]*:\n\n"
+_NEXT_REMARK = (
+    r"\n\n(?:[\w:.-]+ hook |# Environment\n|# MCP Server Instructions\n|<total_tokens>|Today's date"
+    r"|Available agent types|The following (?:skills|deferred tools|MCP servers|agent)"
+    r"|Note: [^\n]+ (?:changed on disk|was modified))"
+)
+# A reminder holds one remark, so nothing that a user's file says can end it early.
+_IN_REMINDER, _IN_CONTEXT = (
+    re.compile(rf"{_OPENINGS}(?P<body>.*?)(?={ending}|\n?</system-reminder>|\Z)", re.DOTALL | re.MULTILINE)
+    for ending in (_NEXT_FILE, f"{_NEXT_FILE}|{_NEXT_REMARK}")
+)
+_NUMBERED_LINE = re.compile(r"^ *\d+[\t→].*", re.MULTILINE)
+_MCP_TOOL = re.compile(r"^mcp__\S+(?: [0-9a-f]+)?$", re.MULTILINE)
+_RM_GUARD = re.compile(r"(?<=/\.claude/rm-guard/)[0-9a-f]{32}")
 _SUBAGENT_LAUNCH = re.compile(r"\AAsync agent launched(?>.*?(agentId: \w+)).*?(output_file: \S+).*", re.DOTALL)
 _SUBAGENT_FRAME = re.compile(
     r"^[ \t]*<tools-used-before-summary>.*\s*|^\[Subagent hand-back\].*\n"
@@ -37,6 +53,7 @@ def without_own_words(heard: Heard) -> list[Heard]:
         text, remarks = "", [text, *remarks]
     if heard.kind == "result" and "agentId: " in text:
         text = _SUBAGENT_FRAME.sub("", _SUBAGENT_LAUNCH.sub(r"\1\n\2", text))
+    text = _RM_GUARD.sub("id", text)
     kept = [structs.replace(heard, text=text.rstrip())] if text.strip() or heard.kind == "result" else []
     return kept + [item for remark in remarks for item in _passed_on(remark)]
 
@@ -58,7 +75,10 @@ def _passed_on(remark: str) -> list[Heard]:
     # Past the last closing tag, each opening one would cost a search to the end.
     head, closing, tail = remark.rpartition("</task-notification>")
     others = _NOTICE.sub("", head + closing) + tail
-    found = [Heard(kind="text", text=text.rstrip()) for text in _PASSED_ON.findall(others)]
+    pattern = _IN_REMINDER if others.lstrip().startswith("<system-reminder>") else _IN_CONTEXT
+    found = [_users_part(section) for section in pattern.finditer(others)]
+    if tools := _MCP_TOOL.findall(pattern.sub("", others)):
+        found.append(Heard(kind="text", id=MCP_TOOLS, text="\n".join(sorted(tools))))
     for notice in _NOTICE.findall(head + closing):
         parts = dict(_NOTICE_PARTS.findall(notice))
         text = "\n".join(f"{name}: {value}" for name, value in parts.items())
@@ -66,6 +86,17 @@ def _passed_on(remark: str) -> list[Heard]:
             Heard(kind="notice", id=parts.get("task-id", ""), failed=parts.get("status") == "failed", text=text)
         )
     return found
+
+
+def _users_part(section: re.Match[str]) -> Heard:
+    body = section["body"].rstrip()
+    if section["file"]:
+        return Heard(kind="text", id=INSTRUCTIONS, text=f"{section['file']}\n{body}")
+    if section["edited"]:
+        return Heard(kind="text", id=EDITED_FILE, text="\n".join([section["edited"], *_NUMBERED_LINE.findall(body)]))
+    if section["servers"]:
+        return Heard(kind="text", id=MCP_INSTRUCTIONS, text=body)
+    return Heard(kind="text", text=section["said"] + body)
 
 
 def listing(skill: Skill, request_text: str) -> Listing:
