@@ -40,6 +40,22 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def local_model(session: nox.Session) -> None:
+    """`--agent api` and the judge against llama.cpp on loopback. It needs micromamba, and downloads about 1 GB."""
+    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    folder = Path(session.virtualenv.location).resolve()
+    server, weights = folder / "llama" / "bin" / "llama-server", folder / "small.gguf"
+    if not server.exists():
+        create = ("micromamba", "create", "--yes", "--prefix", str(folder / "llama"), "--channel", "conda-forge")
+        session.run(*create, "llama.cpp=*=cpu*", external=True, silent=True)
+    if not weights.exists():
+        session.install("--quiet", "gguf", "huggingface_hub", "ml_dtypes", "safetensors")
+        session.run("python", "ci/small_model.py", str(weights))
+    model = {"SKILLPROBE_LLAMA_SERVER": str(server), "SKILLPROBE_GGUF": str(weights)}
+    run_bare(session, "pytest", "tests/local_model", *session.posargs, env=pinned_agents(session) | model)
+
+
+@nox.session
 def unit(session: nox.Session) -> None:
     """The packages' own tests: no agent, and over in seconds."""
     session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "test"))
