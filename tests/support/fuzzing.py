@@ -16,7 +16,8 @@ def damaged(draw, original):
     """A copy of a list or dict in which up to three values, at any depth, are replaced or removed."""
     value = copy.deepcopy(original)
     for _ in range(draw(st.integers(1, 3))):
-        slots = list(_slots(value))
+        if not (slots := list(_slots(value))):
+            break
         holder, key = slots[draw(st.integers(0, len(slots) - 1))]
         if draw(st.booleans()):
             holder[key] = draw(JSON)

@@ -1,6 +1,6 @@
 """The lines that end a run in a terminal: what went wrong in detail, then the totals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from skillprobe_reporters import text
 from skillprobe_reporters.sections import sections
@@ -18,16 +18,19 @@ _MAX_ITEMS = 20
 _MAX_BLOCK_LINES = 30
 
 
-def summary(report: Report) -> Iterator[Line]:
+def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Iterator[Line]:
     explained: set[str] = set()
-    matrix = text.is_matrix(report)
-    for scenario in report.scenarios:
+    for scenario in scenarios:
         for trial in _worth_explaining(scenario, explained):
             yield "", ""
             repeat = f" #{trial.repeat}" if len(scenario.own_trials) > 1 else ""
             heading = f"{trial.status.upper()} {text.title(scenario, matrix=matrix)}{repeat}"
             yield f"bold {STYLES[trial.status]}", f"{heading}  ({scenario.source}:{scenario.line}, {trial.origin})"
             yield from _details(trial)
+
+
+def summary(report: Report) -> Iterator[Line]:
+    yield from explain(report.scenarios, matrix=text.is_matrix(report))
     for section in sections(report):
         yield from section_lines(section)
     yield "", ""

@@ -51,7 +51,7 @@ def collect(
         if found.named or copied.intersection(found.path.parents) <= own:
             scenarios += part.scenarios
             problems += part.problems
-    scenarios = _with_tests_withheld(_told_apart(scenarios, project), project, registry)
+    scenarios = with_tests_withheld(_told_apart(scenarios, project), project, registry)
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):
         where = ", ".join(typed_paths or project.scenario_paths) or f"{project.root / 'scenarios'}"
@@ -98,7 +98,7 @@ def _loader_of(document: Document, registry: Registry) -> Loader | None:
     return next((loader for loader in registry.loaders if loader.recognises(document)), None)
 
 
-def _with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
+def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
     """What is withheld depends on the skill's folder, not on which of its tests were selected."""
     own = frozenset(project.root / name for name in _PROJECT_CLUTTER)
     context = LoadContext(root=project.root, checks=registry.checks)

@@ -30,10 +30,7 @@ class Engine:
         self._bad_credentials: dict[str, Fault] = {}
         with contextlib.ExitStack() as cleanup:
             self.resources = cleanup.enter_context(contextlib.closing(Resources(project, registry, settings)))
-            runnable = [trial for trial in trials if not skip_reason(trial)]
-            self.resources.prepare(runnable)
-            if settings.max_cost is not None:
-                require_prices(self.resources, runnable)
+            self.admit(trials)
             self.stored_run = self._store.start(settings.mode, resume=settings.resume)
             self._cleanup = cleanup.pop_all()
         self._scheduler = Scheduler(self._carry_out, settings.concurrency, self._refusal)
@@ -49,6 +46,13 @@ class Engine:
     @property
     def interrupted(self) -> bool:
         return self._scheduler.interrupted
+
+    def admit(self, trials: Sequence[Trial]) -> None:
+        """Raises `InputError` if these trials lack an agent, a credential or a price."""
+        runnable = [trial for trial in trials if not skip_reason(trial)]
+        self.resources.prepare(runnable)
+        if self._settings.max_cost is not None:
+            require_prices(self.resources, runnable)
 
     def run(
         self,

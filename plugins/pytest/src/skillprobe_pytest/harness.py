@@ -1,0 +1,112 @@
+"""skillprobe's engine, for the length of one pytest process."""
+
+import contextlib
+import functools
+import shlex
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+import pytest
+
+from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_reporters.summary import explain
+from skillprobe_reporters.text import inert
+from skillprobe_runner.aggregate import scenario_results, settle
+from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.engine import Engine
+from skillprobe_runner.plan import plan
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.repeats import Sampler
+from skillprobe_schema import Report, Trial
+from skillprobe_schema.problems import InputError, Problem
+from skillprobe_schema.results import ScenarioResult, Totals
+
+# Selecting, reporting and gating are pytest's job.
+_TRIAL_SETTINGS = (
+    *("mode", "agent", "model", "provider", "max_turns", "timeout", "concurrency", "confine", "gateway", "max_cost"),
+    *("repeat", "healthy_rate", "broken_rate", "max_repeats", "min_pass_rate", "min_score", "keep_workdir"),
+    *("skill", "scaffold", "judge", "grader_model", "judge_votes", "trigger_calls"),
+)
+
+
+class NotMeasuredError(Exception):
+    """The scenario could not be measured, which says nothing about the skill."""
+
+
+class Harness:
+    def __init__(self, config: pytest.Config) -> None:
+        self._paths = [config.invocation_params.dir / argument.partition("::")[0] for argument in config.args]
+        self._cleanup = contextlib.ExitStack()
+        try:
+            self.flags = _parse_flags(config.getoption("skillprobe_args"))
+            self.project, self.registry = Project.find(config.invocation_params.dir), Registry()
+        except (InputError, click.ClickException, ValueError) as error:
+            raise pytest.UsageError(f"skillprobe: {error}") from None
+        mode, now = self.project.settings(self.flags).mode, datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._report = Report(run_id="", started_at=now, mode=mode, totals=Totals())
+
+    def close(self) -> None:
+        with self._cleanup:
+            if self._report.scenarios:
+                self._report.run_id, self._report.confined = self.engine.stored_run.id, self.engine.resources.confined
+                self.engine.stored_run.save_report(settle(self._report))
+
+    def claims(self, path: Path) -> bool:
+        return bool(self.problems_in(path)) or path.resolve() in self._trials_by_file
+
+    def problems_in(self, path: Path) -> list[Problem]:
+        return [item for item in self._collection.errors if item.file == self.project.shown(path.resolve())]
+
+    def trials_in(self, path: Path) -> list[Trial]:
+        return self._trials_by_file.get(path.resolve(), [])
+
+    def decide(self, trials: Sequence[Trial]) -> list[ScenarioResult]:
+        """Run the trials. Raises `NotMeasuredError` for an error, and skips the test if all are skipped."""
+        sampler = Sampler(trials)
+        try:
+            self.engine.admit(trials)
+        except InputError as error:
+            raise NotMeasuredError(str(error)) from None
+        results = scenario_results(self.engine.run(trials, on_finish=sampler.further), self.project)
+        self._report.scenarios += results
+        if self.engine.interrupted:
+            raise KeyboardInterrupt
+        statuses = {result.status for result in results}
+        if "error" in statuses and "fail" not in statuses:
+            raise NotMeasuredError(describe(results))
+        if statuses == {"skip"}:
+            pytest.skip(results[0].trials[0].message)
+        return results
+
+    @functools.cached_property
+    def engine(self) -> Engine:
+        return self._cleanup.enter_context(Engine(self.project, self.registry, self.project.settings(self.flags), []))
+
+    @functools.cached_property
+    def _collection(self) -> Collection:
+        paths = [str(path) for path in self._paths if path.suffix != ".py"]
+        try:
+            return collect(paths, self.project, self.registry, self.project.settings(self.flags))
+        except InputError as error:
+            raise pytest.UsageError(f"skillprobe: {error}") from None
+
+    @functools.cached_property
+    def _trials_by_file(self) -> dict[Path, list[Trial]]:
+        by_file: dict[Path, list[Trial]] = {}
+        for trial in plan(self._collection.scenarios, self.project, self.flags):
+            by_file.setdefault(trial.scenario.source.resolve(), []).append(trial)
+        return by_file
+
+
+def describe(results: Sequence[ScenarioResult]) -> str:
+    lines = [line for _, line in explain([result for result in results if result.status != "pass"])]
+    return inert("\n".join(lines).strip() or f"not decided: {results[0].reason}")
+
+
+def _parse_flags(typed: str) -> dict[str, Any]:
+    command = click.Command("--skillprobe-args", params=setting_options(_TRIAL_SETTINGS), add_help_option=False)
+    return given_settings(command.make_context(command.name, shlex.split(typed)).params)
