@@ -26,7 +26,7 @@ def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Ite
             repeat = f" #{trial.repeat}" if len(scenario.own_trials) > 1 else ""
             heading = f"{trial.status.upper()} {text.title(scenario, matrix=matrix)}{repeat}"
             yield f"bold {STYLES[trial.status]}", f"{heading}  ({scenario.source}:{scenario.line}, {trial.origin})"
-            yield from _details(trial)
+            yield from trial_details(trial)
 
 
 def summary(report: Report) -> Iterator[Line]:
@@ -34,7 +34,7 @@ def summary(report: Report) -> Iterator[Line]:
     for section in sections(report):
         yield from section_lines(section)
     yield "", ""
-    yield from _warnings(report)
+    yield from (("yellow", f"warning: {warning}") for warning in warnings(report))
     yield from _cassettes(report)
     yield from _totals(report)
 
@@ -62,7 +62,7 @@ def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator
                 yield trial
 
 
-def _details(trial: TrialResult) -> Iterator[Line]:
+def trial_details(trial: TrialResult) -> Iterator[Line]:
     if not trial.checks:
         yield from _block(f"{trial.reason}: ", trial.message, indent=2)
     for check in trial.checks:
@@ -102,14 +102,14 @@ def _block(label: str, body: str, indent: int = 4) -> Iterator[Line]:
         yield "dim", f"{' ' * indent}  ... {len(rest) - _MAX_BLOCK_LINES} more lines are in the JSON report"
 
 
-def _warnings(report: Report) -> Iterator[Line]:
+def warnings(report: Report) -> Iterator[str]:
     names: dict[str, list[str]] = {}
     for scenario in report.scenarios:
         for warning in dict.fromkeys(warning for trial in scenario.trials for warning in trial.warnings):
             names.setdefault(warning, []).append(scenario.name)
     for warning, where in names.items():
-        yield "yellow", f"warning: {where[0]}{f' and {len(where) - 1} more' if len(where) > 1 else ''}: {warning}"
-    yield from (("yellow", f"warning: {warning}") for warning in report.warnings)
+        yield f"{where[0]}{f' and {len(where) - 1} more' if len(where) > 1 else ''}: {warning}"
+    yield from report.warnings
 
 
 def _cassettes(report: Report) -> Iterator[Line]:

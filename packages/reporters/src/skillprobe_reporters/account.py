@@ -1,0 +1,110 @@
+"""What the Markdown, JUnit and HTML reports all say of a run, a scenario or a trial, as plain text."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from skillprobe_reporters import text
+from skillprobe_reporters.sections.repeats import column_name, share
+from skillprobe_reporters.sections.section import Section, Tone
+from skillprobe_reporters.summary import trial_details, warnings
+from skillprobe_schema import Report, TrialResult
+from skillprobe_schema.rates import rate
+from skillprobe_schema.results import ScenarioResult
+
+VERDICTS = {"pass": "passed", "fail": "failed", "error": "could not be measured"}
+
+
+def verdict(report: Report) -> str:
+    return "nothing to run" if report.nothing_to_run else VERDICTS[report.status]
+
+
+def notices(report: Report) -> Iterator[tuple[Tone, str]]:
+    """What a reader must know before believing the totals."""
+    if standing := sum(item.fails_gate for item in report.baselines):
+        yield "bad", "A regression stands." if standing == 1 else f"{standing} regressions stand."
+    if report.nothing_to_run:
+        yield "plain", f"Nothing to run: {report.nothing_to_run}."
+    elif not report.totals.passed + report.totals.failed:
+        yield "unsure", "Nothing was measured."
+    if reasons := Counter(item.reason for item in report.scenarios if item.status == "error"):
+        yield "unsure", f"Not measured: {', '.join(f'{number} {reason}' for reason, number in reasons.most_common())}."
+    if report.interrupted:
+        yield "unsure", "The run was interrupted."
+    if report.mode in text.MODE_NOTES:
+        yield "plain", text.MODE_NOTES[report.mode]
+    if report.shard:
+        yield "plain", f"This is only shard {report.shard.index}/{report.shard.count}."
+    if skipped := sum(map(skipped_checks, report.scenarios)):
+        yield "unsure", f"{text.count(skipped, 'check')} skipped."
+
+
+def footnote(report: Report) -> str:
+    confinement = "confined" if report.confined else "not confined"
+    return (
+        f"Run {report.run_id}, {report.mode}, {confinement}{', regraded' * report.regraded}, {report.duration_s:.1f} s."
+    )
+
+
+def skills(report: Report) -> Section:
+    groups: dict[tuple[str, str], Counter[str]] = {}
+    for scenario in report.scenarios:
+        groups.setdefault((scenario.skill, column_name(scenario)), Counter())[scenario.status] += 1
+    rows = [
+        [*key, share(rate(seen["pass"], seen["pass"] + seen["fail"])), str(seen["error"]), str(seen["skip"])]
+        for key, seen in groups.items()
+    ]
+    return Section(
+        title="Skills", columns=["Skill", "Run by", "Scenarios passed", "Not measured", "Skipped"], rows=rows
+    )
+
+
+def warning_section(report: Report) -> Section:
+    return Section(title="Warnings", notes=[("unsure", warning) for warning in warnings(report)])
+
+
+def skipped_checks(scenario: ScenarioResult) -> int:
+    return max((sum(check.status == "skip" for check in trial.checks) for trial in scenario.own_trials), default=0)
+
+
+def labels(scenario: ScenarioResult) -> list[str]:
+    """What qualifies a scenario's status: where its replies came from, its repeats, and what was left out."""
+    own = [trial for trial in scenario.own_trials if trial.status != "skip"]
+    found: list[str] = sorted({trial.origin for trial in own} - {"live"})
+    if len(own) > 1 and (measured := sum(trial.measured for trial in own)):
+        found.append(f"{sum(trial.status == 'pass' for trial in own)} of {measured} passed")
+    if scenario.repeats and scenario.repeats.flaky:
+        found.append("flaky")
+    if scenario.reason and scenario.reason != "checks":
+        found.append(scenario.reason)
+    if skipped := skipped_checks(scenario):
+        found.append(f"{text.count(skipped, 'check')} skipped")
+    return found
+
+
+def comparisons(scenario: ScenarioResult) -> Iterator[str]:
+    for variant in dict.fromkeys(trial.variant for trial in scenario.trials if trial.variant != "default"):
+        seen = Counter(trial.status for trial in scenario.trials if trial.variant == variant)
+        yield f"variant {variant}, for comparison only: {', '.join(f'{n} {status}' for status, n in seen.items())}"
+
+
+def telling_trial(scenario: ScenarioResult) -> TrialResult | None:
+    """The first trial that ended as the scenario did. An inconclusive scenario has none."""
+    return next((trial for trial in scenario.own_trials if trial.status == scenario.status), None)
+
+
+def cause(scenario: ScenarioResult) -> str:
+    trial = telling_trial(scenario)
+    return text.one_line(trial.message if trial and trial.message else scenario.reason or scenario.status, 300)
+
+
+def trial_title(trial: TrialResult) -> str:
+    notes = [trial.origin, *filter(None, [trial.reason]), *[f"variant {trial.variant}"] * (trial.variant != "default")]
+    return f"Trial {trial.repeat}: {trial.status} ({', '.join(notes)})"
+
+
+def trial_text(trial: TrialResult) -> str:
+    lines = [trial_title(trial)]
+    if trial.status in ("fail", "error"):
+        lines += [content for _, content in trial_details(trial)]
+    lines += [f"  skipped {check.type}: {check.message}" for check in trial.checks if check.status == "skip"]
+    return "\n".join(lines)
