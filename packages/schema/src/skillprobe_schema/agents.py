@@ -63,6 +63,16 @@ class TaskLog(Protocol):
     def ended(self, task_id: str) -> None: ...
 
 
+class McpServer(Struct, frozen=True, kw_only=True):
+    """A stub MCP server, which speaks over stdio. Its tools need no permission."""
+
+    name: str
+    command: tuple[str, ...]
+    """The program and its arguments, as the agent sees them. It needs no environment and no particular folder."""
+    tools: tuple[str, ...]
+    """Report a call to one of them under the common name `mcp__<server>__<tool>`."""
+
+
 class Job(Struct, frozen=True, kw_only=True):
     trial: Trial
     model: str | None
@@ -76,6 +86,8 @@ class Job(Struct, frozen=True, kw_only=True):
     tasks: TaskLog
     stopped: Callable[[], bool] = lambda: False
     """Whether the trial has been cut short. For an agent that has no process to be killed."""
+    mcp_servers: tuple[McpServer, ...] = ()
+    """To be loaded before the first model call. Given only to an agent that `loads_mcp_servers`."""
 
 
 class Inquiry(Struct, frozen=True, kw_only=True):
@@ -114,6 +126,8 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    loads_mcp_servers: ClassVar[bool] = False
+    """Whether it loads `Job.mcp_servers`. If not, a scenario with stub MCP tools is `unsupported`."""
     answers_for: ClassVar[str | None] = None
     """The API whose judge it can `answer` as, when there is only a subscription token."""
     model_aliases: ClassVar[tuple[str, ...]] = ()
