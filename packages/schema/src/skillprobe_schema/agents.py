@@ -73,6 +73,49 @@ class McpServer(Struct, frozen=True, kw_only=True):
     """Report a call to one of them under the common name `mcp__<server>__<tool>`."""
 
 
+class UserQuestion(Struct, frozen=True, kw_only=True):
+    """One question that the agent puts to its user through a tool."""
+
+    text: str
+    header: str = ""
+    options: tuple[str, ...] = ()
+
+
+class Decision(Struct, frozen=True):
+    """The user's response to a tool call that waits for them."""
+
+    allowed: bool
+    message: str = ""
+    """What to tell the agent, if not allowed."""
+    answers: tuple[tuple[str, ...], ...] = ()
+    """For each question in order, the labels chosen or the text typed."""
+
+
+class User:
+    """The person at the other end, as the scenario plays them. No method waits for anyone."""
+
+    def next_message(self, so_far: Transcript) -> str | None:
+        """Call it each time the agent has ended a turn without a fault. None means that the conversation is over.
+
+        `so_far` covers the whole conversation, with this turn's response as its `output`. The files are looked at
+        during the call, so the agent must be idle or gone. Add the message to the transcript's `messages`, and send
+        it to the same session: in the same process, or in a new one that resumes it. Do not call `Job.begin` again.
+        """
+        return None
+
+    def answer(self, questions: Sequence[UserQuestion]) -> Decision:
+        """For all the questions of one call. Report that call as `AskUserQuestion`, and as refused if not allowed."""
+        return Decision(False, "Nobody is here to answer. Go on without an answer, or put the question in your reply.")
+
+    def wants_to_be_asked(self, call: ToolCall) -> bool:
+        """Whether this call must wait for `permit`, even if it would otherwise be approved ahead."""
+        return False
+
+    def permit(self, call: ToolCall) -> Decision | None:
+        """For a call under its common name. None leaves it to the scenario's `allow_tools` and `deny_tools`."""
+        return None
+
+
 class Job(Struct, frozen=True, kw_only=True):
     trial: Trial
     model: str | None
@@ -84,6 +127,7 @@ class Job(Struct, frozen=True, kw_only=True):
     begin: Callable[[], None]
     """Call it just before handing over the prompt. It waits for this trial's turn, and starts its clock."""
     tasks: TaskLog
+    user: User = User()
     stopped: Callable[[], bool] = lambda: False
     """Whether the trial has been cut short. For an agent that has no process to be killed."""
     mcp_servers: tuple[McpServer, ...] = ()
@@ -126,6 +170,12 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    holds_dialogues: ClassVar[bool] = False
+    """Whether it sends on what `User.next_message` gives. If not, a scenario of several turns is `unsupported`."""
+    asks_questions: ClassVar[bool] = False
+    """Whether its questions reach `User.answer`. If not, a scenario that answers questions is `unsupported`."""
+    asks_permission: ClassVar[bool] = False
+    """Whether its calls wait for `User.permit`. If not, a scenario that answers for a tool is `unsupported`."""
     loads_mcp_servers: ClassVar[bool] = False
     """Whether it loads `Job.mcp_servers`. If not, a scenario with stub MCP tools is `unsupported`."""
     answers_for: ClassVar[str | None] = None

@@ -64,6 +64,34 @@ class Rerun(Struct):
     """Files added, changed, deleted or given a new date."""
 
 
+class Turn(Struct, kw_only=True):
+    """One user message of several, and what the agent did until the next."""
+
+    prompt: str
+    output: str
+    calls: tuple[int, int]
+    """The slice of the trial's tool calls that it made."""
+    messages: tuple[int, int]
+    """The slice of the trial's messages that belong to it."""
+    turns: int
+    """Model calls of the main thread."""
+    skills_used: list[str]
+    """By its end, earlier turns included."""
+    changes: list[Change]
+    redated: list[str]
+
+
+class Asked(Struct, kw_only=True):
+    """A question or a request for permission, and what the scenario's user said to it."""
+
+    turn: int
+    kind: Literal["question", "permission"]
+    text: str
+    options: list[str] = []
+    outcome: Literal["answered", "declined", "unanswered", "allowed", "denied"]
+    answer: list[str] = []
+
+
 class Transcript(Struct, kw_only=True):
     """What an agent adapter saw."""
 
@@ -89,6 +117,9 @@ class Evidence(Transcript, kw_only=True):
     redated: list[str] = []
     """Workdir files that were given a new date, but hold the same bytes."""
     rerun: Rerun | None = None
+    dialogue: list[Turn] = []
+    """The turns that ended, if the scenario has several."""
+    asked: list[Asked] = []
     listing: Listing | None = None
     duration_s: float = 0.0
     confined: bool = False

@@ -34,6 +34,7 @@ class CheckResult(Struct, kw_only=True):
     found: str = ""
     arguments: dict[str, Any] = {}
     label: str | None = None
+    turn: int | None = None
     weight: float = 1.0
     criteria: list[Finding] = []
     notes: list[str] = []
@@ -68,6 +69,8 @@ class ScenarioResult(Struct, kw_only=True):
     model: str | None
     """The model that was asked for, else the one that the agent chose."""
     requested_model: str | None = None
+    provider: str | None = None
+    """Whose API the `api` agent called."""
     should_trigger: bool | None = None
     detector: str | None = None
     """For a trigger query, what a check of the detector found, if one was called for."""
@@ -140,8 +143,12 @@ class Report(Struct, kw_only=True):
     skill: str | None = None
     """The folder that `--skill` named, from the project's root."""
     shard: Shard | None = None
+    partial_skills: list[str] = []
+    """Those of whose scenarios `--tag`, `-k` or `--last-failed` left some out."""
     nothing_to_run: str | None = None
     """Why no scenario was selected, where that is no fault."""
+    left_out: list[str] = []
+    """The ids of the scenarios that `--max-per-skill` kept from running."""
     pass_threshold: float = 1.0
     allow_errors: int = 0
     totals: Totals

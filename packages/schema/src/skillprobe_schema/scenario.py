@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Check, Text
 from skillprobe_schema.findings import SequentialTest
 from skillprobe_schema.settings import Settings
@@ -40,6 +41,8 @@ class Scoring(Struct, frozen=True):
     weight: float = 1.0
     compared: bool | None = None
     """Whether it counts when runs with and without the skill are compared. None leaves that to the check."""
+    turn: int | None = None
+    """The turn that it looks at, where the prompt is turn 1. None is the whole conversation."""
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
@@ -68,6 +71,9 @@ class Scenario(Struct, frozen=True, kw_only=True):
     background_wait: float = 20.0
 
     prompt: str
+    follow_ups: tuple[str, ...] = ()
+    """The user's further messages, each sent once the agent has answered the one before."""
+    answers: tuple[Answer, ...] = ()
     checks: tuple[Check, ...]
     scoring: tuple[Scoring, ...] = ()
     """One for each check, or none."""
@@ -84,6 +90,16 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """`Settings` fields that the test file gives. They beat the config, and lose to flags."""
     defaults: dict[str, Any] = {}
     """The file format's own defaults for `Settings` fields. They lose to the config."""
+
+    @property
+    def prompts(self) -> tuple[str, ...]:
+        """The user's message of each turn."""
+        return (self.prompt, *self.follow_ups)
+
+    @property
+    def check_turns(self) -> list[int | None]:
+        """For each check, the turn that it looks at."""
+        return [scoring.turn for scoring in self.scoring] or [None] * len(self.checks)
 
     @property
     def skills(self) -> list[Skill]:

@@ -1,0 +1,41 @@
+"""What a scenario's user says when the agent asks a question, or asks for permission."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from skillprobe_schema.checks import Regex, Text
+
+QUESTION_TOOL = "AskUserQuestion"
+"""The common name of the tool with which an agent puts questions to its user."""
+
+
+class Answer(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Give `question` with `answer` or `decline`, or give `tool` with `allow`."""
+
+    question: Annotated[Regex | None, Meta(description="Searched for in the question and in its header.")] = None
+    answer: Annotated[tuple[Text, ...], Meta(description="An option's label, a list of them, or free text.")] = ()
+    decline: Annotated[bool, Meta(description="Refuse to answer the question.")] = False
+    tool: Annotated[Text | None, Meta(description="The tool that must ask for permission.")] = None
+    input_matches: Annotated[Regex | None, Meta(description="Searched for in the call's compact JSON.")] = None
+    allow: bool | None = None
+    message: Annotated[Text | None, Meta(description="What the agent is told with a refusal.")] = None
+
+    def __post_init__(self) -> None:
+        if (self.question is None) == (self.tool is None):
+            raise ValueError("each needs either `question` (with `answer`) or `tool` (with `allow`)")
+        if self.question and (self.input_matches or self.allow is not None):
+            raise ValueError("`input_matches` and `allow` go with `tool`, not with `question`")
+        if self.question and bool(self.answer) == self.decline:
+            raise ValueError("a `question` needs either `answer` or `decline: true`")
+        if self.tool == QUESTION_TOOL:
+            raise ValueError(f"answer {QUESTION_TOOL} with `question` and `answer`")
+        if self.tool and (self.allow is None or self.answer or self.decline):
+            raise ValueError("a `tool` needs `allow: true` or `allow: false`, and takes no `answer` or `decline`")
+        if self.message and (self.allow or self.answer):
+            raise ValueError("`message` goes only with `allow: false` or `decline: true`")
+
+    def __str__(self) -> str:
+        if self.question:
+            return f"the answer to `{self.question}`"
+        return f"the answer for {self.tool}{f' matching `{self.input_matches}`' if self.input_matches else ''}"
