@@ -26,7 +26,7 @@ def _valid_shard(typed: str) -> str:
 
 ShardText = Annotated[str, Meta(extra={"validate": _valid_shard})]
 
-OUTPUT_SETTINGS = ("json",)
+OUTPUT_SETTINGS = ("json", "junit", "html", "markdown" "github")
 """Those that choose how a report is shown."""
 GATE_SETTINGS = (
     "pass_threshold",
@@ -90,6 +90,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG")] = ()
     k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
     last_failed: Annotated[bool, option("Only scenarios whose latest result is a failure or an error.")] = False
+    format: Annotated[tuple[Text, ...], option("Only tests written in one of these formats.", "NAME")] = ()
+    changed_since: Annotated[Text | None, option("Only scenarios that changes since this git ref affect.", "REF")] = (
+        None
+    )
+    max_per_skill: Annotated[Positive | None, option("Only the first N scenarios of each skill.", "N")] = None
     shard: Annotated[ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N")] = None
     allow_empty: Annotated[bool, option("Exit with 0, not 2, if the selection leaves nothing to run.")] = False
     resume: Annotated[bool, option("Keep the measured trials of the last run, and run the rest.")] = False
@@ -113,6 +118,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     sanity_dataset: Annotated[Text, option("The dataset of `--baseline sanity`.", "NAME")] = "skill-evals"
 
     json: Annotated[bool, option("Print the report as JSON, and nothing else, on stdout.")] = False
+    github: Annotated[bool, option("Write GitHub's job summary, annotations and step outputs.")] = False
+    junit: Annotated[Text | None, option("Also write the report as JUnit XML.", "FILE", is_path=True)] = None
+    html: Annotated[Text | None, option("Also write the report as one HTML page.", "FILE", is_path=True)] = None
+    markdown: Annotated[Text | None, option("Also write the report as Markdown.", "FILE", is_path=True)] = None
     keep_workdir: Annotated[bool, option("Keep each trial's workdir and HOME, and print where.")] = False
     keep_runs: Annotated[Positive, option("Stored runs to keep.", "N")] = 20
     prune: Annotated[bool, option("With --mode refresh, delete cassettes that no scenario uses.")] = False

@@ -1,0 +1,68 @@
+"""Reports that go to a file."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from skillprobe_schema import Report, Settings, Sink
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.storage import write_atomically
+
+
+class FileSink(Sink):
+    def __init__(self, path: Path, render: Callable[[Report], str]) -> None:
+        self._path, self._render = path, render
+
+    def run_finished(self, report: Report) -> None:
+        write_atomically(self._path, self._render(report).encode())
+
+
+def file_sinks(settings: Settings) -> list[Sink]:
+    if not (settings.junit or settings.html or settings.markdown):
+        return []
+    from skillprobe_reporters import html, junit, markdown
+
+    wanted: list[tuple[str, str | None, Callable[[Report], str]]] = [
+        ("--junit", settings.junit, junit.render),
+        ("--html", settings.html, html.render),
+        ("--markdown", settings.markdown, markdown.render),
+    ]
+    sinks: dict[Path, Sink] = {}
+    for flag, typed, render in wanted:
+        if typed:
+            path = writable(flag, typed)
+            if path in sinks:
+                raise InputError(f"{flag}: another report is already going to {typed}")
+            sinks[path] = FileSink(path, render)
+    return list(sinks.values())
+
+
+def writable(flag: str, typed: str) -> Path:
+    """The file to write, with links followed. Raises `InputError` now, rather than fail once a run is paid for."""
+    try:
+        path = Path(os.path.realpath(typed))
+        why = _obstacle(Path(typed)) or _try_folder(path)
+    except (OSError, ValueError) as error:
+        why = getattr(error, "strerror", None) or str(error)
+    if why:
+        raise InputError(f"{flag}: cannot write {typed}: {why}")
+    return path
+
+
+def _obstacle(path: Path) -> str | None:
+    if path.exists() and not path.is_file():
+        return "it is a folder" if path.is_dir() else "it is not a regular file"
+    # `run --html a.yaml`, with the report's name forgotten, must not destroy the scenario.
+    if path.exists() and (path.suffix.lower() in (".yaml", ".yml", ".json") or path.name.lower() == "skill.md"):
+        return "it looks like a test, a skill or a JSON report. Name a file for the report after the flag"
+    return None
+
+
+def _try_folder(path: Path) -> str | None:
+    folder = next(parent for parent in path.parents if parent.exists())
+    if not folder.is_dir():
+        return f"{folder} is not a folder"
+    probe = folder / f".{os.urandom(6).hex()}.partial"
+    probe.touch()
+    probe.unlink()
+    return None

@@ -1,0 +1,74 @@
+// A scenario's trials, each built when it is opened. Others' text only ever becomes a text node.
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  for (const child of children.flat()) if (child) element.append(child);
+  return element;
+}
+
+const badge = (status, label = status) => make("span", `badge ${status}`, label);
+const labelled = (label, text) => text && make("div", "labelled", make("span", "muted", label), make("pre", "", text));
+const part = (title, items, className) => [
+  make("h3", "", title),
+  items.length ? make("ol", className, items) : make("p", "muted", "None."),
+];
+
+function folded(summary, build, open) {
+  const element = make("details", "", make("summary", "", summary));
+  const fill = () => element.childElementCount === 1 && element.append(make("div", "body", build()));
+  element.addEventListener("toggle", fill);
+  element.open = open;
+  if (open) fill();
+  return element;
+}
+
+function criterion(finding) {
+  const votes = finding.votes > 1 ? ` (${finding.passes} of ${finding.votes} votes to pass)` : "";
+  return make("div", "criterion", badge(finding.status), ` ${finding.criterion}${votes}`, labelled("evidence", finding.evidence));
+}
+
+function check(result) {
+  const measured = result.status === "pass" || result.status === "fail";
+  return make("li", "", badge(result.status), " ", make("code", "", result.type), result.label && ` ${result.label}`,
+    !(measured && result.expected) && labelled(result.reason ?? "why", result.message),
+    labelled("expected", result.expected),
+    labelled("found", result.found),
+    result.criteria.map(criterion),
+    result.notes.map((note) => make("p", "note unsure", note)));
+}
+
+function step(item) {
+  if (item.kind !== "tool") return make("li", "", make("span", "muted", item.kind), make("pre", "said", item.text));
+  const build = () => [...item.input.map(([key, value]) => labelled(key, value)), labelled("result", item.result)];
+  return make("li", item.failed ? "tool fail" : "tool", folded(make("code", "", item.title), build, false));
+}
+
+function change(item) {
+  const kinds = { "+": "pass", "-": "fail", "@": "skip" };
+  const lines = () => item.diff.replace(/\n$/, "").split("\n").map((line) => make("span", kinds[line[0]], `${line}\n`));
+  const title = [badge("skip", item.kind), " ", make("code", "", item.path), item.exempt && ` (exempt: ${item.exempt})`];
+  return make("li", "", item.diff ? folded(title, () => make("pre", "diff", lines()), !item.exempt) : title);
+}
+
+function trialBody(trial) {
+  const facts = Object.entries(trial.facts).map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)));
+  return [
+    make("dl", "facts", facts),
+    trial.message && make("pre", "", trial.message),
+    ...trial.warnings.map((warning) => make("p", "note unsure", warning)),
+    ...part("Checks", trial.checks.map(check), "checks"),
+    ...part("Timeline", trial.timeline.map(step), "timeline"),
+    ...part("Changed files", trial.changes.map(change), "changes"),
+  ];
+}
+
+function showScenario(scenario) {
+  byId("details-name").textContent = scenario.name;
+  byId("details-about").textContent = scenario.about;
+  const trials = scenario.trials.map((trial) => folded(badge(trial.status, trial.title), () => trialBody(trial), trial.open));
+  byId("trials").replaceChildren(make("div", "", trials));
+  byId("details").showModal();
+  byId("details").scrollTop = 0;
+}
+
+byId("close").addEventListener("click", () => byId("details").close());

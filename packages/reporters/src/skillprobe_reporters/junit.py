@@ -1,0 +1,71 @@
+"""The report as JUnit XML: a suite for each skill, a case for each scenario, and failures apart from errors."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from skillprobe_reporters import account, text
+from skillprobe_schema import Report
+from skillprobe_schema.findings import BaselineComparison
+from skillprobe_schema.results import ScenarioResult
+
+_OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped"}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(report: Report) -> str:
+    root, matrix = Element("testsuites", name="skillprobe"), text.is_matrix(report)
+    skills = dict.fromkeys([*(item.skill for item in report.scenarios), *(item.skill for item in report.baselines)])
+    suites = {skill: _suite(root, skill, report) for skill in skills}
+    for scenario in report.scenarios:
+        _scenario(suites[scenario.skill], scenario, text.title(scenario, matrix=matrix))
+    for comparison in report.baselines:
+        _baseline(suites[comparison.skill], comparison)
+    for group in (root, *suites.values()):
+        group.attrib |= {name: str(len(list(group.iter(tag)))) for name, tag in _COUNTS.items()}
+        group.set("time", f"{sum(float(case.get('time', 0)) for case in group.iter('testcase')):.3f}")
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add(parent: Element, tag: str, body: str | None = None, **attributes: object) -> Element:
+    """XML cannot hold most control characters, not even escaped."""
+    element = SubElement(parent, tag, {name: text.inert(str(value)) for name, value in attributes.items()})
+    element.text = body and text.inert(body)
+    return element
+
+
+def _suite(root: Element, skill: str, report: Report) -> Element:
+    suite = _add(root, "testsuite", name=skill, timestamp=report.started_at)
+    properties = _add(suite, "properties")
+    for name in ("run_id", "mode", "confined", "interrupted"):
+        _add(properties, "property", name=name, value=getattr(report, name))
+    return suite
+
+
+def _scenario(suite: Element, scenario: ScenarioResult, name: str) -> None:
+    seconds = f"{sum(trial.duration_s for trial in scenario.own_trials):.3f}"
+    case = _add(
+        suite, "testcase", name=name, classname=scenario.skill, file=scenario.source, line=scenario.line, time=seconds
+    )
+    labels, trial = account.labels(scenario), account.telling_trial(scenario)
+    if scenario.status == "skip":
+        _add(case, "skipped", message=account.cause(scenario))
+    elif scenario.status != "pass":
+        message = f"{account.cause(scenario)} ({', '.join(labels)})" if labels else account.cause(scenario)
+        _add(
+            case, _OUTCOMES[scenario.status], trial and account.trial_text(trial), message=message, type=scenario.reason
+        )
+    lines = [", ".join([scenario.status, *labels]), *account.comparisons(scenario)]
+    _add(case, "system-out", "\n".join([*lines, *map(account.trial_text, scenario.trials)]))
+
+
+def _baseline(suite: Element, comparison: BaselineComparison) -> None:
+    if comparison.status == "no_baseline":
+        return
+    column = ", ".join(filter(None, [comparison.agent, comparison.model]))
+    case = _add(suite, "testcase", name=f"no regression [{column}]", classname=comparison.skill, time="0.000")
+    if comparison.fails_gate:
+        _add(case, "failure", comparison.message, message=comparison.message, type=comparison.status)
+    elif comparison.status != "held":
+        # It does not fail the build, but it is no pass either.
+        _add(case, "skipped", message=f"{comparison.status}: {comparison.message}")
+    _add(case, "system-out", comparison.message)
