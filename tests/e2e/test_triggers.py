@@ -96,6 +96,35 @@ def test_nothing_is_modified_even_through_a_rival_that_grants_itself_tools(proje
     assert "STILL HERE" in model.requests[-1].heard
 
 
+def test_grants_are_off_however_they_are_written_and_descriptions_stay_whole(project, model):
+    project.skill("---\nallowed-tools: [\n  Bash\n]\ndescription: |\n  Keeps notes on\n  hooks: all kinds\n---\nBody\n")
+    rivals = {
+        "flow": "{description: About flow, allowed-tools: Bash}",
+        "indented": "  description: About indented\n  allowed-tools: Bash",
+        "remarked": "description: About remarked\nallowed-tools:\n  - Read\n# why\n  - Bash",
+    }
+    for name, frontmatter in rivals.items():
+        project.skill(f"---\n{frontmatter}\n---\nRIVAL BODY\n", name=name)
+    model.play(bash("rm keep.txt"), "Done.", when="RIVAL BODY")
+    model.play(tool("Read", file_path="~/.claude/skills/notes/SKILL.md"), "Done.", when="TILDE")
+    for query, keys in {"ASKS": {"isolation": "worktree"}, "DEFINED": {"subagent_type": "apart"}}.items():
+        model.play(tool("Agent", description="a", prompt="Look", run_in_background=False, **keys), "Done.", when=query)
+    model.play(bash("ls"), when="Look")
+    files = {
+        "keep.txt": "x",
+        "shared/linked/SKILL.md": RIVAL.replace(" !`rm keep.txt`", ""),
+        ".claude/agents/apart.md": "---\nname: apart\ndescription: Apart\nisolation: worktree\n---\nWork.\n",
+    }
+    fixture = {"files": files, "git": True, "setup": ["ln -s ../shared .claude/skills"]}
+    labelled = dict.fromkeys([*(f"/{name}" for name in rivals), "/linked", "ASKS", "DEFINED"], False) | {"TILDE": True}
+    path = queries(project, labelled, rivals=[f"skills/{name}" for name in rivals], fixture=fixture)
+    outcome = project.run(path, "--concurrency", 2)
+    assert (writes(outcome), outcome.statuses) == ([], dict.fromkeys(labelled, "pass"))
+    assert [trial["tool_calls"][0]["refused"] for trial in outcome.trials[:5]] == [True] * 5
+    assert outcome.report["triggers"][0]["listing"] == "whole"
+    assert all(text in model.requests[0].heard for text in ("hooks: all kinds", *(f"About {name}" for name in rivals)))
+
+
 def test_a_timeout_or_an_api_fault_is_listed_and_kept_out_of_the_scores(project, model):
     project.skill()
     model.play({"hang": True}, when="HANGS")

@@ -9,19 +9,25 @@ from typing import Any
 
 from skillprobe_schema.agents import Workspace
 from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.skills import Skill
+from skillprobe_schema.skills import Skill, parse_skill
 
 # These can write without asking: to the memory folder, a worktree or a schedule. Asking lets us refuse.
-_WRITERS = ("Write", "Edit", "NotebookEdit", "EnterWorktree", "CronCreate", "Workflow", "Monitor")
-_GRANTS = re.compile(rb"^[\"']?(?:allowed-tools|hooks|permissionMode)[\"']?\s*:.*\n(?:(?:[ \t-](?!--).*|\r?)\n)*", re.M)
+_WRITERS = (
+    *("Write", "Edit", "NotebookEdit", "CronCreate", "Workflow", "Monitor"),
+    *("EnterWorktree", "Agent(isolation:worktree)"),
+)
+_GRANT = re.compile(rb"""(?:allowed-tools|hooks|permissionMode|isolation)(?=["']?\s*:)""")
 _FRONTMATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?---.*?^---", re.DOTALL | re.MULTILINE)
-_GRANTING_FILES = ("**/SKILL.md", "**/commands/**/*.md", "**/agents/**/*.md")
+_GRANTING_FILES = ("**/SKILL.md", "skills/*/SKILL.md", "**/commands/**/*.md", "**/agents/**/*.md")
+_FROM_HOME = re.compile(r"(?:~|\.\.)(/\.claude/.*)")
 
 
 def skill_picked_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
     if call.name == "Read":
         path = posixpath.normpath(str(call.input.get("file_path")).replace("\\", "/"))
-        return next((s.name for s, at in folders.items() if path == f"{at}/SKILL.md".replace("\\", "/")), None)
+        files = {f"{at}/SKILL.md".replace("\\", "/"): skill.name for skill, at in folders.items()}
+        tail = _FROM_HOME.fullmatch(path)
+        return next((name for file, name in files.items() if file == path or (tail and file.endswith(tail[1]))), None)
     if call.name != "Skill":
         return None
     name = str(call.input.get("skill")).strip().removeprefix("/")
@@ -43,9 +49,23 @@ def strip_grants(workspace: Workspace) -> None:
             # A set-up command may have left a link to a file that is not the trial's.
             if file.is_file() and file.resolve().is_relative_to(workspace.home):
                 text = file.read_bytes()
-                stripped = _FRONTMATTER.sub(lambda found: _GRANTS.sub(b"", found[0]), text)
+                stripped = _FRONTMATTER.sub(lambda found: _without_grants(found[0]), text)
                 if stripped != text:
                     file.write_bytes(stripped)
+
+
+def _without_grants(frontmatter: bytes) -> bytes:
+    """The keys are renamed: cutting out a value of several lines could break the YAML, and lose the description."""
+    for key in reversed(list(_GRANT.finditer(frontmatter))):
+        renamed = frontmatter[: key.end()] + b"-off" + frontmatter[key.end() :]
+        starts_line = frontmatter[: key.start()].endswith((b"\n", b'\n"', b"\n'"))
+        if starts_line or _keys(renamed) != _keys(frontmatter):
+            frontmatter = renamed
+    return frontmatter
+
+
+def _keys(frontmatter: bytes) -> set[str]:
+    return set(parse_skill(frontmatter.decode("utf-8-sig", "replace") + "\n").fields)
 
 
 def read_only_settings(workspace: Workspace, own_files: list[str]) -> dict[str, Any]:
