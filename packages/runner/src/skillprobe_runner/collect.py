@@ -145,11 +145,15 @@ def _told_apart(scenarios: list[Scenario], project: Project) -> list[Scenario]:
     """Another tool's files run unchanged, so a name that two files share is ours to mend."""
     uses = Counter(scenario.id for scenario in scenarios)
     return [
-        structs.replace(item, name=f"{item.name} ({project.shown(item.source)})")
+        structs.replace(item, name=name_with_source(item, project))
         if uses[item.id] > 1 and item.format != "skillprobe"
         else item
         for item in scenarios
     ]
+
+
+def name_with_source(scenario: Scenario, project: Project) -> str:
+    return f"{scenario.name} ({project.shown(scenario.source)})"
 
 
 def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:

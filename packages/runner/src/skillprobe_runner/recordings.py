@@ -14,7 +14,7 @@ from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.session import Session
 from skillprobe_runner import inputs, judge_recordings, machine
-from skillprobe_runner.collect import collect
+from skillprobe_runner.collect import collect, name_with_source
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
 from skillprobe_sandbox import Redactor
@@ -133,7 +133,9 @@ def unused_cassettes(project: Project, registry: Registry, collected: Sequence[S
         if not (project.root / source).exists():
             return False
         found = collect([str(project.root / source)], project, registry)
-        return bool(found.errors) or scenario_id in _ids(found.scenarios, judged=judged)
+        return bool(found.errors) or any(
+            _may_have_id(item, scenario_id, project) for item in found.scenarios if _ids([item], judged=judged)
+        )
 
     unused = []
     for path in sorted(root.glob(f"*/*/*{cassettes.SUFFIX}")):
@@ -144,6 +146,13 @@ def unused_cassettes(project: Project, registry: Registry, collected: Sequence[S
         if source is not None and not may_still_be_in(source, scenario_id, judged):
             unused.append(path)
     return unused
+
+
+def _may_have_id(scenario: Scenario, scenario_id: str, project: Project) -> bool:
+    """In another tool's format, the id also depends on `--skill` and on which other files were in the run."""
+    if scenario.format == "skillprobe":
+        return scenario.id == scenario_id
+    return scenario_id.partition("/")[2] in map(slug, (scenario.name, name_with_source(scenario, project)))
 
 
 def _ids(scenarios: Sequence[Scenario], *, judged: bool) -> set[str]:
