@@ -75,11 +75,12 @@ def test_what_could_not_be_measured_is_never_a_pass(project, vendors):
     project.scenario(absent, name="misnamed", prompt="/nots buy milk")
     project.scenario(absent, name="fixture", fixture={"files": {"a.txt": "a"}})
     project.scenario({"tool_not_used": {"name": "Bash"}}, name="tools")
+    project.scenario("skill_not_used", name="picked", prompt="What is the time?")
     project.scenario(absent, name="path", prompt="/etc/hosts is what?")
     outcome = project.run(API, "--provider=openai")
     assert endings(outcome) == {
         **dict.fromkeys(["cut", "refused", "empty"], "provider"),
-        **dict.fromkeys(["fixture", "tools"], "unsupported"),
+        **dict.fromkeys(["fixture", "tools", "picked"], "unsupported"),
         "hang": "timeout",
         "misnamed": "skill_not_loaded",
         "path": "pass",

@@ -44,7 +44,7 @@ def context_for(
         messages=evidence.messages,
         **of_live_trial,
     )
-    unseen = () if has_tools else ("files", "tool_calls", "changes", "redated", "run")
+    unseen = () if has_tools else ("files", "tool_calls", "changes", "redated", "run", "skills_used")
     return structs.replace(context, **dict.fromkeys(unseen, _WithoutTools()))
 
 
