@@ -20,11 +20,13 @@ _COMMANDS = {
     "schema": "Print a JSON Schema for editors.",
     "install-skill": "Install the /skillprobe skill for Claude Code.",
 }
+# A bundled plugin provides these. They are named here because loading the plugins would slow `--help`.
+_PLUGIN_COMMANDS = {"history": "Show how each skill's pass rate has moved."}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [*_COMMANDS, *_PLUGIN_COMMANDS]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
@@ -37,7 +39,7 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
+            formatter.write_dl([*_COMMANDS.items(), *_PLUGIN_COMMANDS.items()])
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -52,6 +52,7 @@ def no_judge_credential(api: Api) -> str:
 def known_secrets(environ: Mapping[str, str]) -> dict[str, str]:
     """Used or not: an agent that is not confined may come across any of them."""
     secrets = {name: environ.get(name, "") for api in APIS.values() for name in api.key_variables}
+    secrets["SANITY_AUTH_TOKEN"] = environ.get("SANITY_AUTH_TOKEN", "")
     for number, header in enumerate(environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines(), 1):
         secrets[f"ANTHROPIC_CUSTOM_HEADERS_{number}"] = header.partition(":")[2]
     for name in (*PROXY_VARIABLES, *(api.url_variable for api in APIS.values())):

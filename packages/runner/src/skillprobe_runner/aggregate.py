@@ -32,6 +32,7 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project)
         agent=trial.agent,
         model=trial.model or next((result.model for result in results if result.model), None),
         requested_model=trial.model,
+        provider=trial.settings.provider if trial.agent == "api" else None,
         min_pass_rate=trial.settings.min_pass_rate,
         min_score=trial.settings.min_score,
         should_trigger=scenario.should_trigger,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from skillprobe_runner import recordings
 from skillprobe_runner.aggregate import scenario_results
@@ -15,17 +15,18 @@ from skillprobe_runner.analysis import Analysers
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.engine import Engine, resumed_result
 from skillprobe_runner.locations import chosen_skill
-from skillprobe_runner.plan import NothingToRunError, plan, select
+from skillprobe_runner.plan import plan
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import Sampler
+from skillprobe_runner.selection import NothingToRunError, Selection, select
 from skillprobe_runner.shards import take_shard
 from skillprobe_runner.store import RunStore
 from skillprobe_runner.triggers import check_detectors
 from skillprobe_schema import Report, Settings, Sink, Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun, Variants
 from skillprobe_schema.findings import Shard
-from skillprobe_schema.problems import InputError
+from skillprobe_schema.problems import InputError, suggest
 from skillprobe_schema.results import Totals
 
 Expand = Callable[[Sequence[Trial]], list[Trial]]
@@ -36,8 +37,10 @@ class Suite(Struct):
     registry: Registry
     settings: Settings
     collection: Collection
+    selection: Selection = field(default_factory=Selection)
     trials: list[Trial] = []
     shard: Shard | None = None
+    partial_skills: list[str] = []
     nothing_to_run: str | None = None
 
 
@@ -60,19 +63,24 @@ class Sinks:
 
 def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
     settings = project.settings(flags)
+    formats = [loader.format for loader in registry.loaders]
+    if unknown := [name for name in settings.format if name not in formats]:
+        raise InputError(f"unknown format `{unknown[0]}`. {suggest(unknown[0], formats)}")
     collection = collect(paths, project, registry, settings)
     if collection.errors:
         raise InputError(*collection.problems)
     suite = Suite(project, registry, settings, collection)
     failed_last = RunStore(project).failed_last(scripted=settings.mode == "scripted") if settings.last_failed else set()
     try:
-        suite.trials = plan(select(collection.scenarios, settings, failed_last), project, flags)
+        suite.selection = select(collection.scenarios, project, settings, failed_last)
+        suite.trials = plan(suite.selection.scenarios, project, flags)
     except NothingToRunError as error:
         if not settings.allow_empty:
             raise
         suite.nothing_to_run = error.why
     for name in {trial.agent for trial in suite.trials}:
         registry.agent(name)
+    suite.partial_skills = _partial_skills(suite)
     if settings.shard:
         suite.trials, suite.shard = take_shard(suite.trials, settings.shard)
         if not suite.trials:
@@ -152,19 +160,29 @@ def _variants(suite: Suite) -> Iterator[Expand]:
         ]
 
 
+def _partial_skills(suite: Suite) -> list[str]:
+    if not (suite.settings.tag or suite.settings.k or suite.settings.last_failed):
+        return []
+    chosen = {trial.scenario.id: trial.scenario.subject for trial in suite.trials}
+    left_out = {item.subject for item in suite.collection.scenarios if item.id not in chosen and not item.skip}
+    return sorted(left_out.intersection(chosen.values()))
+
+
 def _empty_report(suite: Suite) -> Report:
     return Report(
         run_id="",
         started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
         mode=suite.settings.mode,
         shard=suite.shard,
+        partial_skills=suite.partial_skills,
         nothing_to_run=suite.nothing_to_run,
+        left_out=[scenario.id for scenario in suite.selection.left_out],
         gateway=suite.settings.gateway,
         skill=suite.settings.skill and suite.project.shown(chosen_skill(suite.settings.skill).path),
         pass_threshold=suite.settings.pass_threshold,
         allow_errors=suite.settings.allow_errors,
         totals=Totals(),
-        warnings=[problem.located for problem in suite.collection.problems],
+        warnings=[problem.located for problem in suite.collection.problems] + suite.selection.notices,
     )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
+from skillprobe_schema.baselines import BaselineStore
 from skillprobe_schema.results import Report, TrialResult
 from skillprobe_schema.scenario import Trial
 from skillprobe_schema.settings import Settings
@@ -26,7 +26,7 @@ class FinishedRun(Struct, kw_only=True):
     root: Path
     settings: Settings
     report: Report
-    stores: Sequence[Any] = ()
+    stores: Sequence[BaselineStore] = ()
     """The plugins' baseline stores."""
     finished: list[tuple[Trial, TrialResult]] = []
     """Empty when shards are merged, since their trials ran elsewhere."""

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from skillprobe_schema.rates import Rate
 
+ComparisonStatus = Literal["held", "regression", "not_confirmed", "inconclusive", "no_baseline", "unavailable"]
+"""A fall is `not_confirmed` if the reruns passed, and `inconclusive` if too little could be measured to say."""
+
 
 class Repeats(Struct, kw_only=True):
     """Over a scenario's measured trials."""
@@ -40,8 +43,9 @@ class Shard(Struct, frozen=True):
 class BaselineComparison(Struct, kw_only=True):
     skill: str
     agent: str
+    provider: str | None = None
     model: str | None
-    status: Literal["held", "regression", "not_confirmed", "no_baseline", "unavailable"]
+    status: ComparisonStatus
     message: str
     fails_gate: bool = False
     store: str = ""
@@ -52,11 +56,13 @@ class BaselineComparison(Struct, kw_only=True):
     baseline_rate: float | None = None
     rate: float | None = None
     flipped: list[str] = []
+    """The names of the scenarios that passed then, and failed now."""
 
 
 class HistoryPoint(Struct, kw_only=True):
     skill: str
     agent: str
+    provider: str | None = None
     model: str | None
     recorded_at: str
     branch: str | None = None

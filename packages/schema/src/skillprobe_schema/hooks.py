@@ -7,6 +7,7 @@ from typing import Any
 import pluggy
 
 from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
+from skillprobe_schema.baselines import BaselineStore
 from skillprobe_schema.checks import Check
 from skillprobe_schema.experiments import Analyser, Variants
 from skillprobe_schema.extensions import Loader, Sink
@@ -55,7 +56,7 @@ def skillprobe_analysers(settings: Settings) -> Sequence[Analyser]:
 
 
 @_hookspec
-def skillprobe_baseline_stores() -> Sequence[Any]:
+def skillprobe_baseline_stores() -> Sequence[BaselineStore]:
     """Places where earlier results are kept."""
     raise NotImplementedError
 

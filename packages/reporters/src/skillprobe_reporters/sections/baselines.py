@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from skillprobe_reporters.sections.section import Section, Tone
 from skillprobe_schema import Report
+from skillprobe_schema.findings import BaselineComparison
 
-_TONES: dict[str, Tone] = {"held": "good", "regression": "bad", "not_confirmed": "unsure", "unavailable": "unsure"}
+_TONES: dict[str, Tone] = {"held": "good", "regression": "bad", "no_baseline": "plain"}
 
 
 def sections(report: Report) -> Iterator[Section]:
-    notes = [
-        (_TONES.get(item.status, "plain"), f"{item.skill} ({item.model or item.agent}): {item.message}")
-        for item in report.baselines
-    ]
+    notes = [(_TONES.get(item.status, "unsure"), f"{_title(item)}: {item.message}") for item in report.baselines]
     if notes:
         yield Section(title="Baselines", notes=notes)
+
+
+def _title(item: BaselineComparison) -> str:
+    return f"{item.skill} [{', '.join(filter(None, [item.provider or item.agent, item.model]))}]"

@@ -1,0 +1,88 @@
+"""What a baseline store keeps, and what it must be able to do."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.findings import HistoryPoint
+from skillprobe_schema.settings import Settings
+
+
+class Subject(Struct, frozen=True, kw_only=True):
+    """Results are comparable when all of this is the same."""
+
+    skill: str
+    agent: str
+    provider: str | None = None
+    """Set for the `api` agent only."""
+    model: str | None
+
+
+class Expectation(Struct, frozen=True):
+    text: str
+    passed: bool
+    evidence: str
+
+
+class Outcome(Struct, kw_only=True, omit_defaults=True):
+    """One measured scenario. A store need give back only the first three fields."""
+
+    id: str
+    passed: bool
+    source: str | None = None
+    prompt: str = ""
+    response: str = ""
+    duration_s: float = 0.0
+    expectations: list[Expectation] = []
+
+
+class SkillResult(Struct, kw_only=True):
+    key: str
+    """The same for the same trials on the same branch, however often they are resumed or merged."""
+    subject: Subject
+    recorded_at: str
+    """ISO 8601, in UTC."""
+    branch: str | None = None
+    commit: str | None = None
+    outcomes: list[Outcome]
+    usage: Usage = Usage()
+
+    @property
+    def passed(self) -> int:
+        return sum(outcome.passed for outcome in self.outcomes)
+
+    @property
+    def point(self) -> HistoryPoint:
+        return HistoryPoint(
+            skill=self.subject.skill,
+            agent=self.subject.agent,
+            provider=self.subject.provider,
+            model=self.subject.model,
+            recorded_at=self.recorded_at,
+            branch=self.branch,
+            commit=self.commit,
+            passed=self.passed,
+            total=len(self.outcomes),
+            cost_usd=self.usage.cost_usd,
+        )
+
+
+class StoreError(Exception):
+    """The store could not be read or written. That is never the same as its being empty."""
+
+
+class BaselineStore:
+    name: str
+    """What `--baseline` calls it."""
+
+    def open(self, root: Path, settings: Settings) -> None:
+        """Called before any trial, if the store is to be used. Raise `InputError` for settings that cannot work."""
+
+    def newest(self, subject: Subject, branch: str | None, limit: int) -> list[SkillResult]:
+        """The newest first, of one branch or of all. Raises `StoreError`."""
+        raise NotImplementedError
+
+    def save(self, result: SkillResult) -> None:
+        """Does nothing if it has a result with that key. Raises `StoreError`."""
+        raise NotImplementedError

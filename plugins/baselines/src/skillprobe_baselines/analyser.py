@@ -1,0 +1,111 @@
+"""After a run: compare each skill with its baseline, confirm what fell, and save what can be the next baseline."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from skillprobe_baselines.comparison import Comparison, finding
+from skillprobe_baselines.confirmation import rerun
+from skillprobe_baselines.report_store import ReportStore
+from skillprobe_baselines.revision import Revision, find_revision
+from skillprobe_baselines.skill_runs import SkillRun, skill_runs
+from skillprobe_baselines.sqlite_store import SqliteStore
+from skillprobe_schema.baselines import BaselineStore, SkillResult, StoreError
+from skillprobe_schema.experiments import Analyser, FinishedRun
+from skillprobe_schema.findings import BaselineComparison
+from skillprobe_schema.problems import InputError, suggest
+
+HISTORY_POINTS = 30
+
+
+class Baselines(Analyser):
+    def prepare(self, run: FinishedRun) -> None:
+        stores = {store.name: store for store in run.stores}
+        self._chosen = _chosen_store(run.settings.baseline, stores)
+        self._stores = [store for store in dict.fromkeys([stores[SqliteStore.name], self._chosen]) if store]
+        for store in self._stores if run.settings.mode != "scripted" else ():
+            store.open(run.root, run.settings)
+
+    def analyse(self, run: FinishedRun) -> None:
+        if run.settings.mode == "scripted" or run.report.interrupted:
+            return
+        revision, skills = find_revision(run.root, run.settings.base_branch, os.environ), list(skill_runs(run.report))
+        try:
+            if self._chosen:
+                findings = _compare(run, skills, self._chosen, revision)
+                run.report.baselines = [] if run.report.shard else findings
+        finally:
+            for store in self._stores:
+                _save(run, [skill for skill in skills if skill.can_be_baseline], store, revision)
+        for skill in () if run.report.shard else skills:
+            run.report.history += [result.point for result in self._recent(skill)]
+
+    def _recent(self, skill: SkillRun) -> list[SkillResult]:
+        results: dict[str, SkillResult] = {}
+        for store in self._stores:
+            with contextlib.suppress(StoreError):  # Comparing or saving has reported it, if it matters.
+                results |= {result.key: result for result in store.newest(skill.subject, None, HISTORY_POINTS)}
+        return sorted(results.values(), key=lambda result: result.recorded_at)[-HISTORY_POINTS:]
+
+
+def _chosen_store(name: str, stores: dict[str, BaselineStore]) -> BaselineStore | None:
+    if name.lower().endswith(".json"):
+        return ReportStore()
+    if name != "none" and name not in stores:
+        raise InputError(f"unknown baseline `{name}`. {suggest(name, [*stores, 'none', 'PATH.json'])}")
+    return stores.get(name)
+
+
+def _compare(
+    run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revision: Revision
+) -> list[BaselineComparison]:
+    looked_up = [_look_up(run, skill, store, revision) for skill in skills]
+    if run.settings.confirm:
+        # A shard cannot tell whether the whole skill fell, so it reruns whatever `merge` may ask about.
+        due = [item for item in looked_up if isinstance(item, Comparison) and (run.report.shard or item.has_fallen())]
+        rerun(run, [scenario for comparison in due for scenario in comparison.flipped])
+    return [item.finding() if isinstance(item, Comparison) else item for item in looked_up]
+
+
+def _look_up(
+    run: FinishedRun, skill: SkillRun, store: BaselineStore, revision: Revision
+) -> Comparison | BaselineComparison:
+    try:
+        baseline = next(_others(skill, store, revision.base, revision), None)
+    except StoreError as error:
+        _warn(run, f"the baseline could not be read from {store.name}, so a regression would go unseen: {error}")
+        return finding(skill.subject, "unavailable", f"not compared: {store.name} could not be read", store=store.name)
+    if baseline:
+        return Comparison(skill, baseline, run.settings)
+    where = f"in {store.name}" if isinstance(store, ReportStore) else f"from the branch `{revision.base}` yet"
+    return finding(skill.subject, "no_baseline", f"no baseline {where}", store=store.name)
+
+
+def _others(skill: SkillRun, store: BaselineStore, branch: str, revision: Revision) -> Iterator[SkillResult]:
+    """A run that is resumed or merged again is already in the store, and must not be held against itself."""
+    return (result for result in store.newest(skill.subject, branch, 2) if result.key != skill.key(revision.branch))
+
+
+def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revision: Revision) -> None:
+    for skill in () if isinstance(store, ReportStore) else skills:
+        try:
+            last = next(_others(skill, store, revision.branch, revision), None)
+            if last and (left_out := _file_left_out(run, skill, last)):
+                _warn(run, f"`{skill.subject.skill}` was not saved as a baseline, since this run left out {left_out}")
+            else:
+                store.save(skill.result(revision.branch, revision.commit))
+        except StoreError as error:
+            _warn(run, f"the results could not be saved to {store.name}: {error}")
+
+
+def _file_left_out(run: FinishedRun, skill: SkillRun, last: SkillResult) -> str | None:
+    """A PATH can narrow a run too. That shows as a part of the last result, with the rest's files still there."""
+    if not {scenario.id for scenario in skill.measured} < {outcome.id for outcome in last.outcomes}:
+        return None
+    sources = {outcome.source for outcome in last.outcomes} - {scenario.source for scenario in skill.scenarios}
+    return min((source for source in sources if source and (run.root / source).is_file()), default=None)
+
+
+def _warn(run: FinishedRun, message: str) -> None:
+    if message not in run.report.warnings:
+        run.report.warnings.append(message)

@@ -1,0 +1,88 @@
+"""Decide whether a skill has fallen below its baseline."""
+
+from collections import Counter
+from fractions import Fraction
+from typing import Any
+
+from msgspec import structs
+
+from skillprobe_baselines.confirmation import is_live, second_verdict
+from skillprobe_baselines.skill_runs import SkillRun
+from skillprobe_reporters.text import count
+from skillprobe_schema import Settings
+from skillprobe_schema.baselines import SkillResult, Subject
+from skillprobe_schema.findings import BaselineComparison, ComparisonStatus
+from skillprobe_schema.rates import exact
+from skillprobe_schema.results import ScenarioResult
+
+
+def finding(subject: Subject, status: ComparisonStatus, message: str, **details: Any) -> BaselineComparison:
+    return BaselineComparison(**structs.asdict(subject), status=status, message=message, **details)
+
+
+class Comparison:
+    """Over the scenarios that both runs measured."""
+
+    def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:
+        self._now, self._baseline, self._settings = now, baseline, settings
+        before = {outcome.id: outcome.passed for outcome in baseline.outcomes}
+        self._shared = [scenario for scenario in now.measured if scenario.id in before]
+        self._passed_before = sum(before[scenario.id] for scenario in self._shared)
+        self._passed = sum(scenario.status == "pass" for scenario in self._shared)
+        self._unmeasured = sum(item.status == "error" and before.get(item.id, False) for item in now.scenarios)
+        self.flipped: list[ScenarioResult] = [
+            item for item in self._shared if before[item.id] and item.status == "fail"
+        ]
+
+    def has_fallen(self, recovered: int = 0) -> bool:
+        return self._exceeds_margin(self._passed_before - self._passed - recovered, len(self._shared))
+
+    def finding(self) -> BaselineComparison:
+        status, message = self._verdict()
+        shared = len(self._shared)
+        return finding(
+            self._now.subject,
+            status,
+            message,
+            fails_gate=status == "regression" and self._settings.fail_on_regression,
+            store=self._settings.baseline,
+            commit=self._baseline.commit,
+            recorded_at=self._baseline.recorded_at,
+            shared=shared,
+            baseline_rate=self._passed_before / shared if shared else None,
+            rate=self._passed / shared if shared else None,
+            flipped=[scenario.name for scenario in self.flipped],
+        )
+
+    def _exceeds_margin(self, lost: int, total: int) -> bool:
+        return total > 0 and Fraction(lost, total) > exact(self._settings.regression_margin)
+
+    def _verdict(self) -> tuple[ComparisonStatus, str]:
+        if self.has_fallen():
+            return self._verdict_on_fall()
+        worst_loss = self._passed_before - self._passed + self._unmeasured
+        if self._exceeds_margin(worst_loss, len(self._shared) + self._unmeasured):
+            return (
+                "inconclusive",
+                f"not known: {count(self._unmeasured, 'scenario')} that passed before went unmeasured",
+            )
+        if not self._shared:
+            return "no_baseline", "the baseline has none of the scenarios that were measured"
+        return "held", f"held: {self._rates()}"
+
+    def _verdict_on_fall(self) -> tuple[ComparisonStatus, str]:
+        fall = f"{self._rates()}. Flipped: {', '.join(scenario.name for scenario in self.flipped)}"
+        if not self._settings.confirm or not any(map(is_live, self.flipped)):
+            return "regression", f"regression: {fall}"
+        again = Counter(map(second_verdict, self.flipped))
+        if self.has_fallen(recovered=len(self.flipped) - again["fail"]):
+            return "regression", f"regression, confirmed by a rerun: {fall}"
+        if not self.has_fallen(recovered=again["pass"]):
+            return "not_confirmed", f"a fall was not confirmed, since {again['pass']} passed on a rerun: {fall}"
+        why = "the shards made no rerun (give them the same --baseline)" if again["skip"] else "a rerun went unmeasured"
+        return "inconclusive", f"a fall is neither confirmed nor ruled out, since {why}: {fall}"
+
+    def _rates(self) -> str:
+        shared, baseline = len(self._shared), self._baseline
+        when = f"at {baseline.commit[:7]}" if baseline.commit else f"on {baseline.recorded_at[:10]}"
+        return f"{self._passed} of {shared} passed, against {self._passed_before} of {shared} {when}"

@@ -1,0 +1,43 @@
+"""Which branch and commit a run tested, and which branch it is measured against."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+_NO_BRANCH = "HEAD"
+
+
+class Revision(Struct, frozen=True):
+    branch: str
+    commit: str | None
+    base: str
+
+
+def find_revision(root: Path, base_branch: str | None, env: Mapping[str, str]) -> Revision:
+    in_actions = env.get("GITHUB_ACTIONS") == "true"
+    base = (base_branch or (in_actions and env.get("GITHUB_BASE_REF")) or "main").removeprefix("refs/heads/")
+    if in_actions and env.get("GITHUB_REF"):
+        branch, commit = _branch_in_actions(env), env.get("GITHUB_SHA")
+    elif any(os.path.lexists(folder / ".git") for folder in (root, *root.parents)):
+        branch = _git(root, "symbolic-ref", "--quiet", "HEAD") or _NO_BRANCH
+        commit = _git(root, "rev-parse", "--quiet", "--verify", "HEAD")
+    else:
+        branch, commit = base, None  # With no git there is one line of work, so each run follows the last.
+    return Revision((env.get("SKILLPROBE_BRANCH") or branch).removeprefix("refs/heads/"), commit, base)
+
+
+def _branch_in_actions(env: Mapping[str, str]) -> str:
+    ref, head = env["GITHUB_REF"], env.get("GITHUB_HEAD_REF")
+    # Under `pull_request_target` the ref names the base, whose baseline a pull request must not become.
+    return f"refs/pull/{head}" if head and not ref.startswith("refs/pull/") else ref
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    try:
+        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode("utf-8", "replace").strip()

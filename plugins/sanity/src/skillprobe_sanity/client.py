@@ -1,0 +1,73 @@
+"""Sanity's query and mutate endpoints."""
+
+import time
+from typing import Any
+
+import httpx
+
+from skillprobe_schema.baselines import StoreError
+from skillprobe_schema.storage import parse_json
+
+# From this version on, a query leaves out drafts.
+API_VERSION = "v2025-02-19"
+WAITS_BEFORE_RETRY = (0.5, 2.0)
+_TIMEOUT_SECONDS = 20
+
+
+class Client:
+    def __init__(self, url: str, dataset: str, token: str) -> None:
+        self._url, self._dataset, self._token = url.rstrip("/"), dataset, token
+        self._outage: str | None = None
+
+    def query(self, groq: str, parameters: dict[str, Any]) -> Any:
+        return self._post("query", {"query": groq, "params": parameters}, "result")
+
+    def create_once(self, document: dict[str, Any]) -> None:
+        """Safe to retry: if the first reply was lost, the second request changes nothing."""
+        self._post("mutate", {"mutations": [{"createIfNotExists": document}]}, "transactionId")
+
+    def _post(self, endpoint: str, body: dict[str, Any], field: str) -> Any:
+        response = self._send(f"{self._url}/{API_VERSION}/data/{endpoint}/{self._dataset}", body)
+        if response.status_code != 200:
+            raise StoreError(self._describe(response))
+        try:
+            return parse_json(response.content)[field]
+        except (ValueError, LookupError, TypeError):
+            raise StoreError("the reply is not one of Sanity's") from None
+
+    def _send(self, url: str, body: dict[str, Any]) -> httpx.Response:
+        """Once the retries of one request are used up, no other request waits for them again."""
+        if self._outage:
+            raise StoreError(self._outage)
+        headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
+        for wait in (0, *WAITS_BEFORE_RETRY):
+            time.sleep(wait)
+            try:
+                response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS)
+            except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+                problem = self._shown(f"no answer ({type(error).__name__}: {error})")
+                continue
+            if response.status_code != 429 and response.status_code < 500:
+                return response
+            problem = self._describe(response)
+        self._outage = problem
+        raise StoreError(problem)
+
+    def _describe(self, response: httpx.Response) -> str:
+        hint = ". Check SANITY_AUTH_TOKEN" if response.status_code in (401, 403) else ""
+        return f"HTTP {response.status_code}: {self._shown(_explanation(response))}{hint}"
+
+    def _shown(self, text: str) -> str:
+        hidden = text.replace(self._token, "[redacted:SANITY_AUTH_TOKEN]") if self._token else text
+        return " ".join(hidden.split())[:300]
+
+
+def _explanation(response: httpx.Response) -> str:
+    try:
+        body = parse_json(response.content)
+    except ValueError:
+        body = None
+    match body:
+        case {"error": {"description": str(text)}} | {"message": str(text)}:
+            return text
+    return response.reason_phrase
