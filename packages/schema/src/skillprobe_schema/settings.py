@@ -26,7 +26,7 @@ def _valid_shard(typed: str) -> str:
 
 ShardText = Annotated[str, Meta(extra={"validate": _valid_shard})]
 
-OUTPUT_SETTINGS = ("json", "junit", "html", "markdown" "github")
+OUTPUT_SETTINGS = ("json", "junit", "html", "markdown", "github")
 """Those that choose how a report is shown."""
 GATE_SETTINGS = (
     "pass_threshold",
@@ -86,6 +86,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     judge_votes: Annotated[int, Meta(ge=1, le=99), option("Ask the judge this often, for a majority.", "N")] = 1
     trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N")] = 3
     scaffold: Annotated[bool, option("Run the scaffold scripts of `claude plugin eval` cases.")] = False
+
+    ablate: Annotated[bool, option("Also run each scenario without the skill, and compare.")] = False
+    against: Annotated[Text | None, option("Also run with the skill as of this git revision.", "REF")] = None
 
     tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG")] = ()
     k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
