@@ -14,6 +14,7 @@ nox.options.reuse_venv = "yes"
 PROJECT = nox.project.load_toml("pyproject.toml")
 PINS = ("--quiet", "--constraint", "ci/constraints.txt")
 SYSTEM_VARIABLES = ("PATH", "TERM", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA")
+GROQ_JS = "groq-js@1.30.3"
 SPENDING_MODES = ("live", "record", "refresh")
 
 
@@ -36,7 +37,8 @@ def tests(session: nox.Session) -> None:
     session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
     live = ("SKILLPROBE_LIVE", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     asked_for = {name: os.environ[name] for name in live if name in os.environ} if is_live() else {}
-    run_bare(session, "pytest", "--numprocesses", "auto", *session.posargs, env=pinned_agents(session) | asked_for)
+    tools = pinned_agents(session) | groq_js(session)
+    run_bare(session, "pytest", "--numprocesses", "auto", *session.posargs, env=tools | asked_for)
 
 
 @nox.session
@@ -89,6 +91,16 @@ def is_live() -> bool:
 def pinned_agents(session: nox.Session) -> dict[str, str]:
     claude = min(Path(session.virtualenv.location).glob("**/claude_agent_sdk/_bundled/claude*"))
     return {"SKILLPROBE_CLAUDE_BIN": str(claude)}
+
+
+def groq_js(session: nox.Session) -> dict[str, str]:
+    """For the stand-in for Sanity. Without npm, its tests are skipped."""
+    if not shutil.which("npm"):
+        return {}
+    folder = str(Path(session.virtualenv.location).resolve() / "groq")
+    options = ("--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
+    session.run_install("npm", "install", "--prefix", folder, *options, GROQ_JS, external=True, silent=True)
+    return {"SKILLPROBE_GROQ_JS": folder}
 
 
 def run_bare(session: nox.Session, *command: str, env: dict[str, str] | None = None) -> None:

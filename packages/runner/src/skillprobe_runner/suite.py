@@ -164,6 +164,7 @@ def _partial_skills(suite: Suite) -> list[str]:
     if not (suite.settings.tag or suite.settings.k or suite.settings.last_failed):
         return []
     chosen = {trial.scenario.id: trial.scenario.subject for trial in suite.trials}
+    chosen |= {scenario.id: scenario.subject for scenario in suite.selection.left_out}
     left_out = {item.subject for item in suite.collection.scenarios if item.id not in chosen and not item.skip}
     return sorted(left_out.intersection(chosen.values()))
 

@@ -37,8 +37,8 @@ class Baselines(Analyser):
         finally:
             for store in self._stores:
                 _save(run, [skill for skill in skills if skill.can_be_baseline], store, revision)
-        for skill in () if run.report.shard else skills:
-            run.report.history += [result.point for result in self._recent(skill)]
+        if not run.report.shard:
+            run.report.history = [result.point for skill in skills for result in self._recent(skill)]
 
     def _recent(self, skill: SkillRun) -> list[SkillResult]:
         results: dict[str, SkillResult] = {}
@@ -100,9 +100,10 @@ def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revisi
 
 def _file_left_out(run: FinishedRun, skill: SkillRun, last: SkillResult) -> str | None:
     """A PATH can narrow a run too. That shows as a part of the last result, with the rest's files still there."""
-    if not {scenario.id for scenario in skill.measured} < {outcome.id for outcome in last.outcomes}:
+    uncapped = {outcome.id: outcome.source for outcome in last.outcomes if outcome.id not in run.report.left_out}
+    if not {scenario.id for scenario in skill.measured} < uncapped.keys():
         return None
-    sources = {outcome.source for outcome in last.outcomes} - {scenario.source for scenario in skill.scenarios}
+    sources = set(uncapped.values()) - {scenario.source for scenario in skill.scenarios}
     return min((source for source in sources if source and (run.root / source).is_file()), default=None)
 
 
