@@ -1,6 +1,7 @@
 """Baselines, through the installed command."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -44,6 +45,18 @@ def test_a_fall_fails_the_build_only_when_a_rerun_confirms_it(project, model):
     assert "regression: 1 of 2 passed, against 2 of 2" in replayed.out
     assert history(project) == [("main", 2), ("refs/pull/7/merge", 1), ("refs/pull/7/merge", 1)]
     assert "#####.....  50%     1/2   unknown  refs/pull/7/merge c0ffee" in project.cli("history", "notes").out
+
+
+def test_a_change_to_one_scenario_runs_too_little_of_its_skill_to_be_saved(project, model):
+    for arguments in (
+        "init -qb main",
+        "add .",
+        "-c user.name=test -c user.email=test@example.invalid commit -qm First",
+    ):
+        subprocess.run(["git", *arguments.split()], cwd=project.root, env=project.env, check=True)
+    project.scenario(name="milk", prompt="buy more milk")
+    report = project.run(*LENIENT, "--changed-since=HEAD").report
+    assert (report["totals"]["passed"], report["partial_skills"], report["history"]) == (1, ["notes"], [])
 
 
 def test_shards_rerun_what_flipped_and_merge_gates_and_saves_once(project, model):

@@ -161,11 +161,12 @@ def _variants(suite: Suite) -> Iterator[Expand]:
 
 
 def _partial_skills(suite: Suite) -> list[str]:
-    if not (suite.settings.tag or suite.settings.k or suite.settings.last_failed):
-        return []
+    """`--format` and the cap say what the suite is. Every other filter takes a part of it."""
+    formats = suite.settings.format
     chosen = {trial.scenario.id: trial.scenario.subject for trial in suite.trials}
     chosen |= {scenario.id: scenario.subject for scenario in suite.selection.left_out}
-    left_out = {item.subject for item in suite.collection.scenarios if item.id not in chosen and not item.skip}
+    whole = (item for item in suite.collection.scenarios if not item.skip and (not formats or item.format in formats))
+    left_out = {item.subject for item in whole if item.id not in chosen}
     return sorted(left_out.intersection(chosen.values()))
 
 
