@@ -52,7 +52,11 @@ def _scenario(suite: Element, scenario: ScenarioResult, name: str) -> None:
     elif scenario.status != "pass":
         message = f"{account.cause(scenario)} ({', '.join(labels)})" if labels else account.cause(scenario)
         _add(
-            case, _OUTCOMES[scenario.status], trial and account.trial_text(trial), message=message, type=scenario.reason
+            case,
+            _OUTCOMES[scenario.status],
+            account.trial_text(trial) if trial else None,
+            message=message,
+            type=scenario.reason,
         )
     lines = [", ".join([scenario.status, *labels]), *account.comparisons(scenario)]
     _add(case, "system-out", "\n".join([*lines, *map(account.trial_text, scenario.trials)]))

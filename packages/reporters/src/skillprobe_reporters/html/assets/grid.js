@@ -14,6 +14,7 @@ const rows = [...grid.tBodies[0].rows].map((element) => ({
 }));
 let visible = []; // Of each row that is shown, the cells that are.
 let tabStop;
+let maxRows = Number(grid.dataset.firstRows);
 
 function setTabStop(button) {
   if (tabStop) tabStop.tabIndex = -1;
@@ -24,6 +25,7 @@ function setTabStop(button) {
 function filter() {
   const words = searchable(byId("search").value).split(/\s+/);
   const [state, skill, tag, column] = ["state", "skill", "tag", "column"].map((id) => byId(id).value);
+  let found = 0;
   visible = [];
   for (const row of rows) {
     const cells = row.cells.filter((cell) => !column || cell.column === column);
@@ -31,11 +33,13 @@ function filter() {
       (!state || cell.states.includes(state)) &&
       words.every((word) => row.text.includes(word) || cell.text.includes(word));
     const belongs = (!skill || row.element.dataset.skill === skill) && (!tag || row.tags.includes(tag));
-    row.element.hidden = !(belongs && cells.some(matches));
+    row.element.hidden = !(belongs && cells.some(matches)) || ++found > maxRows;
     if (!row.element.hidden) visible.push(cells.map((cell) => cell.button));
   }
   for (const cell of grid.querySelectorAll("[data-column]")) cell.hidden = !!column && cell.dataset.column !== column;
-  byId("shown").value = `${visible.length} of ${rows.length}`;
+  byId("shown").value = `${found} of ${rows.length}`;
+  byId("more").hidden = found === visible.length;
+  byId("more").textContent = `Show the other ${found - visible.length}`;
   byId("none").hidden = visible.length > 0;
   setTabStop(visible[0]?.[0]);
 }
@@ -64,6 +68,12 @@ grid.addEventListener("keydown", (event) => {
 grid.addEventListener("click", (event) => {
   const button = event.target.closest(".cell");
   if (button) showScenario(JSON.parse(button.nextElementSibling.textContent));
+});
+byId("more").addEventListener("click", () => {
+  const firstNew = visible.length;
+  maxRows = Infinity;
+  filter();
+  visible[firstNew][0].focus();
 });
 byId("filters").addEventListener("input", filter);
 byId("search").addEventListener("keydown", (event) => {

@@ -31,7 +31,7 @@ function check(result) {
   const measured = result.status === "pass" || result.status === "fail";
   return make("li", "", badge(result.status), " ", make("code", "", result.type), result.label && ` ${result.label}`,
     !(measured && result.expected) && labelled(result.reason ?? "why", result.message),
-    labelled("expected", result.expected),
+    result.status === "pass" ? make("span", "muted", ` ${result.expected}`) : labelled("expected", result.expected),
     labelled("found", result.found),
     result.criteria.map(criterion),
     result.notes.map((note) => make("p", "note unsure", note)));
@@ -51,6 +51,7 @@ function change(item) {
 }
 
 function trialBody(trial) {
+  const exempt = trial.changes.filter((item) => item.exempt);
   const facts = Object.entries(trial.facts).map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)));
   return [
     make("dl", "facts", facts),
@@ -58,7 +59,8 @@ function trialBody(trial) {
     ...trial.warnings.map((warning) => make("p", "note unsure", warning)),
     ...part("Checks", trial.checks.map(check), "checks"),
     ...part("Timeline", trial.timeline.map(step), "timeline"),
-    ...part("Changed files", trial.changes.map(change), "changes"),
+    ...part("Changed files", trial.changes.filter((item) => !item.exempt).map(change), "changes"),
+    exempt.length && folded(make("span", "muted", `Caches and the agent's own files: ${exempt.length}`), () => make("ol", "", exempt.map(change)), false),
   ];
 }
 
