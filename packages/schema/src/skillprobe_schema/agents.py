@@ -1,7 +1,7 @@
 """What an agent adapter provides, and what it is given to work with."""
 
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol
 
@@ -43,6 +43,7 @@ class Workspace(Protocol):
     def run(
         self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None, timeout: float | None = None
     ) -> CommandResult: ...
+    def put_first_on_path(self, folder: Path) -> None: ...
     def kill(self) -> None: ...
     def close(self, *, keep: bool = False) -> None: ...
 
@@ -155,6 +156,24 @@ class Heard(Struct, frozen=True, omit_defaults=True, kw_only=True):
     text: str
 
 
+class Offer(Struct, frozen=True):
+    """What a scripted tool call has to fit."""
+
+    tools: frozenset[str]
+    """The tools of the request that it answers, which may differ by model. One in a namespace is `namespace.name`."""
+    workspace: Workspace | None = None
+    """None where the script stands in for a remote model."""
+
+
+class NativeCall(Struct, frozen=True):
+    """A tool call as the agent's model would make it."""
+
+    tool: str
+    input: dict[str, Any] | str
+    """Text, for a free-form tool."""
+    namespace: str | None = None
+
+
 class Agent:
     """One agent CLI. Nothing outside its adapter knows how it is started or what it prints."""
 
@@ -206,6 +225,10 @@ class Agent:
         """A tool call from a model's reply, under the tool's common name."""
         return ToolCall(tool, arguments if isinstance(arguments, dict) else {"input": arguments})
 
+    def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
+        """The reverse, for a script. Raises `Unmeasured("unsupported", ...)`, naming the tool, if it has none such."""
+        return NativeCall(call.name, call.input)
+
     def listed_name(self, skill: Skill) -> str:
         return f"{skill.plugin}:{skill.name}" if skill.plugin else skill.name
 
@@ -220,6 +243,10 @@ class Agent:
     def unsupported(self, trial: Trial) -> str | None:
         """What this trial needs that it cannot do."""
         return None
+
+    def is_own_call(self, command: str, variables: Collection[str]) -> bool:
+        """Whether it called this stub for its own bookkeeping, to judge by the names in the caller's environment."""
+        return False
 
     def shown_to_model(self, trial: Trial) -> dict[str, str]:
         """Digests of what else it shows the model, by names fit for a message. A change makes a recording stale."""

@@ -25,6 +25,14 @@ def find_program(name: str, variable: str) -> Path | None:
     return Path(found).absolute() if found else None
 
 
+def npm_program(name: str, title: str, package: str) -> Path:
+    """For `Agent.programs`."""
+    variable = f"SKILLPROBE_{name.upper()}_BIN"
+    if program := find_program(name, variable):
+        return program
+    raise InputError(f"{title} was not found. Put `{name}` on PATH (`npm install -g {package}`), or set {variable}.")
+
+
 class Child:
     def __init__(self, workspace: Workspace, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._process = workspace.spawn(argv, env=env)

@@ -66,6 +66,7 @@ class Anthropic(Api):
             stream=bool(body.get("stream")),
             thread=request.headers.get("x-claude-code-agent-id", MAIN) if has_client_tools else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)] + _mcp_tools(body),
+            tools=frozenset(str(tool.get("name")) for tool in body.get("tools") or []),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:

@@ -64,10 +64,12 @@ class Gemini(Api):
         system = (body.get("systemInstruction") or {}).get("parts", []) if spoke_at < 0 else []
         calls = [part["functionCall"] for part in _parts(contents) if "functionCall" in part]
         answered = sum("functionResponse" in part for part in _parts(contents[: spoke_at + 1]))
+        tools = [tool for group in body.get("tools") or [] for tool in group.get("functionDeclarations") or []]
         return ModelRequest(
             model=urllib.parse.unquote(path["model"]),
             stream=path["method"].startswith("stream"),
-            thread=MAIN if any(tool.get("functionDeclarations") for tool in body.get("tools") or []) else SIDE,
+            thread=MAIN if tools else SIDE,
+            tools=frozenset(str(tool.get("name")) for tool in tools),
             heard=[
                 *(Heard(kind="context", text=_text(part)) for part in system),
                 *_heard(_parts(contents[spoke_at + 1 :]), calls, answered),

@@ -91,6 +91,7 @@ class ChatCompletions(OpenAiFamily):
             stream=bool(body.get("stream")),
             thread=MAIN if body.get("tools") else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
+            tools=frozenset(str(tool.get("function", tool).get("name")) for tool in body.get("tools") or []),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:

@@ -41,14 +41,15 @@ class Responses(OpenAiFamily):
         body = parse_json(request.body)
         items = [{"role": "user", "content": body["input"]}] if isinstance(body["input"], str) else body["input"]
         # Newer models are given their tools in an input item.
-        has_tools = body.get("tools") or any(item.get("tools") for item in items)
+        tools = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
         if body.get("instructions"):
             items = [{"role": "system", "content": body["instructions"]}, *items]
         spoke_at = max((index for index, item in enumerate(items) if _is_the_models(item)), default=-1)
         return ModelRequest(
             model=str(body["model"]),
             stream=bool(body.get("stream")),
-            thread=MAIN if has_tools else SIDE,
+            thread=MAIN if tools else SIDE,
+            tools=frozenset(name for tool in tools for name in _tool_names(tool)),
             heard=[heard for item in items[spoke_at + 1 :] for heard in _heard(item)],
         )
 
@@ -71,6 +72,12 @@ class Responses(OpenAiFamily):
             return b"", json.dumps(response).encode()
         events = [encode_event({**event, "sequence_number": number}) for number, event in enumerate(_events(response))]
         return b"".join(events[:-1]), events[-1]
+
+
+def _tool_names(tool: dict[str, Any]) -> list[str]:
+    if tool.get("type") == "namespace":
+        return [f"{tool['name']}.{member['name']}" for member in tool["tools"]]
+    return [str(tool.get("name") or tool.get("type"))]
 
 
 def _is_the_models(item: dict[str, Any]) -> bool:

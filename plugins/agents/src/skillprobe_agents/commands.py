@@ -1,0 +1,27 @@
+"""A `/name args` prompt, for agents that invoke a skill in some other way."""
+
+import re
+
+from skillprobe_schema import Unmeasured
+from skillprobe_schema.problems import suggest
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.skills import Skill
+
+_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+
+
+def invoked_skill(prompt: str, scenario: Scenario) -> tuple[Skill, str] | None:
+    """The skill that the prompt calls, and its arguments. Raises `Unmeasured` if it calls one that is not there."""
+    typed = _COMMAND.fullmatch(prompt)
+    if not typed:
+        return None
+    # A folder's name beats another skill's alias.
+    for skill in sorted(scenario.skills, key=lambda skill: skill.name != typed[1]):
+        if typed[1] in skill.names:
+            return skill, (typed[2] or "").strip()
+    if scenario.should_trigger is not None:
+        return None
+    installed = [f"/{skill.name}" for skill in scenario.skills]
+    hint = suggest(f"/{typed[1]}", installed) if installed else ""
+    message = f"`/{typed[1]}` is no skill, and would be sent to the model as plain text. {hint}"
+    raise Unmeasured("skill_not_loaded", message.strip())

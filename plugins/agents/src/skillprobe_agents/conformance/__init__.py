@@ -1,0 +1,1 @@
+"""What every agent adapter must do, as tests. Run `python -m skillprobe_agents.conformance --agent NAME`."""
