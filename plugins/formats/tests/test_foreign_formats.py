@@ -119,6 +119,9 @@ def graded(**grader):
         ({"/evals/t.json": [QUERY]}, "warning", "the only one in `skills/`"),
         ({"t.json": {"queries": [QUERY], "evals": [EVAL]}}, "warning", "key `evals`"),
         (graded(type="llm", criteria="a") | {"evals/c/prompt.md": "---\ngraders: []\n---"}, "warning", "`graders`"),
+        ({"t.json": [{"query": "a", "shouldTrigger": True}]}, "warning", "Did you mean `should_trigger`?"),
+        ({"evals/more.json": {"test_cases": [EVAL]}}, "warning", "in no known format"),
+        ({"evals/c/prompt.md": "---\nname: c\n---\nGo", "evals/c/grader/a.md": ""}, "warning", "in no known format"),
         ({"evals.json": []}, "warning", "holds no cases"),
         ({"evals.json": [{"prompt": "Go"}]}, "error", "nothing to check"),
         ({"evals.json": [EVAL | {"files": ["../../../user"]}]}, "error", "`../../../user` is not in"),
@@ -131,8 +134,22 @@ def graded(**grader):
         (graded(type="regx"), "error", "Did you mean `regex`?"),
         (graded(type="regex", pattern="("), "error", "not a valid regex"),
         (graded(type="tool_used", tool="Bash", max=0), "error", "set both to 0"),
+        (graded(type="tool_used", tool="Bash", min=0), "warning", "cannot fail"),
+        (
+            {
+                "evals.json": [
+                    {"prompt": "Go", "expected_output": "Kind", "assertions": [{"type": "regex", "value": "x"}]}
+                ]
+            },
+            "warning",
+            "`expected_output` is not checked",
+        ),
         (graded(type="baseline"), "warning", "skipped: `baseline`"),
-        (graded(type="regex", pattern="a") | {"evals/mocks/s/t.md": ""}, "warning", "skipped: it has MCP `mocks/`"),
+        (
+            graded(type="regex", pattern="a") | {"evals/mocks/s/t.md": "---\ntype: agent\n---\n"},
+            "warning",
+            "`s/t.md` is",
+        ),
     ],
 )
 def test_nothing_is_dropped_silently(project, files, severity, words):

@@ -63,27 +63,43 @@ def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator
 
 
 def trial_details(trial: TrialResult) -> Iterator[Line]:
-    if not trial.checks:
+    if not trial.checks or any(call.answer is None for call in trial.stub_calls):
         yield from _block(f"{trial.reason}: ", trial.message, indent=2)
     for check in trial.checks:
         if check.status == "fail":
-            yield "red", f"  {check.type}{f': {check.label}' if check.label else ''}"
+            yield "red", f"  {check_name(check)}"
             yield from findings(check)
             yield from [] if check.criteria else _block("expected: ", check.expected)
             yield from [] if check.criteria else _block("found:    ", check.found)
         elif check.status == "error":
-            yield "yellow", f"  {check.type} ({check.reason})"
+            yield "yellow", f"  {check_name(check)} ({check.reason})"
             yield from _block("", check.message)
         elif check.criteria:
-            yield "green", f"  {check.type}{f': {check.label}' if check.label else ''}"
+            yield "green", f"  {check_name(check)}"
             yield from findings(check)
     calls = [text.tool_call(call) for call in trial.tool_calls]
     changes = [f"{change.kind} {change.path}" for change in trial.changes if not change.exempt]
-    for heading, items in (("tool calls", calls), ("changed files", changes)):
+    stubbed = [text.one_line(f"{'unanswered: ' * (call.answer is None)}{call}") for call in trial.stub_calls]
+    lists = [("tool calls", calls), *[("stub calls", stubbed)] * bool(stubbed), ("changed files", changes)]
+    yield from _dialogue(trial)
+    for heading, items in lists:
         if items or trial.status == "fail":
             yield "dim", f"  {heading}:{'' if items else ' none'}"
             yield from (("", f"    {item}") for item in items[:_MAX_ITEMS])
             yield from [("dim", f"    ... and {len(items) - _MAX_ITEMS} more")] if len(items) > _MAX_ITEMS else []
+
+
+def check_name(check: CheckResult) -> str:
+    return f"{f'turn {check.turn}: ' if check.turn else ''}{check.type}{f': {check.label}' if check.label else ''}"
+
+
+def _dialogue(trial: TrialResult) -> Iterator[Line]:
+    said = [(number, 0, f"user: {turn.prompt}") for number, turn in enumerate(trial.dialogue, 1)]
+    said += [(item.turn, 1, f"asked: {item.text} -> {', '.join(item.answer) or item.outcome}") for item in trial.asked]
+    said += [(number, 2, f"agent: {turn.output}") for number, turn in enumerate(trial.dialogue, 1)]
+    yield from [("dim", "  dialogue:")] if said else []
+    for number, _, line in sorted(said, key=lambda entry: entry[:2]):
+        yield "", f"    turn {number} {text.one_line(line, 200)}"
 
 
 def findings(check: CheckResult) -> Iterator[Line]:

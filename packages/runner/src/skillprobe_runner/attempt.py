@@ -11,9 +11,13 @@ from skillprobe_gateway.session import Exchange, Session, Source
 from skillprobe_runner.activation import ActivationLookout
 from skillprobe_runner.aftermath import Watch
 from skillprobe_runner.control import Control, Stopped
+from skillprobe_runner.opened import opened_files
 from skillprobe_runner.project import STATE_FOLDER
 from skillprobe_runner.resources import Resources
-from skillprobe_runner.staging import stage
+from skillprobe_runner.staging import skill_folder, stage
+from skillprobe_runner.stubs import installation
+from skillprobe_runner.turns import TurnLog
+from skillprobe_runner.user import ScenarioUser
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Endpoint, Job, SandboxRequest
@@ -51,6 +55,7 @@ class Attempt:
         )
         self.endpoint = Endpoint(resources.gateway.url, credential_kind, self.session.token)
         self.workspace = resources.make_workspace(self._request(scenario.env | passed))
+        self._stubs = installation.Installation(scenario, self.agent, self.workspace)
         self._lookout = None
         if scenario.should_trigger is not None:
             self._lookout = ActivationLookout(trial, self.agent, self.workspace, self._end_early)
@@ -58,6 +63,8 @@ class Attempt:
         self.keep = trial.settings.keep_workdir
         self.files = Files({}, lambda path: b"")
         self.watch: Watch | None = None
+        self.turn_log: TurnLog | None = None
+        self._user = ScenarioUser(scenario, self._end_turn)
         self.evidence = Evidence()
         self.reported_usage = Usage()
         """By the agent's own count."""
@@ -69,6 +76,7 @@ class Attempt:
 
     def __exit__(self, *exception: object) -> None:
         root = self.workspace.home.parent
+        self._stubs.close()
         try:
             self.workspace.close(keep=self.keep)
             if self.keep:
@@ -76,6 +84,11 @@ class Attempt:
         except OSError as error:
             failure = "may still hold a secret" if self.keep else "could not be removed"
             self.cleanup_warnings.append(f"the temp folder {root} {failure}: {error}")
+        try:
+            if self.turn_log:
+                self.turn_log.close()
+        except OSError as error:
+            self.cleanup_warnings.append(f"the copy of a turn's files could not be removed: {error}")
 
     @property
     def ended_early(self) -> bool:
@@ -84,9 +97,11 @@ class Attempt:
     def run(self, origin: Origin, model: str | None) -> Evidence:
         transcript, rerun = Transcript(), None
         try:
-            stage(self.trial, self.agent, self.workspace, self._control.checkpoint)
+            stage(self.trial, self.agent, self.workspace, self._stubs, self._control.checkpoint)
             self.agent.prepare(self.trial, self.workspace)
             self.watch = Watch(self.workspace, self.agent)
+            if self.trial.scenario.follow_ups:
+                self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent)
             self._control.checkpoint()
             with self._resources.gateway.serving(self.session):
                 transcript = self.agent.run(self._job(model))
@@ -102,6 +117,9 @@ class Attempt:
         self.evidence = evidence = Evidence(**structs.asdict(transcript), origin=origin, duration_s=duration)
         self.reported_usage = transcript.usage
         evidence.confined, evidence.rerun = self.workspace.confined, rerun
+        if self.watch and (skill := self.trial.scenario.skill) and evidence.opened_files is None:
+            root, _, folder = skill_folder(skill, self.trial.scenario, self.agent).partition(":")
+            evidence.opened_files = opened_files(self.workspace.path(f"{root}:") / folder)
         if self.watch:
             evidence.changes, self.files = self.watch.finish()
             evidence.redated = self.watch.redated()
@@ -110,7 +128,37 @@ class Attempt:
         if not self._bypasses_gateway:
             self._correct_by_gateway(evidence)
         evidence.fault = self._fault(evidence)
+        self._stubs.end_run(evidence)
+        self._end_dialogue(evidence)
         return evidence
+
+    def _end_turn(self, so_far: Transcript) -> bool:
+        if not self._bypasses_gateway:
+            output = _cut_off_opening(self.session.exchanges) + so_far.output
+            so_far = structs.replace(so_far, turns=self.session.turns, output=output)
+        try:
+            if self.turn_log:
+                self.turn_log.end_turn(so_far, self._stubs.calls_so_far)
+        except Unmeasured as error:
+            self._control.stop(error.fault)
+        except OSError as error:
+            self._control.stop(Fault("crash", f"skillprobe could not keep a turn's files: {error}"))
+        if self.trial.max_turns and so_far.turns >= self.trial.max_turns:
+            self._control.stop(self._out_of_calls())
+        return self._control.fault is None
+
+    def _end_dialogue(self, evidence: Evidence) -> None:
+        # Without the gateway, only the agent counts, and it starts afresh with each message.
+        if self.turn_log and not evidence.fault and self.trial.max_turns and evidence.turns > self.trial.max_turns:
+            evidence.fault = self._out_of_calls()
+        self._user.complete(evidence)
+        if self.turn_log:
+            if not evidence.fault:
+                self.turn_log.end_turn(evidence, len(evidence.stub_calls))
+            evidence.dialogue = self.turn_log.turns
+
+    def _out_of_calls(self) -> Fault:
+        return Fault("max_turns", f"the conversation had not finished after {self.trial.max_turns} model calls")
 
     def _run_again(self, model: str | None, first: Transcript) -> Rerun:
         self._control.end()
@@ -132,7 +180,7 @@ class Attempt:
             env=env,
             confine=resources.confined,
             hidden=(resources.project.root, scenario.source.parent, *scenario.folders, Path.home() / STATE_FOLDER),
-            programs=(*resources.programs[self.agent.name], *key_files),
+            programs=(*resources.programs[self.agent.name], *key_files, *installation.programs(scenario.stubs)),
             only_ports=None if scenario.network else (resources.gateway.port,),
         )
 
@@ -143,8 +191,10 @@ class Attempt:
             workspace=self.workspace,
             endpoint=None if self._bypasses_gateway else self.endpoint,
             direct_env=self._direct_env,
+            mcp_servers=self._stubs.servers,
             begin=lambda: self._control.begin(self.trial.settings.timeout),
             tasks=self.session.tasks,
+            user=self._user,
             stopped=lambda: self._control.fault is not None,
         )
 

@@ -1,5 +1,7 @@
 """Carry out one trial in its mode, and grade it while its workspace still stands."""
 
+import contextlib
+import functools
 import os
 from collections.abc import Callable
 
@@ -19,8 +21,11 @@ from skillprobe_runner.replay_verdict import broken_at_start, for_want_of
 from skillprobe_runner.resources import Resources
 from skillprobe_runner.staging import skill_folder
 from skillprobe_runner.store import KeptFiles, Run
+from skillprobe_runner.stubs import digests, installation
+from skillprobe_runner.turn_checks import context_of_turn, without_false_failures
+from skillprobe_runner.user import lack_of
 from skillprobe_sandbox import Redactor
-from skillprobe_schema import Trial, TrialResult, Unmeasured
+from skillprobe_schema import Context, Trial, TrialResult, Unmeasured
 from skillprobe_schema.checks import CommandResult
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.problems import Fault
@@ -71,14 +76,17 @@ class Execution:
             return "a trigger query needs the gateway, and an agent that picks skills"
         if scenario.plugins and self._agent.plugins_folder is None:
             return f"the agent `{self._agent.name}` cannot load a plugin folder"
-        return self._agent.unsupported(self._trial)
+        if lack := lack_of(self._agent, self._trial):
+            return lack
+        return installation.unsupported(scenario.stubs, self._agent) or self._agent.unsupported(self._trial)
 
     def _scripted(self) -> Outcome:
-        scenario, script = self._trial.scenario, Script(self._trial.scenario.script)
+        scenario, script = self._trial.scenario, Script(self._trial.scenario.script, agent=self._agent)
         with Attempt(self._trial, self._resources, self._control, script, self._api.key_variables[0]) as attempt:
             places = {"workdir": "ws:", "home": "home:"}
             if scenario.skill:
                 places["skill_dir"] = skill_folder(scenario.skill, scenario, self._agent)
+            script.workspace = attempt.workspace
             script.names = {name: attempt.workspace.inside(attempt.workspace.path(at)) for name, at in places.items()}
             evidence = attempt.run("scripted", self._trial.model)
             if script.unplayed and not evidence.fault and scenario.should_trigger is None:
@@ -114,6 +122,8 @@ class Execution:
 
     def _record(self, attempt: Attempt, unjudged: Evidence, result: TrialResult, shown: dict[str, str]) -> None:
         project, view = self._resources.project, self._viewpoint(attempt, result.skills_used)
+        unused = digests.unused_answers(self._trial.scenario.stubs, unjudged.stub_calls)
+        shown = {name: mark for name, mark in shown.items() if name not in unused}
         cassette = recordings.make_cassette(project, self._trial, unjudged, attempt.session, view, shown)
         path = recordings.cassette_path(project, self._trial)
         if cassette is None:
@@ -129,7 +139,8 @@ class Execution:
         trial, project = self._trial, self._resources.project
         cassette, stale = recordings.open_cassette(project, trial, self._agent)
         refreshing = trial.settings.mode == "refresh"
-        if stale and refreshing:
+        # A stub that now fails, or a call that is now refused, would otherwise pass for a skill that broke.
+        if (stale and refreshing) or any(digests.is_about_stubs(why) or inputs.is_about_answers(why) for why in stale):
             raise Unmeasured("cassette_stale", recordings.explain(stale))
         replay, kinds = Replay(cassette, stale, stop_when_stale=refreshing), self._api.key_variables
         kind = cassette.credential_kind if cassette.credential_kind in kinds else kinds[0]
@@ -167,6 +178,10 @@ class Execution:
             evidence.kept_workdir, evidence.kept_home = str(attempt.workspace.workdir), str(attempt.workspace.home)
         if evidence.fault is None and attempt.watch:
             kept = self._run.keep_files(attempt.files, attempt.watch.after, evidence.changes, attempt.redactor)
+            for number, copy in attempt.turn_log.copies.items() if attempt.turn_log else ():
+                changes = evidence.dialogue[number - 1].changes
+                with contextlib.suppress(Unmeasured):
+                    kept.at_turn[number] = self._run.keep_files(copy.files, copy.snapshot, changes, attempt.redactor)
             checks = self._run_checks(attempt, evidence)
         return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)
 
@@ -178,20 +193,28 @@ class Execution:
             evidence,
             attempt.files,
             has_tools=self._agent.has_tools,
-            run=lambda line, seconds: self._command(attempt, line, seconds),
             ask=judging.ask,
             judge_votes=settings.judge_votes,
         )
+        contexts = [self._context_of_turn(turn, context, attempt, evidence) for turn in scenario.check_turns]
         try:
-            checks = run_checks(scenario.checks, context, resources.registry.plugin_of_check, judges=settings.judges)
+            checks = run_checks(scenario.checks, contexts, resources.registry.plugin_of_check, judges=settings.judges)
+            checks = without_false_failures(checks, contexts, scenario, evidence)
         except Stopped:
             checks, evidence.fault = [], self._control.fault
         judging.save(complete=bool(checks) and all(check.status != "error" for check in checks))
         return checks
 
-    def _command(self, attempt: Attempt, line: str, seconds: float) -> CommandResult:
+    def _context_of_turn(self, turn: int | None, whole: Context, attempt: Attempt, evidence: Evidence) -> Context:
+        copies = attempt.turn_log.copies if attempt.turn_log else {}
+        context = context_of_turn(turn, whole, evidence, {number: copy.files for number, copy in copies.items()})
+        run = functools.partial(self._command, attempt, turn)
+        return structs.replace(context, run=run) if self._agent.has_tools else context
+
+    def _command(self, attempt: Attempt, turn: int | None, line: str, seconds: float) -> CommandResult:
         self._control.checkpoint()
-        result = attempt.workspace.run(line, timeout=seconds)
+        with attempt.turn_log.restored(turn) if attempt.turn_log else contextlib.nullcontext():
+            result = attempt.workspace.run(line, timeout=seconds)
         self._control.checkpoint()
         return result
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec import structs
 
+from skillprobe_runner.stubs.verdict import in_light_of_stubs
 from skillprobe_schema import Check, Context, TrialResult, Unmeasured, Verdict
 from skillprobe_schema.evidence import Evidence, Origin
 from skillprobe_schema.files import Files
@@ -30,7 +31,7 @@ def context_for(
     scenario: Scenario, evidence: Evidence, files: Files, *, has_tools: bool = True, **of_live_trial: Any
 ) -> Context:
     context = Context(
-        prompt=scenario.prompt,
+        prompt="\n\n".join(scenario.prompts),
         skill=scenario.skill.name if scenario.skill else None,
         skill_names={name: skill.name for skill in reversed(scenario.skills) for name in skill.names},
         output=evidence.output,
@@ -41,6 +42,8 @@ def context_for(
         files=files,
         redated=evidence.redated,
         rerun=evidence.rerun,
+        stub_names=scenario.stubs.names,
+        stub_calls=evidence.stub_calls,
         messages=evidence.messages,
         **of_live_trial,
     )
@@ -49,10 +52,10 @@ def context_for(
 
 
 def run_checks(
-    checks: Sequence[Check], context: Context, plugin_of: Mapping[str, str], *, judges: bool
+    checks: Sequence[Check], contexts: Sequence[Context], plugin_of: Mapping[str, str], *, judges: bool
 ) -> list[CheckResult]:
     results = {
-        index: skipped(check) if check.asks_model and not judges else run_check(check, context, plugin_of)
+        index: skipped(check) if check.asks_model and not judges else run_check(check, contexts[index], plugin_of)
         for index, check in sorted(enumerate(checks), key=lambda pair: pair[1].runs_commands)
     }
     return [results[index] for index in sorted(results)]
@@ -90,10 +93,14 @@ def scored(checks: Sequence[CheckResult], scenario: Scenario) -> list[CheckResul
     if not checks or not scenario.scoring:
         return list(checks)
     pairs = zip(checks, scenario.scoring, strict=True)
-    return [structs.replace(check, label=scoring.label, weight=scoring.weight) for check, scoring in pairs]
+    return [structs.replace(check, label=how.label, weight=how.weight, turn=how.turn) for check, how in pairs]
 
 
 def with_verdict(result: TrialResult, fault: Fault | None, checks: list[CheckResult], min_score: float) -> TrialResult:
+    return in_light_of_stubs(_by_checks(result, fault, checks, min_score))
+
+
+def _by_checks(result: TrialResult, fault: Fault | None, checks: list[CheckResult], min_score: float) -> TrialResult:
     weights = {
         status: sum(exact(c.weight) for c in checks if c.status == status) for status in ("pass", "fail", "error")
     }

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.staging import fixture_exclusions
+from skillprobe_runner.stubs import digests
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import Trial
 from skillprobe_schema.scenario import Scenario
@@ -16,6 +17,7 @@ from skillprobe_schema.storage import digest
 
 MODEL = "the model"
 LOADED = "the SKILL.md of "
+_ANSWER = "the answer no. "
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "user-invocable", "paths")
 _PLUGIN_PARTS = (".claude-plugin", ".mcp.json", "hooks/hooks.json", "commands", "agents", "settings.json")
@@ -38,8 +40,10 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, st
         "being a trigger query": scenario.should_trigger is not None,
     }
     inputs = {MODEL: trial.model or "the agent's own", "the prompt": digest(scenario.prompt)}
+    inputs |= _dialogue(scenario)
     inputs |= {name: digest(value) for name, value in optional.items() if value}
     inputs |= _grouped("the fixture file", _fixture_files(scenario))
+    inputs |= digests.offered(scenario.stubs) | digests.answers(scenario.stubs)
     for skill in scenario.skills:
         text = skill.text
         inputs[f"the description of {skill.name}"] = digest([text.fields.get(name) for name in _LISTED_FIELDS])
@@ -55,8 +59,18 @@ def differences(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:
     for name in dict.fromkeys([*then, *now]):
         if name == MODEL and then.get(name) != now[name]:
             yield f"the model changed from {then.get(name)} to {now[name]}"
-        elif then.get(name) != now.get(name):
+        # A recording names only those answers of stubs that it used.
+        elif then.get(name) != now.get(name) and (name in then or not digests.is_answer(name)):
             yield f"{name} {'was added' if name not in then else 'was removed' if name not in now else 'changed'}"
+
+
+def is_about_answers(difference: str) -> bool:
+    return difference.startswith(_ANSWER)
+
+
+def _dialogue(scenario: Scenario) -> dict[str, str]:
+    turns = {f"the prompt of turn {number}": digest(text) for number, text in enumerate(scenario.follow_ups, 2)}
+    return turns | {f"{_ANSWER}{number}": digest(answer) for number, answer in enumerate(scenario.answers, 1)}
 
 
 def fingerprint(trial: Trial) -> str:
@@ -77,7 +91,8 @@ def fingerprint(trial: Trial) -> str:
 
 
 def task_digest(scenario: Scenario) -> str:
-    return digest([scenario.prompt, _fixture_files(scenario), scenario.fixture.git, scenario.fixture.setup])
+    said = [*scenario.prompts, *scenario.answers]
+    return digest([*said, _fixture_files(scenario), scenario.fixture.git, scenario.fixture.setup])
 
 
 def skill_lines(scenario: Scenario, only_loaded: Collection[str] | None = None) -> frozenset[str]:

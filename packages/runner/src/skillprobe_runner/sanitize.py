@@ -7,6 +7,7 @@ from msgspec import structs
 
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import TrialResult
+from skillprobe_schema.evidence import Turn
 from skillprobe_schema.storage import map_text
 
 MAX_RESPONSE = 100_000
@@ -29,7 +30,14 @@ _FREE_TEXT = frozenset(
         "evidence",
         "notes",
         "redated",
+        "opened_files",
         "touched",
+        "prompt",
+        "options",
+        "answer",
+        "args",
+        "stdin",
+        "breach",
     }
 )
 
@@ -57,6 +65,8 @@ def for_report(result: TrialResult) -> TrialResult:
         fault=result.fault and structs.replace(result.fault, message=shorten(result.fault.message)),
         messages=[structs.replace(item, text=shorten(item.text)) for item in result.messages],
         changes=[structs.replace(item, diff=item.diff and shorten(item.diff)) for item in result.changes],
+        dialogue=[_shortened_turn(turn) for turn in result.dialogue],
+        asked=[structs.replace(item, text=shorten(item.text)) for item in result.asked],
         tool_calls=[
             structs.replace(
                 call,
@@ -65,8 +75,23 @@ def for_report(result: TrialResult) -> TrialResult:
             )
             for call in result.tool_calls
         ],
+        stub_calls=[
+            structs.replace(
+                call,
+                args=[shorten(arg) for arg in call.args],
+                stdin=call.stdin and shorten(call.stdin),
+                input=map_text(call.input, shorten),
+                result=shorten(call.result),
+            )
+            for call in result.stub_calls
+        ],
         checks=[structs.replace(c, message=shorten(c.message), found=shorten(c.found)) for c in result.checks],
     )
+
+
+def _shortened_turn(turn: Turn) -> Turn:
+    changes = [structs.replace(item, diff=item.diff and shorten(item.diff)) for item in turn.changes]
+    return structs.replace(turn, prompt=shorten(turn.prompt), output=shorten(turn.output), changes=changes)
 
 
 def shorten(text: str, limit: int = MAX_DETAIL) -> str:

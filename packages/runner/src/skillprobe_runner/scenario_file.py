@@ -8,18 +8,21 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from skillprobe_runner.locations import Locator, nearest_skill
+from skillprobe_runner.stubs.checks import StubPattern
+from skillprobe_runner.stubs.entries import StubsEntry
 from skillprobe_sandbox.sandbox import WORKDIR_NAME
 from skillprobe_schema import Check, Regex, paths
+from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Text
 from skillprobe_schema.decoding import Decoder
 from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
-from skillprobe_schema.settings import Positive, Seconds, Share
+from skillprobe_schema.scenario import Fixture, Scenario, Scoring, ScriptedReply
+from skillprobe_schema.settings import Positive, Seconds, Settings, Share
 from skillprobe_schema.skills import Plugin, Skill
 
 _RESERVED_VARIABLES = ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "TMPDIR", "PWD")
-_TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script")
+_TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script", "turns")
 
 
 def fixture_path(typed: str) -> str:
@@ -95,6 +98,14 @@ class ReplayEntry(Struct):
     ignore: Annotated[tuple[Regex, ...], _about("Parts of tool results that may differ from the recording.")] = ()
 
 
+class TurnEntry(Struct):
+    shorthand = "prompt"
+    prompt: Prompt
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1), _about("On this turn alone.")] = field(
+        name="assert", default=()
+    )
+
+
 class ScenarioFile(Struct, kw_only=True):
     """One test of a skill."""
 
@@ -108,6 +119,7 @@ class ScenarioFile(Struct, kw_only=True):
     rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
     plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None
     fixture: FixtureEntry = field(default_factory=FixtureEntry)
+    stubs: StubsEntry = field(default_factory=StubsEntry)
     env: dict[VariableName, Argument] = {}
     pass_env: Annotated[tuple[VariableName, ...], _about("Variables to pass through, redacted.")] = ()
     tools: ToolsEntry = field(default_factory=ToolsEntry)
@@ -117,9 +129,12 @@ class ScenarioFile(Struct, kw_only=True):
     timeout: Seconds | None = None
     background_wait: Annotated[Seconds, _about("How long a finished agent's background commands may run on.")] = 20
     min_pass_rate: Share | None = None
-    prompt: Prompt
-    checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert")
+    prompt: Prompt = ""
+    turns: Annotated[tuple[TurnEntry, ...], Meta(min_length=1), _about("The user's messages, after `prompt`.")] = ()
+    answers: Annotated[tuple[Answer, ...], _about("To the agent's questions and requests for permission.")] = ()
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert", default=())
     script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
+    prompt_without_skill: Annotated[Text | None, _about("The prompt of the run without the skill.")] = None
     replay: ReplayEntry = field(default_factory=ReplayEntry)
 
 
@@ -162,9 +177,14 @@ class _Builder:
         skill, root = self._skill(plugins), self._document.root
         rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
         fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
+        self._check_stub_names()
+        self._require_prompt_and_checks()
         if any(problem.severity == "error" for problem in self._decoder.problems):
             return None
         file = ScenarioFile(**self._given)
+        turns = [*([TurnEntry(file.prompt)] if file.prompt else []), *file.turns]
+        of_turns = [(check, Scoring(turn=number)) for number, turn in enumerate(turns, 1) for check in turn.checks]
+        checks = [*of_turns, *((check, Scoring()) for check in file.checks)]
         own = {"max_turns": file.max_turns, "timeout": file.timeout, "min_pass_rate": file.min_pass_rate}
         return Scenario(
             name=file.name or self._document.path.stem,
@@ -177,18 +197,42 @@ class _Builder:
             rivals=rivals,
             plugins=plugins,
             fixture=fixture,
+            stubs=file.stubs.build(),
             env=file.env,
             pass_env=file.pass_env,
             allow_tools=file.tools.allow,
             deny_tools=file.tools.deny,
             network=file.network,
             background_wait=file.background_wait,
-            prompt=file.prompt,
-            checks=file.checks,
+            prompt=turns[0].prompt,
+            follow_ups=tuple(turn.prompt for turn in turns[1:]),
+            answers=file.answers,
+            checks=tuple(check for check, _ in checks),
+            scoring=tuple(scoring for _, scoring in checks) if of_turns else (),
+            defaults=_limits_for(len(turns)),
+            prompt_without_skill=file.prompt_without_skill,
             script=file.script,
             replay_ignore=file.replay.ignore,
             settings={k: v for k, v in {**own, "model": file.model and (file.model,)}.items() if v is not None},
         )
+
+    def _check_stub_names(self) -> None:
+        if self._document.root.get("stubs") and "stubs" not in self._given:
+            return
+        names = self._given.get("stubs", StubsEntry()).build().names
+        of_turns = (check for turn in self._given.get("turns", ()) for check in turn.checks)
+        for check in (*of_turns, *self._given.get("checks", ())):
+            if isinstance(check, StubPattern) and (mistake := check.mistake(names)):
+                self._decoder.error(self._line("assert"), f"`{check.type}`: {mistake}")
+
+    def _require_prompt_and_checks(self) -> None:
+        root, turns = self._document.root, self._given.get("turns")
+        if not isinstance(root.value, dict) or (turns is None and "turns" in root.value):
+            return
+        told = " ".join(problem.message for problem in self._decoder.problems)
+        for key, in_turns in (("prompt", turns), ("assert", any(turn.checks for turn in turns or ()))):
+            if not (key in root.value or in_turns or f"`{key}`" in told or "Did you mean `turns`" in told):
+                self._decoder.error(root.line, f"`the scenario` needs the key `{key}`")
 
     def _plugins(self) -> tuple[Plugin, ...]:
         typed = self._given.get("plugin")
@@ -210,6 +254,12 @@ class _Builder:
 
     def _line(self, *keys: str) -> int:
         return line_of(self._document.root, *keys)
+
+
+def _limits_for(turns: int) -> dict[str, Any]:
+    """The limits cover the whole conversation, so by default they grow with it."""
+    usual = Settings()
+    return {"max_turns": usual.max_turns * turns, "timeout": usual.timeout * turns} if turns > 1 else {}
 
 
 def find_rivals(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from skillprobe_runner.stubs.installation import Installation
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import fix_dates
 from skillprobe_schema import Trial, Unmeasured
@@ -16,7 +17,9 @@ _GIT_COMMIT = (
 )
 
 
-def stage(trial: Trial, agent: Agent, workspace: Workspace, checkpoint: Callable[[], None]) -> None:
+def stage(
+    trial: Trial, agent: Agent, workspace: Workspace, stubs: Installation, checkpoint: Callable[[], None]
+) -> None:
     """`checkpoint` raises once the trial has been stopped."""
     scenario = trial.scenario
     try:
@@ -24,16 +27,23 @@ def stage(trial: Trial, agent: Agent, workspace: Workspace, checkpoint: Callable
     except (OSError, SandboxError) as error:
         raise Unmeasured("crash", f"the fixture could not be set up: {error}") from None
     fix_dates(workspace.home)
-    commands = [*([_GIT_COMMIT] if scenario.fixture.git else []), *scenario.fixture.setup]
-    for command in commands:
+
+    def run(command: str, name: str) -> None:
         checkpoint()
         result = workspace.run(command, timeout=trial.settings.timeout)
         checkpoint()
-        name = "`fixture.git`" if command is _GIT_COMMIT else f"the set-up command `{command}`"
         if result.timed_out:
             raise Unmeasured("timeout", f"{name} had not ended after {trial.settings.timeout:g} s")
         if result.exit_code:
             raise Unmeasured("crash", f"{name} failed with exit code {result.exit_code}:\n{result.output}")
+
+    # Before the stubs, since git may be one of them.
+    if scenario.fixture.git:
+        run(_GIT_COMMIT, "`fixture.git`")
+    stubs.install()
+    for command in scenario.fixture.setup:
+        run(command, f"the set-up command `{command}`")
+    stubs.begin_run()
 
 
 def skill_folder(skill: Skill, scenario: Scenario, agent: Agent) -> str:

@@ -99,6 +99,10 @@ class Sandbox:
     def install_skill(self, source: Path, name: str | None = None, *, exclude: frozenset[Path] = frozenset()) -> Path:
         return self.copy(source, f"home:.claude/skills/{name or Path(source).resolve().name}", exclude=exclude)
 
+    def put_first_on_path(self, folder: Path) -> None:
+        """One of the sandbox's own folders, for every command from now on."""
+        self._env["PATH"] = os.pathsep.join([self.inside(folder), self._env["PATH"]])
+
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.workdir, self.home)
 

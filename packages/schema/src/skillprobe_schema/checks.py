@@ -9,6 +9,7 @@ from skillprobe_schema import paths, patterns
 from skillprobe_schema.evidence import Change, Message, Rerun, ToolCall
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
+from skillprobe_schema.stubs import StubCall
 
 T = TypeVar("T")
 
@@ -105,6 +106,8 @@ class Context(Struct, kw_only=True):
     messages: Sequence[Message] = ()
     redated: Sequence[str] = ()
     rerun: Rerun | None = None
+    stub_names: Sequence[str] = ()
+    stub_calls: Sequence[StubCall] = ()
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from skillprobe_schema.problems import Fault
+from skillprobe_schema.stubs import StubCall
 
 Origin = Literal["live", "replay", "scripted"]
 Listing = Literal["whole", "cut", "dropped", "unlisted"]
@@ -73,6 +74,7 @@ class Turn(Struct, kw_only=True):
     """The slice of the trial's tool calls that it made."""
     messages: tuple[int, int]
     """The slice of the trial's messages that belong to it."""
+    stub_calls: tuple[int, int]
     turns: int
     """Model calls of the main thread."""
     skills_used: list[str]
@@ -99,6 +101,8 @@ class Transcript(Struct, kw_only=True):
     tool_calls: list[ToolCall] = []
     messages: list[Message] = []
     skills_used: list[str] = []
+    opened_files: list[str] | None = None
+    """Those files of the skill under test that anything opened. None where that cannot be told."""
     turns: int = 0
     """Model calls of the main thread."""
     model: str | None = None
@@ -117,6 +121,7 @@ class Evidence(Transcript, kw_only=True):
     redated: list[str] = []
     """Workdir files that were given a new date, but hold the same bytes."""
     rerun: Rerun | None = None
+    stub_calls: list[StubCall] = []
     dialogue: list[Turn] = []
     """The turns that ended, if the scenario has several."""
     asked: list[Asked] = []

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Check, Text
@@ -11,6 +11,7 @@ from skillprobe_schema.findings import SequentialTest
 from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.storage import slug
+from skillprobe_schema.stubs import Stubs
 
 
 class ScriptedCall(Struct, frozen=True):
@@ -62,6 +63,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     withheld: frozenset[Path] = frozenset()
     """Test files inside the skills' folders. They hold the answers, so they are not installed."""
     fixture: Fixture = Fixture()
+    stubs: Stubs = field(default_factory=Stubs)
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()
     allow_tools: tuple[str, ...] | None = None
@@ -74,6 +76,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     follow_ups: tuple[str, ...] = ()
     """The user's further messages, each sent once the agent has answered the one before."""
     answers: tuple[Answer, ...] = ()
+    prompt_without_skill: str | None = None
     checks: tuple[Check, ...]
     scoring: tuple[Scoring, ...] = ()
     """One for each check, or none."""
@@ -132,6 +135,8 @@ class Trial(Struct, frozen=True, kw_only=True):
     repeat: int = 1
     settings: Settings
     sequential: SequentialTest | None = None
+    recorded_as: str | None = None
+    """The id of another trial, whose cassette this one replays."""
 
     @property
     def case(self) -> tuple[str, str, str | None]:

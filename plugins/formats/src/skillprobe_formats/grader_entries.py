@@ -16,7 +16,7 @@ from skillprobe_schema.scenario import Scoring
 from skillprobe_schema.settings import Count
 
 _VOTES = 3
-_SEEN_WITH = {"last_message": "response", "trace": "transcript", "files": "changes"}
+_SEEN_WITH = {"last_message": "response", "trace": "transcript", "files": "created", "mock_calls": "stub_calls"}
 
 
 class UnsupportedError(Exception):
@@ -72,6 +72,10 @@ class ToolUsed(Grader, kw_only=True):
     max: Count | None = None
 
     def checks(self, reader: Reader, node: Node, body: str) -> list[Check]:
+        if not self.min and self.max is None:
+            reader.warn(
+                node, "a `tool_used` grader with `min: 0` and no `max` cannot fail. For no calls, add `max: 0`."
+            )
         return [ToolCount(Call(self.tool, self.input_match), self.min, self.max)]
 
     def is_about_the_plugin(self) -> bool:
@@ -133,15 +137,20 @@ def read_grader(reader: Reader, node: Node, body: str = "", name: str | None = N
     except ValueError as error:
         reader.error(node, f"a `{kind}` grader: {error}")
         return []
-    compared = grader.arm == "both" if grader.arm else not grader.is_about_the_plugin()
+    is_about_the_plugin = grader.is_about_the_plugin() or any(map(grades_mock_calls, checks))
+    compared = grader.arm == "both" if grader.arm else not is_about_the_plugin
     return [(check, Scoring(grader.name or name, grader.weight, compared)) for check in checks]
+
+
+def grades_mock_calls(check: Check) -> bool:
+    return (
+        check.target == "mock_calls" if isinstance(check, RegexGrader) else "stub_calls" in getattr(check, "sees", ())
+    )
 
 
 def _target(target: str | FileTarget) -> str:
     if isinstance(target, FileTarget):
         return target.path
-    if target == "mock_calls":
-        raise UnsupportedError("it grades `mock_calls`, and MCP mocks are not supported")
     if target not in _SEEN_WITH:
         raise ValueError(f"unknown target `{target}`. {suggest(target, _SEEN_WITH)}")
     return target

@@ -10,7 +10,12 @@ from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.patterns import compile_js, run_bounded
 from skillprobe_schema.storage import compact_json
 
-_SOURCES = {"last_message": "the response", "trace": "the trace", "files": "the list of created files"}
+_SOURCES = {
+    "last_message": "the response",
+    "trace": "the trace",
+    "files": "the list of created files",
+    "mock_calls": "the list of mock calls",
+}
 
 
 class RegexGrader(Check, frozen=True):
@@ -39,6 +44,9 @@ class RegexGrader(Check, frozen=True):
     def _text(self, context: Context) -> str | None:
         if self.target == "trace":
             return "\n".join(map(compact_json, _trace(context)))
+        if self.target == "mock_calls":
+            calls = ({"tool": call.name, "input": call.input, "output": call.result} for call in context.stub_calls)
+            return "\n".join(map(compact_json, calls))
         if self.target == "files":
             return "\n".join(path.removeprefix("ws:") for path in _created(context))
         return context.output if self.target == "last_message" else file_text(context, self.target)

@@ -9,7 +9,8 @@ from typing import Annotated, ClassVar, TypeVar
 
 from msgspec import Meta, structs
 
-from skillprobe_formats.grader_entries import UnsupportedError, read_grader
+from skillprobe_formats.grader_entries import UnsupportedError, grades_mock_calls, read_grader
+from skillprobe_formats.mocks import Mocks
 from skillprobe_formats.reading import Entry, Reader, inside, items_of, keys_of
 from skillprobe_runner.discovery import CASE_FILE, PROMPT_FILE
 from skillprobe_runner.locations import PLUGIN_MANIFEST, is_skill, nearest_skill, read_plugin
@@ -22,6 +23,7 @@ from skillprobe_schema.extensions import LoadContext, Loader
 from skillprobe_schema.scenario import Fixture, Scenario, Scoring
 from skillprobe_schema.settings import Positive, Seconds
 from skillprobe_schema.skills import Plugin, Skill
+from skillprobe_schema.stubs import Stubs
 
 E = TypeVar("E", bound=Entry)
 
@@ -86,8 +88,7 @@ class _Builder:
     def build(self) -> Scenario | None:
         case, graders, fixture = self._case(), list(self._graders()), self._fixture()
         skill, plugins = self._subject(case)
-        if any((folder / "mocks").is_dir() for folder in self._suite_folders()):
-            self._obstacles.append("it has MCP `mocks/`, which are not supported")
+        stubs = self._mocks(plugins, [check for check, _ in graders])
         skip = "; ".join(dict.fromkeys(self._obstacles)) or None
         if skip:
             self._reader.warn(self._root, f"the case is skipped: {skip}")
@@ -102,6 +103,7 @@ class _Builder:
             plugins=plugins,
             withheld=self._withheld(skill, plugins),
             fixture=fixture,
+            stubs=stubs,
             env=case.env or {},
             allow_tools=case.allowed_tools or (),
             prompt=case.prompt or "",
@@ -140,6 +142,16 @@ class _Builder:
                 yield from read_grader(*source)
             except UnsupportedError as error:
                 self._obstacles.append(str(error))
+
+    def _mocks(self, plugins: tuple[Plugin, ...], checks: list[Check]) -> Stubs:
+        try:
+            stubs = Mocks(self._reader, self._markdown).read(self._suite_folders(), plugins)
+        except UnsupportedError as error:
+            self._obstacles.append(str(error))
+            return Stubs()
+        if not stubs and any(map(grades_mock_calls, checks)):
+            self._obstacles.append("it grades `mock_calls`, but has no mocks that could be called")
+        return stubs
 
     def _fixture(self) -> Fixture:
         context = self._section("context", Surroundings) or Surroundings()

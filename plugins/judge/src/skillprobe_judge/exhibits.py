@@ -6,8 +6,9 @@ from typing import Literal
 from skillprobe_schema import Context, Unmeasured
 from skillprobe_schema.evidence import Change, ToolCall
 from skillprobe_schema.storage import compact_json
+from skillprobe_schema.stubs import StubCall
 
-Sight = Literal["prompt", "response", "transcript", "changes"]
+Sight = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
 
 MAX_CHARACTERS = 400_000
 
@@ -22,9 +23,14 @@ class Exhibits:
             self._add("the user's prompt", context.prompt)
         if "transcript" in sees:
             self._add("the transcript", "\n\n".join(_transcript(context)))
+        if "stub_calls" in sees:
+            self._add("the calls that stand-ins received", "\n\n".join(map(_stub_call, context.stub_calls)) or "[none]")
         if "response" in sees:
             self._add("the agent's final response", context.output)
         shown = [path for pattern in files for path in self._add_files(pattern)]
+        if "created" in sees:
+            added = [change.path for change in context.changes if change.kind == "added" and not change.exempt]
+            self._add("the names of the files that the agent created", "\n".join(added) or "[none]")
         if "changes" in sees:
             changes = [self._change(change, shown) for change in context.changes if not change.exempt]
             self._add("the files that the agent changed", "\n\n".join(changes) or "[none]")
@@ -76,6 +82,11 @@ def _transcript(context: Context) -> Iterator[str]:
         told = max(told, message.after_calls)
         yield f"[{message.role}]\n{message.text}"
     yield from map(_call, calls[told:])
+
+
+def _stub_call(call: StubCall) -> str:
+    stdin = f"\n[stdin]\n{call.stdin}" if call.stdin else ""
+    return f"[call] {call}{stdin}\n[{'failed' if call.failed else 'result'}]\n{call.result}"
 
 
 def _call(call: ToolCall) -> str:

@@ -10,6 +10,7 @@ from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.results import ScenarioResult
 from skillprobe_schema.storage import compact_json, map_text
+from skillprobe_schema.stubs import StubCall
 
 
 class Cell(NamedTuple):
@@ -65,11 +66,14 @@ def _trial(trial: TrialResult, *, is_open: bool) -> dict[str, Any]:
         "title": account.trial_title(trial),
         "status": trial.status,
         "open": is_open,
-        "message": "" if trial.checks and not trial.fault else trial.message,
+        "message": ""
+        if trial.checks and not trial.fault and all(call.answer for call in trial.stub_calls)
+        else trial.message,
         "facts": _facts(trial),
         "warnings": trial.warnings,
         "checks": msgspec.to_builtins(trial.checks),
         "timeline": _timeline(trial),
+        "stub_calls": [_stub_call(call) for call in trial.stub_calls],
         "changes": msgspec.to_builtins(trial.changes),
     }
 
@@ -102,6 +106,16 @@ def _timeline(trial: TrialResult) -> list[dict[str, Any]]:
     if trial.rerun:
         steps.append({"kind": "second run", "text": trial.rerun.output})
     return steps
+
+
+def _stub_call(call: StubCall) -> dict[str, Any]:
+    return {
+        "kind": "tool",
+        "title": text.one_line(f"{'unanswered: ' * (call.answer is None)}{call}"),
+        "failed": call.failed,
+        "input": [["call", str(call)], *([["stdin", call.stdin]] if call.stdin else [])],
+        "result": call.result,
+    }
 
 
 def _call(call: ToolCall) -> dict[str, Any]:

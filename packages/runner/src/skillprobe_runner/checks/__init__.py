@@ -1,6 +1,7 @@
 """The built-in assertions."""
 
 from skillprobe_runner.checks import actions, files, response
+from skillprobe_runner.stubs.checks import StubCalled, StubNotCalled
 from skillprobe_schema import Check
 
 BUILT_IN: tuple[type[Check], ...] = (
@@ -21,4 +22,6 @@ BUILT_IN: tuple[type[Check], ...] = (
     actions.SkillUsed,
     actions.SkillNotUsed,
     actions.MaxTurnsUsed,
+    StubCalled,
+    StubNotCalled,
 )

@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from skillprobe_agents.child import Child, find_program
@@ -35,6 +35,10 @@ class ClaudeCode(Agent):
     guarded_paths = tuple(f"home:.claude/{name}" for name in _GUARDED)
     id_patterns = (r"\b(a[0-9a-f]{16})\b", r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b")
     accepts_login = True
+    holds_dialogues = True
+    asks_questions = True
+    asks_permission = True
+    loads_mcp_servers = True
     answers_for = "anthropic"
     model_aliases = ("haiku", "sonnet", "opus")
 
@@ -58,6 +62,10 @@ class ClaudeCode(Agent):
         plugins = [job.workspace.path(self.plugin_folder(plugin)) for plugin in job.trial.scenario.plugins]
         child = Child(job.workspace, launch.command(self._program, job, plugins), launch.environment(job))
         return Conversation(child, job).hold()
+
+    def is_own_call(self, command: str, variables: Collection[str]) -> bool:
+        """It asks git about the workdir. Only its tools and hooks are given one of these variables."""
+        return command == "git" and {"CLAUDECODE", "CLAUDE_PROJECT_DIR"}.isdisjoint(variables)
 
     def answer(self, inquiry: Inquiry) -> Transcript:
         return answering.answer(self._program, inquiry)

@@ -39,6 +39,9 @@ def command(program: Path, job: Job, plugins: Sequence[Path]) -> list[str]:
         prompt_file = workspace.tmp / "claude-system-prompt.txt"
         prompt_file.write_text(job.trial.scenario.system_prompt, encoding="utf-8")
         argv.append(f"--append-system-prompt-file={workspace.inside(prompt_file)}")
+    if job.mcp_servers:
+        # Strict, so that no real server starts in a stub's place.
+        argv += ["--strict-mcp-config", f"--mcp-config={_mcp_config(job)}"]
     if job.model:
         argv.append(f"--model={job.model}")
     return argv + [f"--plugin-dir={workspace.inside(plugin)}" for plugin in plugins]
@@ -56,12 +59,18 @@ def environment(job: Job) -> dict[str, str]:
     return env | {"ANTHROPIC_BASE_URL": job.endpoint.url, job.endpoint.variable: job.endpoint.token}
 
 
+def _mcp_config(job: Job) -> str:
+    servers = {server.name: {"command": server.command[0], "args": server.command[1:]} for server in job.mcp_servers}
+    return json.dumps({"mcpServers": servers})
+
+
 def _settings(job: Job) -> dict[str, Any]:
     scenario, workspace = job.trial.scenario, job.workspace
     home = Path(workspace.inside(workspace.home))
     allowed = _ORDINARY_TOOLS if scenario.allow_tools is None else scenario.allow_tools
+    stubs = [f"mcp__{server.name}__{tool}" for server in job.mcp_servers for tool in server.tools]
     own_files = [f"Read(~/.claude/{folder}/**)" for folder in ("skills", "plugins-under-test")]
-    settings: dict[str, Any] = {"permissions": {"allow": ["Skill", *own_files, *allowed]}}
+    settings: dict[str, Any] = {"permissions": {"allow": ["Skill", *own_files, *stubs, *allowed]}}
     if scenario.should_trigger is not None:
         settings = read_only_settings(workspace, own_files)
     settings["permissions"]["deny"] = [*_PLAN_TOOLS, *scenario.deny_tools]

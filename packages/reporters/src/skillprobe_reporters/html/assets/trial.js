@@ -29,7 +29,7 @@ function criterion(finding) {
 
 function check(result) {
   const measured = result.status === "pass" || result.status === "fail";
-  return make("li", "", badge(result.status), " ", make("code", "", result.type), result.label && ` ${result.label}`,
+  return make("li", "", badge(result.status), result.turn ? ` turn ${result.turn}: ` : " ", make("code", "", result.type), result.label && ` ${result.label}`,
     !(measured && result.expected) && labelled(result.reason ?? "why", result.message),
     result.status === "pass" ? make("span", "muted", ` ${result.expected}`) : labelled("expected", result.expected),
     labelled("found", result.found),
@@ -59,6 +59,7 @@ function trialBody(trial) {
     ...trial.warnings.map((warning) => make("p", "note unsure", warning)),
     ...part("Checks", trial.checks.map(check), "checks"),
     ...part("Timeline", trial.timeline.map(step), "timeline"),
+    ...(trial.stub_calls.length ? part("Stub calls", trial.stub_calls.map(step), "timeline") : []),
     ...part("Changed files", trial.changes.filter((item) => !item.exempt).map(change), "changes"),
     exempt.length && folded(make("span", "muted", `Caches and the agent's own files: ${exempt.length}`), () => make("ol", "", exempt.map(change)), false),
   ];

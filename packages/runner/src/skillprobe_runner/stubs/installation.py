@@ -1,0 +1,96 @@
+"""Put a scenario's stubs into a workspace, and collect what they received."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from skillprobe_runner.stubs import client
+from skillprobe_runner.stubs.switchboard import Switchboard
+from skillprobe_sandbox.processes import BARE_PYTHON
+from skillprobe_schema.agents import Agent, McpServer, Workspace
+from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.problems import Fault
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.stubs import Stubs
+
+# A login shell takes its PATH from /etc/profile, and then reads these.
+_MADE_PROFILES = (".profile", ".zlogin")
+_OTHER_PROFILES = (".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zshrc")
+
+
+def unsupported(stubs: Stubs, agent: Agent) -> str | None:
+    if stubs and not agent.has_tools:
+        return f"the agent `{agent.name}` has no tools, so it cannot call stubs"
+    if stubs.tools and not agent.loads_mcp_servers:
+        return f"the agent `{agent.name}` cannot load stub MCP servers"
+    return "stubs do not work on Windows, outside WSL" if stubs and sys.platform == "win32" else None
+
+
+def programs(stubs: Stubs) -> list[Path]:
+    return [Path(BARE_PYTHON[0])] if stubs else []
+
+
+class Installation:
+    def __init__(self, scenario: Scenario, agent: Agent, workspace: Workspace) -> None:
+        self._stubs, self._workspace = scenario.stubs, workspace
+        self._switchboard = Switchboard(scenario, agent.is_own_call)
+        # Outside HOME, so no write of the run's; hidden, so that `rm -r $TMPDIR/*` spares it.
+        self._folder = workspace.tmp / ".stubs"
+        self._bin = self._folder / "bin"
+        self._client = (*BARE_PYTHON, workspace.inside(self._folder / "client.py"))
+
+    @property
+    def servers(self) -> tuple[McpServer, ...]:
+        return tuple(
+            McpServer(
+                name=server,
+                command=(*self._client, "mcp", server),
+                tools=tuple(tool.name for tool in self._stubs.tools if tool.server == server),
+            )
+            for server in self._stubs.servers
+        )
+
+    def install(self) -> None:
+        if not self._stubs:
+            return
+        self._bin.mkdir(parents=True)
+        (self._folder / "client.py").write_bytes(Path(client.__file__).read_bytes())
+        for name in self._stubs.commands:
+            script = self._bin / name
+            script.write_text(f'#!/bin/sh\nexec {shlex.join([*self._client, "command", name])} "$@"\n', "utf-8")
+            script.chmod(0o755)
+        self._switchboard.open(self._folder)
+        self._workspace.put_first_on_path(self._bin)
+        self._extend_profiles()
+
+    def begin_run(self) -> None:
+        """Set-up commands may have called stubs, and written profiles of their own."""
+        self._switchboard.take_calls()
+        self._extend_profiles()
+
+    @property
+    def calls_so_far(self) -> int:
+        return self._switchboard.call_count
+
+    def end_run(self, evidence: Evidence) -> None:
+        evidence.stub_calls = self._switchboard.take_calls()
+        if evidence.fault is None:
+            evidence.fault = self._switchboard.fault or self._absence()
+
+    def close(self) -> None:
+        self._switchboard.close()
+
+    def _absence(self) -> Fault | None:
+        needed = [self._folder / "client.py", self._folder / client.SOCKET_NAME] if self._stubs else []
+        if not all(path.exists() for path in (*needed, *(self._bin / name for name in self._stubs.commands))):
+            return Fault("crash", "the run deleted its stubs, so later calls may have reached the real programs")
+        unloaded = [server for server in self._stubs.servers if server not in self._switchboard.listed]
+        return Fault("crash", f"the agent did not load the stub MCP server `{unloaded[0]}`") if unloaded else None
+
+    def _extend_profiles(self) -> None:
+        line = f'\nexport PATH={shlex.quote(self._workspace.inside(self._bin))}:"$PATH"\n'.encode()
+        for name in (*_MADE_PROFILES, *_OTHER_PROFILES) if self._stubs.commands else ():
+            file = self._workspace.path(f"home:{name}")
+            text = file.read_bytes() if file.is_file() else b""
+            if (file.is_file() or name in _MADE_PROFILES) and not text.endswith(line):
+                self._workspace.write(f"home:{name}", text + line)
