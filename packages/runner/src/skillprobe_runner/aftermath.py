@@ -30,6 +30,12 @@ def exemption(path: str, agent: Agent) -> Literal["cache", "agent"] | None:
     return "agent" if is_own and not any(paths.covers(prefix, path) for prefix in agent.guarded_paths) else None
 
 
+def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
+    parents = {path.rpartition("/")[0] for path in snapshot.items}
+    folders = (path for path, item in snapshot.items.items() if item.kind == "folder" and path.startswith("ws:"))
+    return [path for path in folders if path not in parents and path not in missing_from.items]
+
+
 class Watch:
     """Made just before the agent starts."""
 
@@ -47,9 +53,15 @@ class Watch:
         entries = {path: self._entry(path, item) for path, item in self.after.items.items()}
         return changes, Files(entries, self.read, self._agent.own_paths)
 
+    def start_over(self) -> None:
+        """Count changes from the last `finish` on."""
+        self._before, self._old_texts = self.after, self._remember(self.after)
+
     def redated(self) -> list[str]:
+        """What `changes` leaves out of the workdir: files with only a new date, and empty folders that came or went."""
         before = self._before.items
-        return [
+        folders = [*_empty_folders(self._before, self.after), *_empty_folders(self.after, self._before)]
+        return [path for path in folders if not exemption(f"{path}/any", self._agent)] + [
             path
             for path, item in self.after.items.items()
             if item.kind == "file" and path.startswith("ws:") and path in before and before[path][:3] == item[:3]

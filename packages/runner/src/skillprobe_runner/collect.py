@@ -69,7 +69,7 @@ def _load(candidate: Candidate, context: LoadContext, registry: Registry) -> Col
         return Collection([], error.problems if candidate.named or looks_like_a_test(candidate.path) else [])
     loader = _loader_of(document, registry) or (registry.loaders[-1] if candidate.named else None)
     if loader is None:
-        return Collection([], [])
+        return Collection([], list(_if_overlooked(document)))
     try:
         scenarios = loader.load(document, context)
     except InputError as error:
@@ -80,6 +80,14 @@ def _load(candidate: Candidate, context: LoadContext, registry: Registry) -> Col
         )
     is_flawed = any(problem.severity == "error" for problem in document.problems)
     return Collection([] if is_flawed else scenarios, document.problems + context.problems)
+
+
+def _if_overlooked(document: Document) -> Iterator[Problem]:
+    path = document.path
+    is_case = path.name in (CASE_FILE, PROMPT_FILE) and path.parent.parent.name == "evals" and document.root.value
+    if is_case or (path.parent.name == "evals" and looks_like_a_test(path)):
+        message = "this looks like a test, but is in no known format, so it is not run"
+        yield Problem(severity="warning", file=str(path), message=message)
 
 
 def _read(path: Path) -> Document:

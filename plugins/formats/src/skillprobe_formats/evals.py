@@ -135,6 +135,8 @@ def _checks(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[Check
     checks = [*_activation(reader, node, case, skill), *(item for item in read if isinstance(item, Check))]
     if criteria:
         checks += reader.judge(node, criteria=tuple(criteria), reference=reference, sees=_JUDGE_SEES)
+    elif reference:
+        reader.warn(node, "`expected_output` is not checked in a case whose other checks need no judge")
     if not checks and not read:
         reader.error(node, "the case has nothing to check. Give it `expectations` or `expected_output`.")
     return tuple(checks)

@@ -41,8 +41,9 @@ class TriggerLoader(Loader):
         keys = set().union(keys_of(holder), *map(keys_of, items_of(holder)))
         if "should_trigger" in keys:
             return "query" in keys or not keys & _GRADED_KEYS
-        # With its label misspelt throughout, only the name tells it from other lists of queries.
-        return "query" in keys and "trigger" in document.path.stem
+        labels = [key for key in keys if key.lower().startswith("should")]
+        # With its label misspelt throughout, only the word tells it from other lists of queries.
+        return "query" in keys and any("trigger" in name.lower() for name in (document.path.stem, *labels))
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader, root = Reader(document, context), document.root

@@ -1,9 +1,10 @@
-"""Other tools' test files, judged by other providers, and what becomes of their recordings."""
+"""Other tools' test files: who judges them, on what, and what becomes of their recordings."""
 
 import json
 
 import pytest
 
+from support.model import bash
 from support.project import KEY
 from support.vendors import GEMINI_KEY, OPENAI_KEY, Vendors
 
@@ -58,3 +59,18 @@ def test_prune_keeps_what_was_recorded_for_another_skill_or_beside_other_files(p
     (project.root / "skills/notes/tests/gone.yml").unlink()
     assert project.run("skills/notes/tests/a.yml", "--mode=refresh", "--prune").code == 0
     assert [path.parent.name for path in recorded if not path.exists()] == ["gone"] * 4
+
+
+def test_an_empty_folder_changes_the_tree_and_a_focus_on_files_shows_only_new_names(project, model):
+    project.skill()
+    commands = {"MAKES": "mkdir made", "CACHES": "mkdir __pycache__", "WRITES": "echo CONTENTS > new.md"}
+    for name, command in commands.items():
+        model.play(bash(command), "Done.", when=name)
+    model.play(says("pass"), when="the names of the files")
+    case = {"skill": "notes", "expect": {"projectTreeUnchanged": True}}
+    cases = [case | {"name": name, "prompt": name} for name in ("MAKES", "CACHES")]
+    project.write("skills/notes/evals/cases.json", json.dumps(cases))
+    project.write("skills/notes/evals/names/prompt.md", "---\nruns: 1\nallowed_tools: [Bash]\n---\nWRITES")
+    project.write("skills/notes/evals/names/graders/a.md", "---\ntype: llm\nfocus: files\n---\nIt made a file")
+    assert project.run("skills").statuses == {"MAKES": "fail", "CACHES": "pass", "names": "pass"}
+    assert ("new.md" in model.requests[-1].heard, "CONTENTS" in model.requests[-1].heard) == (True, False)
