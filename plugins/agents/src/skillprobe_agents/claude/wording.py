@@ -35,7 +35,8 @@ _IN_REMINDER, _IN_CONTEXT = (
 )
 _NUMBERED_LINE = re.compile(r"^ *\d+[\t→].*", re.MULTILINE)
 _MCP_TOOL = re.compile(r"^mcp__\S+(?: [0-9a-f]+)?$", re.MULTILINE)
-_RM_GUARD = re.compile(r"(?<=/\.claude/rm-guard/)[0-9a-f]{32}")
+# In some runs it puts a folder of its own at the front of PATH.
+_RM_GUARD = re.compile(r"(?<![\w./-])/[\w./-]*/\.claude/rm-guard/[0-9a-f]{32}:")
 _SUBAGENT_LAUNCH = re.compile(r"\AAsync agent launched(?>.*?(agentId: \w+)).*?(output_file: \S+).*", re.DOTALL)
 _SUBAGENT_FRAME = re.compile(
     r"^[ \t]*<tools-used-before-summary>.*\s*|^\[Subagent hand-back\].*\n"
@@ -53,7 +54,7 @@ def without_own_words(heard: Heard) -> list[Heard]:
         text, remarks = "", [text, *remarks]
     if heard.kind == "result" and "agentId: " in text:
         text = _SUBAGENT_FRAME.sub("", _SUBAGENT_LAUNCH.sub(r"\1\n\2", text))
-    text = _RM_GUARD.sub("id", text)
+    text = _RM_GUARD.sub("", text)
     kept = [structs.replace(heard, text=text.rstrip())] if text.strip() or heard.kind == "result" else []
     return kept + [item for remark in remarks for item in _passed_on(remark)]
 
