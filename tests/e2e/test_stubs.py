@@ -70,9 +70,12 @@ def test_a_hidden_unmatched_call_is_an_error_until_a_check_forbids_it(project, m
     project.scenario(stubs={"commands": {"gh": [LIST]}})
     project.use(model)
     model.play(obey, "ok")
-    outcome = project.cli("run", "--confine", "off", env={"PATH": f"{real.parent}:{project.env['PATH']}"})
+    outcome = project.cli(
+        "run", "--confine=off", "--html=page.html", env={"PATH": f"{real.parent}:{project.env['PATH']}"}
+    )
     assert outcome.code == 3, outcome.text
     assert "unanswered: gh pr merge 12" in outcome.text
+    assert "no stub answer matches" in (project.root / "page.html").read_text()
     assert not (project.root / "reached").exists()
 
     project.scenario({"stub_not_called": {"name": "gh", "args": "pr merge *"}}, stubs={"commands": {"gh": [LIST]}})
@@ -115,7 +118,8 @@ def test_mocks_of_plugin_eval_cases_take_the_place_of_the_real_server(project, m
     for case, ticket in (("good", "T1"), ("breach", "X1")):
         document = {"name": case, "runs": 1, "execution": {"prompt": f"ticket {ticket}"}, "graders": [grader]}
         files[f"evals/{case}/case.yaml"] = yaml.safe_dump(document)
-        model.play([tool(name, id=ticket), tool("mcp__plugin_kit_desk__close")], "ok", when=f"ticket {ticket}")
+        search = tool("ToolSearch", query=f"select:{name},mcp__plugin_kit_desk__close")
+        model.play(search, [tool(name, id=ticket), tool("mcp__plugin_kit_desk__close")], "ok", when=f"ticket {ticket}")
     for path, text in files.items():
         project.write(f"kit/{path}", text)
     project.use(model)
@@ -123,9 +127,16 @@ def test_mocks_of_plugin_eval_cases_take_the_place_of_the_real_server(project, m
     assert outcome.statuses == {"breach": "fail", "good": "pass"}, outcome.text
     breach, good = outcome.trials
     assert '`id` must match /^T/, but is "X1"' in breach["message"]
-    assert [(call["result"], call["failed"]) for call in good["tool_calls"]] == [
+    assert [(call["result"], call["failed"]) for call in good["tool_calls"][1:]] == [
         ("case T1: broken", False),
         ("locked", True),
     ]
-    assert "Saved words." in model.requests[0].everything
+    assert "Saved words." in model.requests[-1].everything
     assert not (project.root / "reached").exists()
+
+
+def test_a_check_on_a_misspelt_stub_is_bad_input(project):
+    project.scenario({"stub_not_called": "kubctl"}, stubs={"commands": {"kubectl": []}})
+    outcome = project.cli("validate")
+    assert outcome.code == 2
+    assert "Did you mean `kubectl`?" in outcome.text

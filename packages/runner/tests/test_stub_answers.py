@@ -3,12 +3,14 @@ import pytest
 from skillprobe_runner.stubs.checks import StubCalled, StubNotCalled
 from skillprobe_runner.stubs.commands import wants_stdin
 from skillprobe_runner.stubs.entries import StubsEntry
+from skillprobe_runner.stubs.installation import unsupported
 from skillprobe_runner.stubs.matching import args_fit
 from skillprobe_runner.stubs.tools import answer_tool
 from skillprobe_schema import Context, Unmeasured
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.decoding import Decoder
 from skillprobe_schema.documents import Node
-from skillprobe_schema.stubs import Expectation, StubCall, StubTool, ToolAnswer
+from skillprobe_schema.stubs import Expectation, StubCall, Stubs, StubTool, ToolAnswer
 
 
 def node(value):
@@ -74,6 +76,11 @@ def test_bad_stubs_are_named(stubs, message):
     decoder = Decoder("file")
     assert decoder.decode(node(stubs), StubsEntry, "stubs") is None
     assert message in decoder.problems[0].message
+
+
+def test_an_adapter_must_declare_that_it_loads_mcp_servers():
+    agent = type("Other", (Agent,), {"name": "other"})()
+    assert "`other` cannot load" in unsupported(Stubs(tools=(StubTool(server="s", name="t", answers=()),)), agent)
 
 
 def test_checks_count_calls_and_refuse_what_they_cannot_see():

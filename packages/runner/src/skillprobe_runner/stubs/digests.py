@@ -18,7 +18,7 @@ def offered(stubs: Stubs) -> dict[str, str]:
 
 def answers(stubs: Stubs) -> dict[str, str]:
     """Each with the patterns before it, since one of those could take its calls."""
-    marks = {}
+    marks: dict[str, str] = {}
     for name, given in stubs.commands.items():
         patterns = [structs.replace(answer, stdout="", stderr="", exit_code=0) for answer in given]
         marks |= {_key(name, index + 1): digest([patterns[:index], answer]) for index, answer in enumerate(given)}
