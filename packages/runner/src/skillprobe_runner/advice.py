@@ -30,8 +30,8 @@ def _warning(scenario: Scenario, message: str) -> Problem:
 
 def _passes_untouched(scenario: Scenario) -> bool:
     # A `/name` prompt loads the skill whatever the agent does next.
-    invoked = [skill.name for skill in scenario.skills if scenario.prompt.split()[0][1:] in skill.names]
-    evidence = Evidence(turns=1, skills_used=invoked if scenario.prompt.startswith("/") else [])
+    typed = {prompt.split()[0][1:] for prompt in scenario.prompts if prompt.startswith("/")}
+    evidence = Evidence(turns=1, skills_used=[skill.name for skill in scenario.skills if typed & skill.names])
     context = context_for(scenario, evidence, _Untouched(scenario))
     try:
         return all(check.evaluate(context).passed for check in scenario.checks)

@@ -12,6 +12,7 @@ from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import decide
 from skillprobe_runner.sanitize import for_report
 from skillprobe_runner.store import Run, StoredTrial
+from skillprobe_runner.turn_checks import context_of_turn, without_false_failures
 from skillprobe_schema import Check, Context, Report, TrialResult
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.results import CheckResult, ScenarioResult
@@ -39,8 +40,8 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
         result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
         decide(result)
-    # A comparison with a baseline was of the old verdicts.
-    report.regraded, report.baselines = True, []
+    # Comparisons were of the old verdicts.
+    report.regraded, report.baselines, report.comparisons = True, [], []
     return settle(report)
 
 
@@ -48,24 +49,31 @@ def _regrade_trial(
     result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, column: ScenarioResult
 ) -> TrialResult:
     min_score, agent = column.min_score, registry.agents.get(column.agent)
-    if not result.checks:
+    if not result.checks or result.variant != "default":
         return result
     stored = run.trial(result.id)
     if scenario is None or stored is None or stored.files is None:
         gone = "its scenario is no longer in its file" if scenario is None else "its stored evidence is gone"
         return with_verdict(result, Fault("unsupported", f"cannot be regraded: {gone}"), [], min_score)
     if stored.task != inputs.task_digest(scenario):
-        return with_verdict(
-            result, Fault("unsupported", "cannot be regraded: its prompt or fixture has changed"), [], min_score
-        )
+        changed = "its prompt or fixture has changed"
+        if scenario.follow_ups or scenario.answers or stored.result.dialogue or stored.result.asked:
+            changed = "its turns, answers or fixture have changed"
+        return with_verdict(result, Fault("unsupported", f"cannot be regraded: {changed}"), [], min_score)
     context = context_for(scenario, stored.result, run.files(stored.files), has_tools=not agent or agent.has_tools)
-    checks = [_regrade_check(check, stored, context, registry) for check in scenario.checks]
+    earlier = {number: run.files(kept) for number, kept in stored.files.at_turn.items()}
+    contexts = [context_of_turn(turn, context, stored.result, earlier) for turn in scenario.check_turns]
+    each = zip(scenario.checks, scenario.check_turns, contexts, strict=True)
+    checks = [_regrade_check(check, turn, stored, seen, registry) for check, turn, seen in each]
+    checks = without_false_failures(checks, contexts, scenario, stored.result)
     return for_report(with_verdict(stored.result, None, scored(checks, scenario), min_score))
 
 
-def _regrade_check(check: Check, stored: StoredTrial, context: Context, registry: Registry) -> CheckResult:
-    wanted = (check.type, arguments_of(check))
-    old = next((old for old in stored.result.checks if (old.type, old.arguments) == wanted), None)
+def _regrade_check(
+    check: Check, turn: int | None, stored: StoredTrial, context: Context, registry: Registry
+) -> CheckResult:
+    wanted = (check.type, arguments_of(check), turn)
+    old = next((old for old in stored.result.checks if (old.type, old.arguments, old.turn) == wanted), None)
     if check.asks_model:
         return old or _unjudged(check, stored.result)
     new = run_check(check, context, registry.plugin_of_check)

@@ -31,6 +31,8 @@ MAX_KEPT_COUNT = 2_000
 class KeptFiles(Struct):
     entries: dict[str, Entry]
     own: list[str]
+    at_turn: "dict[int, KeptFiles]" = {}
+    """As they stood after the earlier turns of a conversation."""
 
 
 class StoredTrial(Struct, kw_only=True):

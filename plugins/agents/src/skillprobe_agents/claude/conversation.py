@@ -1,4 +1,4 @@
-"""Our side of the exchange with a running Claude Code: the prompt, permissions, and knowing when it is over."""
+"""Our side of the exchange with a running Claude Code: the messages, answers, and knowing when it is over."""
 
 import re
 import threading
@@ -6,13 +6,16 @@ from typing import Any
 
 from skillprobe_agents.child import Child
 from skillprobe_agents.claude.stream import UNREADABLE, StreamReader
-from skillprobe_schema.agents import Job
-from skillprobe_schema.evidence import Transcript
-from skillprobe_schema.problems import Fault, suggest
+from skillprobe_schema.agents import Job, UserQuestion
+from skillprobe_schema.answers import QUESTION_TOOL
+from skillprobe_schema.evidence import ToolCall, Transcript
+from skillprobe_schema.problems import Fault, Unmeasured, suggest
 
 SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
 
-_NOBODY_TO_ASK = "Nobody is here to answer. Go on without an answer, or put the question in your reply."
+# An `ask` rule would catch a whole tool. This hook picks out single calls, and leaves the rest to the usual rules.
+_HOOKS = {"PreToolUse": [{"hookCallbackIds": ["before-tool"]}]}
+_MUST_ASK = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
 
 
 class Conversation:
@@ -20,14 +23,18 @@ class Conversation:
         self._child, self._job, self._scenario = child, job, job.trial.scenario
         self._reader = StreamReader(self._scenario, job.tasks)
         self._prompted = False
+        self._lock = threading.Lock()
         self._background_timer: threading.Timer | None = None
 
     def hold(self) -> Transcript:
-        self._child.send({"type": "control_request", "request_id": "start", "request": {"subtype": "initialize"}})
+        hooks = {"hooks": _HOOKS} if any(answer.tool for answer in self._scenario.answers) else {}
+        greeting = {"subtype": "initialize", **hooks}
+        self._child.send({"type": "control_request", "request_id": "start", "request": greeting})
         self._job.begin()
         try:
             for event in self._child.events():
-                self._handle(event)
+                with self._lock:
+                    self._handle(event)
                 if self._reader.transcript.fault:
                     self._job.workspace.kill()
                     break
@@ -44,6 +51,8 @@ class Conversation:
                 self._answer(event["request_id"], event["request"])
             elif event["type"] == "result" or event.get("subtype") == "session_state_changed":
                 self._end_if_idle()
+        except Unmeasured as error:  # An answer's pattern ran out of time.
+            self._reader.fail(error.fault)
         except UNREADABLE as error:
             self._reader.fail(Fault("crash", f"Claude Code printed an event that skillprobe cannot read: {error!r}"))
 
@@ -52,29 +61,54 @@ class Conversation:
         self._reader.transcript.agent_version = greeting.get("claude_code_version")
         commands = {name for item in greeting.get("commands", ()) for name in (item["name"], *item.get("aliases", ()))}
         installed = {name for skill in self._scenario.skills for name in skill.names}
-        typed = SLASH_COMMAND.match(self._scenario.prompt)
-        if typed and commands and typed[1] not in commands | installed and self._scenario.should_trigger is None:
-            hint = suggest(f"/{typed[1]}", (f"/{name}" for name in installed))
-            message = f"`/{typed[1]}` is no skill or command, and would be sent to the model as plain text. {hint}"
+        typed = [found[1] for found in map(SLASH_COMMAND.match, self._scenario.prompts) if found]
+        unknown = next((name for name in typed if name not in commands | installed), None)
+        if unknown and commands and self._scenario.should_trigger is None:
+            hint = suggest(f"/{unknown}", (f"/{name}" for name in installed))
+            message = f"`/{unknown}` is no skill or command, and would be sent to the model as plain text. {hint}"
             self._reader.fail(Fault("skill_not_loaded", message))
         else:
-            self._child.send({"type": "user", "message": {"role": "user", "content": self._scenario.prompt}})
+            self._say(self._scenario.prompt)
+
+    def _say(self, text: str) -> None:
+        self._child.send({"type": "user", "message": {"role": "user", "content": text}})
+
+    def _next_turn(self) -> bool:
+        so_far = self._reader.ended_turn()
+        text = self._job.user.next_message(so_far) if so_far else None
+        if text is not None:
+            self._reader.start_turn(text)
+            self._say(text)
+        return text is not None
 
     def _answer(self, request_id: str, request: dict[str, Any]) -> None:
         if request["subtype"] == "can_use_tool":
             reply = {"subtype": "success", "response": self._permission(request)}
+        elif request["subtype"] == "hook_callback":
+            call = ToolCall(request["input"]["tool_name"], request["input"]["tool_input"])
+            reply = {"subtype": "success", "response": _MUST_ASK if self._job.user.wants_to_be_asked(call) else {}}
         else:
             reply = {"subtype": "error", "error": "skillprobe does not handle this request"}
         self._child.send({"type": "control_response", "response": {"request_id": request_id, **reply}})
 
     def _permission(self, request: dict[str, Any]) -> dict[str, Any]:
         tool, allowed = request["tool_name"], self._scenario.allow_tools
-        if tool == "AskUserQuestion":
-            self._reader.transcript.warnings.append("the agent asked the user a question, and nobody answered")
-            return {"behavior": "deny", "message": _NOBODY_TO_ASK}
-        if self._scenario.should_trigger is None and (allowed is None or tool in allowed):
+        if tool == QUESTION_TOOL:
+            return self._answers(request["input"])
+        decision = self._job.user.permit(ToolCall(tool, request["input"]))
+        if decision and not decision.allowed:
+            return {"behavior": "deny", "message": decision.message}
+        if decision or (self._scenario.should_trigger is None and (allowed is None or tool in allowed)):
             return {"behavior": "allow", "updatedInput": request["input"]}
         return {"behavior": "deny", "message": f"Permission to use {tool} in this way has been denied."}
+
+    def _answers(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        questions = [_question(item) for item in arguments["questions"]]
+        decision = self._job.user.answer(questions)
+        if not decision.allowed:
+            return {"behavior": "deny", "message": decision.message}
+        answers = {item.text: ", ".join(given) for item, given in zip(questions, decision.answers, strict=True)}
+        return {"behavior": "allow", "updatedInput": {**arguments, "answers": answers}}
 
     def _end_if_idle(self) -> None:
         """Its input stays open while work goes on in the background, since that work may ask for permission."""
@@ -85,16 +119,27 @@ class Conversation:
             self._background_timer = threading.Timer(self._scenario.background_wait, self._give_up_on_background)
             self._background_timer.daemon = True
             self._background_timer.start()
-        else:
+        elif not self._next_turn():
             self._child.close_input()
 
     def _give_up_on_background(self) -> None:
-        if running := ", ".join(f"`{task}`" for task in self._reader.background):
-            seconds = self._scenario.background_wait
-            warning = f"{running} was still running {seconds:g} s after the agent's answer, and was ended"
-            self._reader.transcript.warnings.append(f"{warning}. Raise `background_wait` if its result matters.")
-        self._job.workspace.kill()
+        with self._lock:
+            if threading.current_thread() is not self._background_timer:
+                return
+            goes_on = self._next_turn()
+            if running := ", ".join(f"`{task}`" for task in self._reader.background):
+                seconds, fate = self._scenario.background_wait, "the next turn began" if goes_on else "was ended"
+                warning = f"{running} was still running {seconds:g} s after the agent's answer, and {fate}"
+                self._reader.transcript.warnings.append(f"{warning}. Raise `background_wait` if its result matters.")
+        if not goes_on:
+            self._job.workspace.kill()
 
     def _stop_waiting(self) -> None:
         if self._background_timer:
             self._background_timer.cancel()
+        self._background_timer = None
+
+
+def _question(item: dict[str, Any]) -> UserQuestion:
+    options = tuple(str(option["label"]) for option in item.get("options") or ())
+    return UserQuestion(text=str(item["question"]), header=str(item.get("header") or ""), options=options)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from msgspec import structs
+
 from skillprobe_schema.agents import TaskLog
 from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
 from skillprobe_schema.problems import Fault, Reason
@@ -30,6 +32,7 @@ class StreamReader:
         self._calls: dict[str, ToolCall] = {}
         self._replies: dict[str, bool] = {}
         """For each model reply, whether it is the main thread's."""
+        self._prompt, self._earlier_replies = scenario.prompt, 0
         self._result: Event | None = None
         self._state: str | None = None
         self._fallback: str | None = None
@@ -56,10 +59,25 @@ class StreamReader:
             case "result":
                 self._read_result(event)
 
-    def finish(self, exit_report: Callable[[], str]) -> Transcript:
+    def ended_turn(self) -> Transcript | None:
+        """The conversation so far, if the agent is idle after a turn that went well."""
+        result = self._result
+        if result is None or not self.is_idle or self._fault_of(result) or self._subagent_error:
+            return None
+        return structs.replace(self._counted(), output=str(result.get("result") or ""))
+
+    def start_turn(self, prompt: str) -> None:
+        self._prompt, self._earlier_replies, self._result = prompt, len(self._replies), None
+        self.transcript.messages.append(Message("user", prompt, len(self._calls)))
+
+    def _counted(self) -> Transcript:
         transcript = self.transcript
         transcript.tool_calls = list(self._calls.values())
         transcript.turns, transcript.model_calls = sum(self._replies.values()), len(self._replies)
+        return transcript
+
+    def finish(self, exit_report: Callable[[], str]) -> Transcript:
+        transcript = self._counted()
         if self._fallback and self._result is None:
             self.fail(Fault("model_changed", self._fallback))
         if self._result is None or not (self.is_idle or self._result.get("is_error")):
@@ -78,7 +96,7 @@ class StreamReader:
             return _api_fault(result, text)
         if result.get("is_error") or result.get("subtype") != "success":
             return Fault("crash", f"Claude Code ended with {result.get('subtype')}: {text}")
-        if result.get("local_command") and not self._replies:
+        if result.get("local_command") and len(self._replies) == self._earlier_replies:
             if "Shell command failed for pattern" in text:
                 return Fault("skill_not_loaded", f"{COMMAND_FAILED}. Claude Code said: {text}")
             return Fault("skill_not_loaded", f"the prompt never reached a model. Claude Code said: {text}")
@@ -150,12 +168,12 @@ class StreamReader:
                 self._refuse(meta["id"])
 
     def _read_echo(self, text: str) -> None:
-        typed = re.match(r"/([\w:.-]+)(?:\s|$)", self._scenario.prompt)
+        typed = re.match(r"/([\w:.-]+)(?:\s|$)", self._prompt)
         if not typed:
             return
         if resolved := re.match(r"(?:<command-message>.*\s*)?<command-name>/?([^<]+)</command-name>", text):
             self._use_skill(resolved[1])
-        elif text.strip() == self._scenario.prompt.strip() and self._scenario.should_trigger is None:
+        elif text.strip() == self._prompt.strip() and self._scenario.should_trigger is None:
             message = f"`/{typed[1]}` did not resolve, and was sent on as plain text"
             if any(typed[1] in skill.names and skill.text.fields.get("paths") for skill in self._scenario.skills):
                 message += ". A skill with `paths` is unknown to the agent until it has read a matching file."
