@@ -3,7 +3,7 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -108,6 +108,10 @@ class TurnEntry(Struct):
 
 class ScenarioFile(Struct, kw_only=True):
     """One test of a skill."""
+
+    json_schema_rules: ClassVar[dict[str, Any]] = {
+        "anyOf": [{"required": ["prompt", "assert"]}, {"required": ["turns"]}]
+    }
 
     version: Annotated[Literal[1], _about("The version of this format.")] = 1
     name: Annotated[Text | None, _about("By default, the file's name.")] = None
@@ -259,7 +263,8 @@ class _Builder:
 def _limits_for(turns: int) -> dict[str, Any]:
     """The limits cover the whole conversation, so by default they grow with it."""
     usual = Settings()
-    return {"max_turns": usual.max_turns * turns, "timeout": usual.timeout * turns} if turns > 1 else {}
+    limits = {"max_turns": usual.max_turns, "timeout": usual.timeout}
+    return {name: limit * turns for name, limit in limits.items() if limit and turns > 1}
 
 
 def find_rivals(

@@ -65,6 +65,8 @@ class _Writer:
             "required": [field.encode_name for field in kind.fields if field.required],
             "additionalProperties": False,
         }
+        # What a loader demands of several keys together, which their types cannot say.
+        schema |= getattr(kind.cls, "json_schema_rules", {})
         if short := shorthand_field(kind):
             schema = {"anyOf": [schema, self.describe(short.type), *([] if short.required else [{"type": "null"}])]}
         return schema | ({"description": python_inspect.cleandoc(kind.cls.__doc__)} if kind.cls.__doc__ else {})
