@@ -21,7 +21,10 @@ _COMMANDS = {
     "install-skill": "Install the /skillprobe skill for Claude Code.",
 }
 # A bundled plugin provides these. They are named here because loading the plugins would slow `--help`.
-_PLUGIN_COMMANDS = {"history": "Show how each skill's pass rate has moved."}
+_PLUGIN_COMMANDS = {
+    "mutate": "Find the parts of a skill that no scenario protects.",
+    "history": "Show how each skill's pass rate has moved.",
+}
 
 
 class _Commands(click.Group):

@@ -24,6 +24,10 @@ class Ledger:
             return None
         return Fault("budget", f"the run has spent ${self._spent:.4f}, and --max-cost is ${self.limit:g}")
 
+    def carry_over(self, spent: float) -> None:
+        """Count what an earlier step of the same command has spent."""
+        self._spent += spent
+
     def knows(self, provider: str, model: str) -> bool:
         return self._cost(provider, model, Tokens(input=1)) is not None
 

@@ -43,6 +43,10 @@ def render(report: Report, limit: int | None = None) -> str:
     return head + _body(kept) + _omissions(blocks, kept)
 
 
+def render_sections(found: Iterable[Section]) -> str:
+    return _body([_section(section, _VITAL) for section in found])
+
+
 def escape(content: str) -> str:
     """One line that shows as the text given, in a paragraph, list item or table cell."""
     return _MARKUP.sub(r"\\\g<0>", text.printable(text.one_line(content, 500)))

@@ -27,6 +27,7 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project)
         source=project.shown(scenario.source),
         line=scenario.line,
         skill=scenario.subject,
+        tests_plugin=scenario.skill is None,
         kind=scenario.kind,
         tags=list(scenario.tags),
         agent=trial.agent,

@@ -45,7 +45,7 @@ class JudgeRecording:
     def __init__(self, project: Project, trial: Trial, view: Viewpoint, *, is_new_work: bool) -> None:
         """`is_new_work` says that the agent was not replayed, so what looks like noise may be its own choice."""
         self._is_new_work = is_new_work
-        self._path = project.root / CASSETTE_FOLDER / f"{trial.id}{SUFFIX}"
+        self._path = project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{SUFFIX}"
         self.shown_as = project.shown(self._path)
         self._source, self._view = project.shown(trial.scenario.source), view
         self._grader = trial.settings.grader_model or "the trial's own"

@@ -26,7 +26,7 @@ from skillprobe_schema.storage import slug
 
 
 def cassette_path(project: Project, trial: Trial) -> Path:
-    return project.root / CASSETTE_FOLDER / f"{trial.id}{cassettes.SUFFIX}"
+    return project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{cassettes.SUFFIX}"
 
 
 def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[str]]:

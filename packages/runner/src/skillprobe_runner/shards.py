@@ -36,6 +36,8 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
         scenarios=sorted(scenarios, key=lambda item: (item.source, item.line, item.id, item.agent, item.model or "")),
         baselines=[],
         history=[],
+        comparisons=[item for part in parts for item in part.comparisons],
+        coverage=[file for part in parts for file in part.coverage],
         unused_cassettes=sorted({path for part in parts for path in part.unused_cassettes}),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.warnings)),
     )

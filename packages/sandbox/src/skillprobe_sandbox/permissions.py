@@ -29,7 +29,8 @@ def read_file(root: Path, name: str) -> bytes:
         for folder in reversed(Path(name).parents):
             restore.enter_context(granted(root / folder, LIST))
         restore.enter_context(granted(path, stat.S_IRUSR))
-        return path.read_bytes()
+        with open(path, "rb", opener=open_unseen) as file:
+            return file.read()
 
 
 def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Iterator[os.DirEntry[str]]:
@@ -42,3 +43,11 @@ def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Itera
             entries = list(listing)
         pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
         yield from entries
+
+
+def open_unseen(path: str, flags: int) -> int:
+    """Without moving the access time, which then tells what the command itself has read."""
+    try:
+        return os.open(path, flags | getattr(os, "O_NOATIME", 0))
+    except PermissionError:  # Only a file's owner may ask for that.
+        return os.open(path, flags)

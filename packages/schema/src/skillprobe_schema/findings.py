@@ -70,3 +70,35 @@ class HistoryPoint(Struct, kw_only=True):
     passed: int
     total: int
     cost_usd: float | None = None
+
+
+class Comparison(Struct, kw_only=True):
+    """A skill against its absence, or against an earlier revision. Each difference is this one less the other."""
+
+    skill: str
+    agent: str
+    model: str | None
+    variant: str
+    revision: str | None = None
+    verdict: Literal["better", "worse", "inconclusive"]
+    rate: Rate
+    other_rate: Rate
+    difference: float | None
+    low: float | None
+    high: float | None
+    tokens: float | None = None
+    """Like the time and the cost, the mean difference for one trial."""
+    seconds: float | None = None
+    cost_usd: float | None = None
+    pass_anyway: list[str] = []
+    """Scenarios whose every counterpart passed."""
+    left_out: dict[str, str] = {}
+    """Why, by scenario."""
+
+
+class CoveredFile(Struct):
+    skill: str
+    path: str
+    kind: Literal["reference", "script"]
+    scenarios: list[str]
+    """Those that read the reference, or ran the script."""

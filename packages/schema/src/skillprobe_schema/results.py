@@ -7,7 +7,15 @@ from msgspec import Struct
 
 from skillprobe_schema.checks import Finding
 from skillprobe_schema.evidence import Evidence, Listing, Usage
-from skillprobe_schema.findings import BaselineComparison, HistoryPoint, Repeats, SequentialTest, Shard
+from skillprobe_schema.findings import (
+    BaselineComparison,
+    Comparison,
+    CoveredFile,
+    HistoryPoint,
+    Repeats,
+    SequentialTest,
+    Shard,
+)
 from skillprobe_schema.problems import Reason
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.settings import Mode
@@ -36,6 +44,8 @@ class CheckResult(Struct, kw_only=True):
     label: str | None = None
     turn: int | None = None
     weight: float = 1.0
+    compared: bool = True
+    """False if it is left out of `--ablate` and `--against`."""
     criteria: list[Finding] = []
     notes: list[str] = []
 
@@ -63,6 +73,8 @@ class ScenarioResult(Struct, kw_only=True):
     source: str
     line: int = 1
     skill: str
+    tests_plugin: bool = False
+    """Whether `skill` names a plugin of several skills."""
     kind: str = "happy"
     tags: list[str] = []
     agent: str
@@ -144,7 +156,7 @@ class Report(Struct, kw_only=True):
     """The folder that `--skill` named, from the project's root."""
     shard: Shard | None = None
     partial_skills: list[str] = []
-    """Those of whose scenarios `--tag`, `-k` or `--last-failed` left some out."""
+    """Those of whose scenarios `--tag`, `-k`, `--last-failed` or `--changed-since` left some out."""
     nothing_to_run: str | None = None
     """Why no scenario was selected, where that is no fault."""
     left_out: list[str] = []
@@ -156,6 +168,8 @@ class Report(Struct, kw_only=True):
     triggers: list[TriggerScore] = []
     baselines: list[BaselineComparison] = []
     history: list[HistoryPoint] = []
+    comparisons: list[Comparison] = []
+    coverage: list[CoveredFile] = []
     unused_cassettes: list[str] = []
     pruned: bool = False
     warnings: list[str] = []

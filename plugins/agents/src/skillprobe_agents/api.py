@@ -67,6 +67,7 @@ class PlainApi(Agent):
             output=reply.text,
             messages=[Message("user", scenario.prompt), Message("assistant", reply.text)],
             skills_used=[scenario.skill.name] if scenario.skill else [],
+            opened_files=[name for name, text in references.items() if text is not None],
             turns=1,
             model=model,
             usage=Usage(cost_usd=None),  # Only the gateway knows prices.

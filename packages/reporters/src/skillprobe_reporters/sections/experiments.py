@@ -1,0 +1,67 @@
+"""Comparisons with and without a skill, and the coverage of its files."""
+
+from collections.abc import Iterator
+
+from skillprobe_reporters.sections.repeats import share
+from skillprobe_reporters.sections.section import Section, Tone
+from skillprobe_schema import Report
+from skillprobe_schema.findings import Comparison, CoveredFile
+
+_TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "unsure"}
+_MAX_NAMED = 3
+_MAX_FILES = 30
+
+
+def sections(report: Report) -> Iterator[Section]:
+    yield from (_comparison(item, scripted=report.mode == "scripted") for item in report.comparisons)
+    by_skill: dict[str, list[CoveredFile]] = {}
+    for file in report.coverage:
+        by_skill.setdefault(file.skill, []).append(file)
+    yield from (_coverage(skill, files) for skill, files in by_skill.items())
+
+
+def _comparison(item: Comparison, *, scripted: bool) -> Section:
+    other = f"as of {item.revision}" if item.revision else "without it"
+    points = "not measured"
+    if item.difference is not None and item.low is not None and item.high is not None:
+        points = f"{item.difference * 100:+.0f} points (95% interval {item.low * 100:+.0f} to {item.high * 100:+.0f})"
+    each = {
+        "tokens": (item.tokens, "{:+,.0f}"),
+        "time": (item.seconds, "{:+.1f} s"),
+        "cost": (item.cost_usd, "{:+.4f} USD"),
+    }
+    rows = [["pass rate with the skill", share(item.rate)], [f"pass rate {other}", share(item.other_rate)]]
+    rows += [["difference", points]]
+    rows += [[f"{name} a trial", form.format(value)] for name, (value, form) in each.items() if value is not None]
+    verdicts = {
+        "better": f"It does better than {other}.",
+        "worse": f"It does worse than {other}.",
+        "inconclusive": "Inconclusive: the data cannot tell." + (" More repeats may." if item.rate.total else ""),
+    }
+    notes: list[tuple[Tone, str]] = [(_TONES[item.verdict], verdicts[item.verdict])]
+    notes += [("unsure", "Scripted: this compares the skill's scripts, not what a model makes of it.")] * scripted
+    if item.pass_anyway and not item.revision:
+        notes.append(("unsure", f"These pass without the skill: {', '.join(item.pass_anyway)}"))
+    notes += [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]
+    title = f"{item.skill}, against {other} ({item.model or item.agent})".replace(
+        "against as of", "against itself as of"
+    )
+    return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
+
+
+def _coverage(skill: str, files: list[CoveredFile]) -> Section:
+    rows = [[file.path, _users(file)] for file in sorted(files, key=lambda file: bool(file.scenarios))]
+    more = len(rows) - _MAX_FILES
+    return Section(
+        title=f"Coverage of {skill}: {sum(bool(file.scenarios) for file in files)} of {len(files)} files",
+        columns=["File", "Used"],
+        rows=rows[:_MAX_FILES],
+        notes=[("plain", f"{more} more are in the JSON report.")] if more > 0 else [],
+    )
+
+
+def _users(file: CoveredFile) -> str:
+    verb, more = "run" if file.kind == "script" else "read", len(file.scenarios) - _MAX_NAMED
+    if not file.scenarios:
+        return f"never {verb}"
+    return f"{verb} by {', '.join(file.scenarios[:_MAX_NAMED])}{f' and {more} more' if more > 0 else ''}"

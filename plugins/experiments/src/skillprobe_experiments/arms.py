@@ -1,0 +1,131 @@
+"""The trials that a skill is compared with: the same scenario without it, or with it as of a git revision."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from msgspec import structs
+
+from skillprobe_experiments.copies import installed_folder, relocated
+from skillprobe_experiments.revisions import folder_at
+from skillprobe_runner.checks import actions
+from skillprobe_runner.collect import with_tests_withheld
+from skillprobe_runner.locations import is_skill
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_schema import Check, Trial
+from skillprobe_schema.experiments import Variants
+from skillprobe_schema.scenario import Scenario
+
+WITHOUT = "without"
+AGAINST = "against"
+
+_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+
+
+def compared_checks(scenario: Scenario) -> list[int]:
+    """The positions of the checks that say something about the work, and not just whether the skill fired."""
+    stated = [scoring.compared for scoring in scenario.scoring] or [None] * len(scenario.checks)
+    pairs = enumerate(zip(scenario.checks, stated, strict=True))
+    return [index for index, (check, counts) in pairs if (not _asks_if_fired(check) if counts is None else counts)]
+
+
+def why_not_compared(scenario: Scenario, variant: str) -> str | None:
+    if not compared_checks(scenario):
+        return "its checks only ask whether the skill fired"
+    if variant == WITHOUT and _fair_prompt(scenario.prompt, scenario, scenario.prompt_without_skill) is None:
+        return "its prompt is only the skill's name. Give it a `prompt_without_skill`"
+    return None
+
+
+class WithoutSkill(Variants):
+    def beside(self, trial: Trial) -> list[Trial]:
+        scenario, folder = trial.scenario, installed_folder(trial.scenario)
+        if folder is None or why_not_compared(scenario, WITHOUT):
+            return []
+        gone = {skill.name for skill in scenario.skills if skill.path.is_relative_to(folder)}
+        seeded = re.compile(rf"[:/]skills/({'|'.join(map(re.escape, gone))})(/|$)")
+        fixture = structs.replace(
+            scenario.fixture,
+            copies=tuple(pair for pair in scenario.fixture.copies if not _lies_in(pair[0], folder, scenario)),
+            files={name: text for name, text in scenario.fixture.files.items() if not seeded.search(name)},
+        )
+        without = structs.replace(
+            scenario,
+            skill=None,
+            stands_for=scenario.subject,
+            prompt=_fair_prompt(scenario.prompt, scenario, scenario.prompt_without_skill),
+            follow_ups=tuple(_fair_prompt(prompt, scenario) or prompt.strip()[1:] for prompt in scenario.follow_ups),
+            plugins=tuple(plugin for plugin in scenario.plugins if plugin.path != folder),
+            rivals=tuple(rival for rival in scenario.rivals if not _lies_in(rival.path, folder, scenario)),
+            fixture=fixture,
+            # A copied fixture may hold the skill too, at its own place or under its own name.
+            withheld=scenario.withheld | {folder.resolve(), *_namesakes(scenario, gone)},
+        )
+        return [structs.replace(trial, scenario=_with_compared_checks(without, scenario), variant=WITHOUT)]
+
+
+class AtRevision(Variants):
+    def __init__(self, revision: str) -> None:
+        self._revision = revision
+        self._scratch = tempfile.TemporaryDirectory(prefix="skillprobe-against-")
+        self._copies: dict[Path, Path | None] = {}
+        self._scenarios: dict[str, Scenario | None] = {}
+        self._registry = Registry()
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    def beside(self, trial: Trial) -> list[Trial]:
+        if trial.scenario.id not in self._scenarios:
+            self._scenarios[trial.scenario.id] = self._as_it_was(trial.scenario)
+        old = self._scenarios[trial.scenario.id]
+        return [structs.replace(trial, scenario=old, variant=AGAINST)] if old else []
+
+    def _as_it_was(self, scenario: Scenario) -> Scenario | None:
+        folder, scratch = installed_folder(scenario), Path(self._scratch.name).resolve()
+        if folder is None or why_not_compared(scenario, AGAINST):
+            return None
+        if folder not in self._copies:
+            self._copies[folder] = folder_at(self._revision, folder, scratch)
+        copy = self._copies[folder]
+        old = relocated(scenario, folder, copy) if copy else None
+        if old is None or (old.skill and not is_skill(old.skill.path)):
+            return None
+        # It may then have had test files that it no longer has.
+        [old] = with_tests_withheld([old], Project(scratch), self._registry)
+        return _with_compared_checks(old, scenario)
+
+
+def _asks_if_fired(check: Check) -> bool:
+    if isinstance(check, actions.ToolUsed | actions.ToolNotUsed):
+        return check.name == "Skill"
+    if isinstance(check, actions.ToolOrder):
+        return any(call.name == "Skill" for call in check.calls)
+    return isinstance(check, actions.SkillUsed | actions.SkillNotUsed)
+
+
+def _with_compared_checks(arm: Scenario, original: Scenario) -> Scenario:
+    kept = compared_checks(original)
+    scoring = tuple(original.scoring[index] for index in kept) if original.scoring else ()
+    return structs.replace(arm, checks=tuple(original.checks[index] for index in kept), scoring=scoring)
+
+
+def _fair_prompt(prompt: str, scenario: Scenario, stated: str | None = None) -> str | None:
+    """`/name args` would be an unknown command, and the args alone may not say what is wanted."""
+    command = _COMMAND.fullmatch(prompt.strip())
+    own = [scenario.skill] if scenario.skill and not scenario.skill.plugin else scenario.skills
+    if stated or not command or not any(command[1] in skill.names for skill in own):
+        return stated or prompt
+    return f"{re.sub('[-_]', ' ', command[1].rpartition(':')[2])}: {command[2]}" if command[2] else None
+
+
+def _lies_in(path: Path, folder: Path, scenario: Scenario) -> bool:
+    """Whether it is a part of the skill, as opposed to test data that is kept in the skill's folder."""
+    real = path.resolve()
+    return real.is_relative_to(folder.resolve()) and scenario.withheld.isdisjoint((real, *real.parents))
+
+
+def _namesakes(scenario: Scenario, names: set[str]) -> set[Path]:
+    found = (file.parent for source, _ in scenario.fixture.copies for file in source.glob("**/skills/*/SKILL.md"))
+    return {folder.resolve() for folder in found if folder.name in names}

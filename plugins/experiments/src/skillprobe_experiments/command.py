@@ -1,0 +1,101 @@
+"""`skillprobe mutate`."""
+
+import contextlib
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import structs
+
+from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_experiments import estimate
+from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
+from skillprobe_experiments.mutation import Hunt, MutantResult, plan_hunts, pursue
+from skillprobe_reporters.text import inert
+from skillprobe_runner.engine import Engine
+from skillprobe_runner.plan import skip_reason
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.suite import Suite, load_suite, run_suite
+from skillprobe_schema import Report, Settings
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.rates import exact
+from skillprobe_schema.results import ExitCode
+from skillprobe_schema.settings import OUTPUT_SETTINGS
+
+
+@click.command("mutate", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])
+@click.option("--min-caught", type=click.FloatRange(0, 1), help="Exit with 1 if a smaller share of mutants is caught.")
+@click.option("--yes", is_flag=True, help="Do not ask before spending.")
+def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values: Any) -> int:
+    """Damage a copy of each skill in small ways, and list the parts that no scenario protects.
+
+    It takes the flags of `run`. Exits with 1 if the unmutated suite fails, and 3 if something could not be measured.
+    """
+    project, flags = Project.find(Path.cwd()), given_settings(values)
+    settings = project.settings(flags)
+    verify_outputs(settings)
+    # The unmutated run is only the precondition: the reports that were asked for are of the mutants.
+    plain = {name: getattr(Settings(), name) for name in (*OUTPUT_SETTINGS, "ablate", "against")}
+    suite = load_suite(paths, {**flags, **plain, "pass_threshold": 1.0, "baseline": "none"}, project, Registry())
+    trials = [trial for trial in suite.trials if not skip_reason(trial)]
+    hunts = plan_hunts(trials, {}, project)
+    if not hunts:
+        scripted = " With --mode scripted only scripts are mutated." if settings.mode == "scripted" else ""
+        raise InputError(f"nothing to mutate.{scripted}")
+    asks = settings.spends and not (yes or settings.dry_run)
+    _announce(estimate.describe_plan(trials, hunts, estimate.earlier_results(project)), asks=asks)
+    if settings.dry_run:
+        rows = [{"description": h.result.description, "file": h.result.file, "line": h.result.line} for h in hunts]
+        publish(MutationReport(mode=settings.mode, planned=rows), settings)
+        return ExitCode.OK
+    report = _measure(suite, asks=asks)
+    report.exit_code = report.exit_code or _exit_code(report.mutants, settings, min_caught)
+    publish(report, settings)
+    return report.exit_code
+
+
+def _measure(suite: Suite, *, asks: bool) -> MutationReport:
+    with contextlib.redirect_stdout(sys.stderr):
+        unmutated = run_suite(suite)
+    report = MutationReport(mode=unmutated.mode, model_calls=unmutated.totals.model_calls, usage=unmutated.totals.usage)
+    if unmutated.exit_code:
+        report.exit_code, report.stopped = unmutated.exit_code, "the unmutated suite must pass first"
+        return report
+    known = estimate.results_by_first_trial(unmutated)
+    passed = {scenario.own_trials[0].id for scenario in unmutated.scenarios if scenario.status == "pass"}
+    hunts = plan_hunts([trial for trial in suite.trials if trial.id in passed], known, suite.project)
+    _announce(estimate.describe_plan([], hunts, known), asks=asks and any(hunt.witnesses for hunt in hunts))
+    if not _pursue_all(hunts, suite, unmutated):
+        report.exit_code = ExitCode.INTERRUPTED
+    report.mutants = [hunt.result for hunt in hunts]
+    report.model_calls += sum(mutant.model_calls for mutant in report.mutants)
+    report.usage = sum((mutant.usage for mutant in report.mutants), report.usage)
+    return report
+
+
+def _pursue_all(hunts: list[Hunt], suite: Suite, unmutated: Report) -> bool:
+    """False if it was interrupted."""
+    # Resuming puts the mutants' trials in the unmutated run's folder. That is new, unless the user resumes too.
+    settings = structs.replace(suite.settings, resume=True)
+    with Engine(suite.project, suite.registry, settings, suite.trials) as engine:
+        engine.resources.ledger.carry_over(unmutated.totals.usage.cost_usd or 0)
+        pursue(hunts, engine, lambda result: click.echo(inert(f"{result.status:9}{result.description}"), err=True))
+        return not engine.interrupted
+
+
+def _announce(plan: str, *, asks: bool) -> None:
+    click.echo(plan, err=True)
+    if asks and sys.stdin.isatty() and sys.stderr.isatty():
+        click.confirm("Go on?", err=True, abort=True)
+
+
+def _exit_code(mutants: list[MutantResult], settings: Settings, min_caught: float | None) -> ExitCode:
+    counts = Counter(mutant.status for mutant in mutants)
+    # Only if it falls short however the unmeasured ones would have gone.
+    if min_caught is not None and counts["caught"] + counts["error"] < exact(min_caught) * len(mutants):
+        return ExitCode.FAILED
+    is_short = min_caught is not None and counts["caught"] < exact(min_caught) * len(mutants)
+    return ExitCode.UNMEASURED if counts["error"] > settings.allow_errors or is_short else ExitCode.OK

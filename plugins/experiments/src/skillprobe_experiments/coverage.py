@@ -1,0 +1,68 @@
+"""Which of a skill's references were read, and which of its scripts were run, by which scenarios."""
+
+import re
+from pathlib import Path
+
+from skillprobe_sandbox.copying import walk
+from skillprobe_schema import TrialResult
+from skillprobe_schema.experiments import Analyser, FinishedRun
+from skillprobe_schema.findings import CoveredFile
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.storage import compact_json
+
+SCRIPT_SUFFIXES = frozenset({".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"})
+
+_NOT_FOR_THE_AGENT = re.compile(r"(^|/)(\.|node_modules/)|^(SKILL\.md$|README|LICEN[CS]E|CHANGELOG|agents/openai)")
+_VIEWERS = frozenset({"cat", "head", "tail", "less", "more", "grep", "rg", "sed", "wc", "ls", "file", "nl", "chmod"})
+
+
+class CoverageCounter(Analyser):
+    def analyse(self, run: FinishedRun) -> None:
+        """When shards are merged there is nothing to count, and their own lists are joined."""
+        covered: dict[tuple[str, str], CoveredFile] = {}
+        for file in run.report.coverage:
+            joined = covered.setdefault((file.skill, file.path), file)
+            joined.scenarios = list(dict.fromkeys([*joined.scenarios, *file.scenarios]))
+        listed: dict[Path, dict[str, bool]] = {}
+        for trial, result in run.finished:
+            scenario = trial.scenario
+            if scenario.skill and result.measured and trial.variant == "default" and scenario.should_trigger is None:
+                if scenario.skill.path not in listed:
+                    listed[scenario.skill.path] = skill_files(scenario)
+                for path, is_script in listed[scenario.skill.path].items():
+                    blank = CoveredFile(scenario.subject, path, "script" if is_script else "reference", [])
+                    file = covered.setdefault((scenario.subject, path), blank)
+                    if (_ran if is_script else _opened)(result, path) and scenario.name not in file.scenarios:
+                        file.scenarios.append(scenario.name)
+        run.report.coverage = list(covered.values())
+
+
+def skill_files(scenario: Scenario) -> dict[str, bool]:
+    """The files that the skill offers the agent, and whether each is a script."""
+    found = walk(scenario.skill.path, scenario.withheld) if scenario.skill else ()
+    return {name: _is_script(real) for name, real in found if real.is_file() and not _NOT_FOR_THE_AGENT.search(name)}
+
+
+def _is_script(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return file.suffix in SCRIPT_SUFFIXES or opened.read(2) == b"#!"
+
+
+def _opened(result: TrialResult, path: str) -> bool:
+    if result.opened_files is not None:
+        return path in result.opened_files
+    return any(_names(compact_json(call.input), path) for call in result.tool_calls if not call.refused)
+
+
+def _ran(result: TrialResult, path: str) -> bool:
+    """Opened, and not just to be looked at. One that no call names was started or imported by another."""
+    if not _opened(result, path):
+        return False
+    calls = [call for call in result.tool_calls if not call.refused and _names(compact_json(call.input), path)]
+    lines = [str(call.input.get("command", "")) for call in calls if call.name == "Bash"]
+    commands = [part for line in lines for part in re.split(r"[;&|\n]", line) if _names(part, path)]
+    return not calls or any(command.split()[0] not in _VIEWERS for command in commands)
+
+
+def _names(text: str, path: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(Path(path).name)}(?![\w-])", text))

@@ -1,0 +1,77 @@
+"""The result of `mutate`, and its reports."""
+
+import sys
+from collections import Counter
+from typing import Any
+
+from msgspec import Struct
+
+from skillprobe_experiments.mutation import MutantResult
+from skillprobe_reporters import html, markdown, text
+from skillprobe_reporters.files import writable
+from skillprobe_reporters.json_report import dump
+from skillprobe_reporters.sections.section import Section, Tone
+from skillprobe_reporters.summary import section_lines
+from skillprobe_schema import Settings
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.settings import Mode
+from skillprobe_schema.storage import write_atomically
+
+_TITLES = {"survived": "Survivors: no scenario protects these", "error": "Not measured", "caught": "Caught"}
+
+
+class MutationReport(Struct, kw_only=True):
+    schema_version: int = 1
+    mode: Mode
+    exit_code: int = 0
+    stopped: str | None = None
+    """Why no mutant was tried."""
+    model_calls: int = 0
+    usage: Usage = Usage()
+    mutants: list[MutantResult] = []
+    planned: list[dict[str, Any]] = []
+    """With --dry-run, the mutants that would be tried."""
+
+
+def verify_outputs(settings: Settings) -> None:
+    if settings.junit:
+        raise InputError("mutate writes no JUnit report: use --json, --html or --markdown")
+    for flag, typed in (("--html", settings.html), ("--markdown", settings.markdown)):
+        if typed:
+            writable(flag, typed)
+
+
+def publish(report: MutationReport, settings: Settings) -> None:
+    found = _sections(report)
+    for _, line in (line for section in found for line in section_lines(section)):
+        print(text.inert(line), file=sys.stderr if settings.json else sys.stdout)
+    if settings.json:
+        dump(report, sys.stdout)
+    if settings.html:
+        write_atomically(writable("--html", settings.html), html.render_page("skillprobe mutate", found).encode())
+    if settings.markdown:
+        write_atomically(writable("--markdown", settings.markdown), markdown.render_sections(found).encode())
+
+
+def _sections(report: MutationReport) -> list[Section]:
+    if report.planned:
+        rows = [[f"{item['file']}:{item['line']}", item["description"]] for item in report.planned]
+        return [Section(title="Mutants that would be tried", columns=["Where", "Damage"], rows=rows)]
+    tables = [
+        Section(title=title, columns=["Where", "Damage", "Result"], rows=rows)
+        for status, title in _TITLES.items()
+        if (rows := [[f"{m.file}:{m.line}", m.description, m.message] for m in report.mutants if m.status == status])
+    ]
+    return [*tables, Section(title="Mutation", notes=_totals(report))]
+
+
+def _totals(report: MutationReport) -> list[tuple[Tone, str]]:
+    counts = Counter(mutant.status for mutant in report.mutants)
+    tally = f"{counts['caught']} caught, {counts['survived']} survived, {counts['error']} not measured."
+    notes: list[tuple[Tone, str]] = [
+        ("bad", f"No mutant was tried: {report.stopped}.") if report.stopped else ("plain", tally)
+    ]
+    if report.mode == "scripted":
+        notes.append(("unsure", "Scripted: only scripts were mutated, since a scripted model does not read the skill."))
+    return [*notes, ("plain", f"{text.count(report.model_calls, 'model call')}, {text.cost(report.usage)}.")]

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+from skillprobe_schema import Settings, hookimpl
+from skillprobe_schema.experiments import Analyser, Variants
+
+
+@hookimpl
+def skillprobe_variants(settings: Settings, root: Path) -> list[Variants]:
+    if not (settings.ablate or settings.against):
+        return []
+    from skillprobe_experiments.arms import AtRevision, WithoutSkill
+
+    return [
+        *([WithoutSkill()] if settings.ablate else []),
+        *([AtRevision(settings.against)] if settings.against else []),
+    ]
+
+
+@hookimpl
+def skillprobe_analysers(settings: Settings) -> list[Analyser]:
+    from skillprobe_experiments.comparison import Comparer
+    from skillprobe_experiments.coverage import CoverageCounter
+
+    return [Comparer(), CoverageCounter()]
+
+
+@hookimpl
+def skillprobe_commands() -> list[Any]:
+    from skillprobe_experiments.command import mutate
+
+    return [mutate]

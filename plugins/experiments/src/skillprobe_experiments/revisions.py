@@ -1,0 +1,43 @@
+"""A folder as it was at a git revision, taken without touching the work tree or the index."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.storage import digest
+
+
+def folder_at(revision: str, folder: Path, scratch: Path) -> Path | None:
+    """A copy under `scratch`, with whatever its links point to in the repository. None if it did not exist then."""
+    real = folder.resolve()
+    top = Path(
+        _git(real, f"--against needs {folder} to be in a git repository", "rev-parse", "--show-toplevel").strip()
+    )
+    unknown = f"--against: git does not know `{revision}`. In a shallow clone, fetch it first"
+    tree = _git(top, unknown, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}").strip()
+    copy, index = scratch / digest(str(top)) / top.name, scratch / f"{digest(str(top))}.index"
+    failed = f"--against: cannot read `{revision}`"
+    _git(top, failed, "read-tree", tree, index=index)
+    wanted, seen = [real.relative_to(top.resolve())], set()
+    while wanted:
+        seen.add(part := wanted.pop())
+        names = _git(top, failed, "--literal-pathspecs", "ls-files", "-z", "--", part.as_posix(), index=index)
+        _git(top, failed, "checkout-index", "-f", "-z", "--stdin", f"--prefix={copy}/", index=index, text=names)
+        for link in (copy / name for name in names.split("\0") if name and (copy / name).is_symlink()):
+            target = Path(os.path.normpath(link.parent / link.readlink()))
+            if target.is_relative_to(copy) and target.relative_to(copy) not in seen:
+                wanted.append(target.relative_to(copy))
+    result = copy / real.relative_to(top.resolve())
+    return result if result.is_dir() else None
+
+
+def _git(folder: Path, failure: str, *arguments: str, index: Path | None = None, text: str = "") -> str:
+    env = os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {})
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, env=env, input=os.fsencode(text), capture_output=True)
+    except OSError as error:
+        raise InputError(f"--against needs git: {error.strerror}") from None
+    if done.returncode:
+        raise InputError(f"{failure} ({os.fsdecode(done.stderr).strip()})")
+    return os.fsdecode(done.stdout)
