@@ -39,6 +39,8 @@ def _list_trials(suite: Suite) -> None:
         }
         for trial in still_to_run(suite)
     ]
+    for notice in suite.selection.notices:
+        click.echo(inert(f"warning: {notice}"), err=True)
     if suite.settings.json:
         dump({"mode": suite.settings.mode, "trials": rows}, sys.stdout)
         return

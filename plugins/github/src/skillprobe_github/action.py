@@ -1,0 +1,78 @@
+"""`skillprobe github-action`: all that the Action does once skillprobe is installed."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from skillprobe_cli.commands import merge, run
+from skillprobe_cli.options import given_settings
+from skillprobe_gateway.apis import APIS
+from skillprobe_github import workflow
+from skillprobe_github.inputs import Inputs
+from skillprobe_reporters.json_report import dump
+from skillprobe_runner.access import find_credential
+from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.suite import Suite, load_suite, run_suite
+from skillprobe_schema.problems import InputError
+
+_NO_KEY = (
+    "`api-key` is empty and these tests have no cassettes to replay, so nothing was tested. A pull request from a "
+    "fork gets no secrets. Pass the key, or run `skillprobe run --mode record` and commit cassettes/."
+)
+
+
+@click.command("github-action")
+def command() -> int:
+    """The GitHub Action's step. It reads the inputs from SKILLPROBE_INPUT_* variables."""
+    root = Path.cwd()
+    try:
+        project = Project.find(root)
+        root, inputs = project.root, Inputs()
+        inputs.export_secrets()
+        if inputs.text("merge"):
+            return int(merge.command.invoke(_parsed(merge.command, inputs.merge_arguments())))
+        return _run(inputs, project)
+    except InputError as error:
+        for problem in error.problems:
+            file = root / problem.file if problem.file else None
+            workflow.annotate(problem.severity, problem.message, file=file, line=problem.line)
+        workflow.set_outputs({"pass-rate": "", "summary": "ERROR: nothing was tested", "results-json": "[]"})
+        workflow.add_summary("## skillprobe\n\nNothing was tested. The annotations and the step's log say why.")
+        raise
+
+
+def _run(inputs: Inputs, project: Project) -> int:
+    values: dict[str, Any] = _parsed(run.command, inputs.run_arguments()).params
+    paths, registry = values.pop("paths"), Registry()
+    flags = given_settings(values)
+    suite = load_suite(paths, flags, project, registry)
+    if suite.settings.dry_run:
+        raise InputError("the Action has no --dry-run: it would pass with nothing tested")
+    if "mode" not in flags and suite.settings.spends and not _has_key(suite):
+        recordings = [project.root / CASSETTE_FOLDER / scenario.id for scenario in suite.selection.scenarios]
+        if recordings and not any(folder.is_dir() for folder in recordings):
+            raise InputError(_NO_KEY)
+        workflow.annotate("notice", "There is no key, so the model's replies are replayed from cassettes/.")
+        suite = load_suite(paths, flags | {"mode": "replay"}, project, registry)
+    report = run_suite(suite)
+    if name := inputs.text("report"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        with open(name, "w", encoding="utf-8") as file:
+            dump(report, file)
+    return report.exit_code
+
+
+def _has_key(suite: Suite) -> bool:
+    """Without the gateway, the agent brings its own credential."""
+    settings = suite.settings
+    return not settings.gateway or bool(find_credential(APIS[settings.provider], os.environ, accepts_login=True))
+
+
+def _parsed(target: click.Command, arguments: list[str]) -> click.Context:
+    try:
+        return target.make_context(target.name, arguments)
+    except click.UsageError as error:
+        raise InputError(f"the input `args`: {error.format_message()}") from None

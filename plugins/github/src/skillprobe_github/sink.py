@@ -1,0 +1,56 @@
+"""`--github`: the step's outputs, annotations and the job summary."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillprobe_github import workflow
+from skillprobe_github.outputs import Origin, outputs, telling_trial
+from skillprobe_reporters import markdown, text
+from skillprobe_runner.project import Project
+from skillprobe_schema import Report, Sink, Trial
+from skillprobe_schema.results import ScenarioResult
+
+
+class GitHubSink(Sink):
+    def __init__(self) -> None:
+        self._project = Project.find(Path.cwd())
+        self._origins: dict[str, Origin] = {}
+
+    def run_started(self, trials: Sequence[Trial], notices: Sequence[str]) -> None:
+        for scenario in (trial.scenario for trial in trials if trial.variant == "default"):
+            path = self._project.shown(scenario.skill.path) if scenario.skill else ""
+            self._origins[scenario.id] = Origin(scenario.prompt, path)
+
+    def run_finished(self, report: Report) -> None:
+        workflow.set_outputs(outputs(report, self._origins))
+        self._annotate(report)
+        workflow.add_summary(markdown.render(report, limit=workflow.summary_room()))
+
+    def _annotate(self, report: Report) -> None:
+        """GitHub shows ten of each level, so what concerns a whole skill comes first."""
+        for item in report.baselines:
+            if item.status in ("regression", "unavailable"):
+                title = f"{item.skill}: {'regression' if item.status == 'regression' else 'baseline unavailable'}"
+                workflow.annotate("error" if item.fails_gate else "warning", item.message, title=title)
+        if report.left_out:
+            workflow.annotate("warning", f"Over the cap for each skill, and not run: {', '.join(report.left_out)}")
+        matrix = text.is_matrix(report)
+        for scenario in report.scenarios:
+            if scenario.status in ("fail", "error"):
+                failed, name = scenario.status == "fail", text.title(scenario, matrix=matrix)
+                workflow.annotate(
+                    "error" if failed else "warning",
+                    _why(scenario),
+                    title=f"{scenario.skill}: {name} {'failed' if failed else 'was not measured'}",
+                    file=self._project.root / scenario.source,
+                    line=scenario.line,
+                )
+
+
+def _why(scenario: ScenarioResult) -> str:
+    trial, lines = telling_trial(scenario), []
+    for check in trial.checks:
+        if check.status == scenario.status:
+            missed = [f"{item.criterion}: {item.evidence}" for item in check.criteria if item.status == "fail"]
+            lines += missed or [f"{check.type}: {check.message}"]
+    return "\n".join(lines) or ": ".join(filter(None, [scenario.reason or trial.reason, trial.message]))
