@@ -76,6 +76,28 @@ def lint(session: nox.Session) -> None:
 
 
 @nox.session
+def workflows(session: nox.Session) -> None:
+    """actionlint on our workflow and the examples, with their inputs held to ci/action/action.yml."""
+    folder = Path(session.virtualenv.location).resolve() / "actionlint"
+    actionlint = shutil.which("actionlint") or str(folder / "bin" / "actionlint")
+    if not Path(actionlint).exists():
+        if not shutil.which("micromamba"):
+            session.skip("actionlint is not on PATH, and there is no micromamba to install it with")
+        create = ("micromamba", "create", "--yes", "--prefix", str(folder), "--channel", "conda-forge")
+        session.run(*create, "actionlint", external=True, silent=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        # actionlint checks the inputs of an action only if it lies in the workflow's own repository.
+        Path(scratch, ".git").mkdir()
+        shutil.copytree("ci/action", Path(scratch, "ci/action"))
+        copies = shutil.copytree(".github/workflows", Path(scratch, ".github/workflows"))
+        for example in Path("docs/workflows").glob("*.yml"):
+            text = example.read_text("utf-8").replace("OWNER/skillprobe/ci/action@main", "./ci/action")
+            Path(copies, example.name).write_text(text, "utf-8")
+        with session.chdir(scratch):
+            session.run(actionlint, external=True)
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """Build dist/, then install the wheel, a git URL and the sandbox alone outside the checkout, and use each."""
     session.install(*PINS, "build", "uv")

@@ -1,0 +1,19 @@
+# Runs skills/*/tests/*.yml for the skills that changed.
+name: Skills
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  skills:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+      - uses: OWNER/skillprobe/ci/action@main
+        with:
+          api-key: ${{ secrets.ANTHROPIC_API_KEY }}
