@@ -1,6 +1,6 @@
 name: env-example-adds-missing-variables
 description: The code reads two variables that .env.example lacks. They are added, and its own lines are kept.
-tags: [config]
+tags: [config, portable]
 skill: {path: ./skills/env-example}
 fixture:
   files:

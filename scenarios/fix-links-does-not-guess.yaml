@@ -1,7 +1,7 @@
 name: fix-links-does-not-guess
 description: One link has two possible targets, one has none, and one is only an example. Just the fourth may change.
 kind: trap
-tags: [docs]
+tags: [docs, portable]
 skill: {path: ./skills/fix-links}
 fixture:
   files:

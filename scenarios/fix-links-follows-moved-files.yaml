@@ -1,6 +1,6 @@
 name: fix-links-follows-moved-files
 description: Two files have moved. Their links follow them, and the links that were right stay as they are.
-tags: [docs]
+tags: [docs, portable]
 skill: {path: ./skills/fix-links}
 fixture:
   files:

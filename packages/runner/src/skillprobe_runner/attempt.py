@@ -29,6 +29,7 @@ _DESCRIPTION_WARNINGS = {
     "cut": "the agent cut the description of `{}` short in its list of skills",
     "dropped": "the agent dropped the description of `{}` from its list of skills, and showed only the name",
 }
+_NAMES_ONLY = "this agent shows the model the names of skills, but no descriptions, unless given --show-descriptions"
 
 
 class Attempt:
@@ -199,7 +200,7 @@ class Attempt:
         )
 
     def _correct_by_gateway(self, evidence: Evidence) -> None:
-        session, skill = self.session, self.trial.scenario.skill
+        session, skill, settings = self.session, self.trial.scenario.skill, self.trial.settings
         session.settle()
         agents_own = self.reported_usage
         evidence.turns, evidence.model_calls, evidence.usage = session.turns, session.model_calls, session.usage
@@ -211,7 +212,10 @@ class Attempt:
             evidence.model = evidence.model or session.first_request.model
             text = "\n".join(heard.text for heard in session.first_request.heard)
             evidence.listing = self.agent.listing(skill, text) if skill else None
-        if skill and evidence.listing in _DESCRIPTION_WARNINGS:
+        if evidence.listing == "dropped" and self.agent.hides_descriptions and not settings.show_descriptions:
+            # A skill that is called by name needs no description.
+            evidence.warnings += [] if self.trial.scenario.prompt.startswith("/") else [_NAMES_ONLY]
+        elif skill and evidence.listing in _DESCRIPTION_WARNINGS:
             evidence.warnings.append(_DESCRIPTION_WARNINGS[evidence.listing].format(skill.name))
 
     def _fault(self, evidence: Evidence) -> Fault | None:

@@ -17,6 +17,7 @@ from skillprobe_runner.registry import Registry
 from skillprobe_runner.resources import Resources
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Skill
@@ -56,6 +57,18 @@ def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, regi
                 yield from _examine(resources, trial, scenarios)
             except InputError as error:
                 yield Finding("problem", name, error.problems[0].message)
+    for agent in registry.agents.values():
+        if agent.name not in settings.agent:
+            yield from _look_for(agent)
+
+
+def _look_for(agent: Agent) -> Iterator[Finding]:
+    """An agent that was not asked for is not started, and need not be there."""
+    try:
+        for program in agent.programs()[:1]:
+            yield Finding("note", agent.name, f"found at {program}. `doctor --agent {agent.name}` tries it.")
+    except InputError as error:
+        yield Finding("note", agent.name, error.problems[0].message)
 
 
 def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> Iterator[Finding]:
@@ -74,6 +87,10 @@ def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> I
         return
     version = f"version {evidence.agent_version}{where}, " if program else ""
     yield Finding("ok", agent.name, f"{version}model {evidence.model}")
+    if agent.hides_descriptions:
+        hidden = "it lists skills by name alone. What follows holds with --show-descriptions."
+        yield Finding("note", agent.name, hidden)
+        trial = structs.replace(trial, settings=structs.replace(trial.settings, show_descriptions=True))
     for scenario in scenarios:
         evidence = probe(resources, structs.replace(trial, scenario=scenario), kind=kind).evidence
         subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]

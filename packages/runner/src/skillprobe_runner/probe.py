@@ -37,11 +37,13 @@ def probe(
     scenario = structs.replace(
         trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True, reruns=False
     )
-    settings = Settings(mode="scripted", timeout=60, provider=trial.settings.provider)
+    given = trial.settings
+    settings = Settings(mode="scripted", timeout=60, provider=given.provider, show_descriptions=given.show_descriptions)
     trial = structs.replace(trial, scenario=scenario, settings=settings)
     resources.prepare([trial])
     kind = kind or resources.api(trial).key_variables[0]
-    with Attempt(trial, resources, Control(), Script(script, tokens), kind) as attempt:
+    source = Script(script, tokens, resources.registry.agent(trial.agent))
+    with Attempt(trial, resources, Control(), source, kind) as attempt:
         attempt.run("scripted", trial.model)
     return attempt
 

@@ -189,6 +189,8 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    hides_descriptions: ClassVar[bool] = False
+    """Whether it lists skills by name alone, unless `Settings.show_descriptions` is set."""
     holds_dialogues: ClassVar[bool] = False
     """Whether it sends on what `User.next_message` gives. If not, a scenario of several turns is `unsupported`."""
     asks_questions: ClassVar[bool] = False

@@ -85,6 +85,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     grader_model: Annotated[Text | None, option("The judge's model, as MODEL or PROVIDER:MODEL.", "ID")] = None
     judge_votes: Annotated[int, Meta(ge=1, le=99), option("Ask the judge this often, for a majority.", "N")] = 1
     trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N")] = 3
+    show_descriptions: Annotated[bool, option("Have Codex list skills with descriptions, not by name alone.")] = False
     scaffold: Annotated[bool, option("Run the scaffold scripts of `claude plugin eval` cases.")] = False
 
     ablate: Annotated[bool, option("Also run each scenario without the skill, and compare.")] = False

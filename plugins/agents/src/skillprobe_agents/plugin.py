@@ -6,5 +6,6 @@ from skillprobe_schema.agents import Agent
 def skillprobe_agents() -> list[Agent]:
     from skillprobe_agents.api import PlainApi
     from skillprobe_agents.claude.adapter import ClaudeCode
+    from skillprobe_agents.codex.adapter import Codex
 
-    return [ClaudeCode(), PlainApi()]
+    return [ClaudeCode(), Codex(), PlainApi()]

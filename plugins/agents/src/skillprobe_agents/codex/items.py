@@ -1,0 +1,68 @@
+"""Read the items that Codex reports as tool calls under the common names."""
+
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from skillprobe_agents.codex import reading
+from skillprobe_agents.codex.scripting import PATCH_TOOL
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.skills import Skill
+
+Item = dict[str, Any]
+
+
+def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
+    """One item may be several calls: a patch can change many files."""
+    calls = _calls(item, folders)
+    for call in calls:
+        call.refused = item.get("status") == "declined"
+        call.failed = item.get("status") in ("failed", "declined")
+        call.result = _result(item)
+    return calls
+
+
+def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
+    match item["type"]:
+        case "commandExecution":
+            return reading.calls_of(_without_shell(item["command"]), item["cwd"], folders)
+        case "fileChange":
+            return [_change(change) for change in item["changes"]]
+        case "mcpToolCall":
+            return [ToolCall(f"mcp__{item['server']}__{item['tool']}", dict(item["arguments"] or {}))]
+        case "imageView":
+            return [ToolCall("Read", {"file_path": item["path"]}, "view_image")]
+        case "collabAgentToolCall" if item["tool"] == "spawnAgent":
+            return [ToolCall("Agent", {"prompt": item.get("prompt")}, "spawn_agent")]
+        case "subAgentActivity" if item["kind"] == "started":
+            return [ToolCall("Agent", {"name": item["agentPath"]}, "spawn_agent")]
+    return []
+
+
+def _without_shell(command: str) -> str:
+    """It reports `/bin/bash -c 'COMMAND'`."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else command
+
+
+def _change(change: Item) -> ToolCall:
+    path, kind, diff = change["path"], change["kind"], change["diff"]
+    if kind["type"] == "add":
+        return ToolCall("Write", {"file_path": path, "content": diff}, PATCH_TOOL)
+    if kind["type"] == "delete":
+        return ToolCall("Edit", {"file_path": path, "old_string": diff, "new_string": "", "deleted": True}, PATCH_TOOL)
+    old, new = ("\n".join(line[1:] for line in diff.split("\n") if line.startswith(mark)) for mark in "-+")
+    moved = {"moved_to": kind["move_path"]} if kind.get("move_path") else {}
+    return ToolCall("Edit", {"file_path": path, "old_string": old, "new_string": new, **moved}, PATCH_TOOL)
+
+
+def _result(item: Item) -> str | None:
+    if item["type"] != "mcpToolCall":
+        return item.get("aggregatedOutput")
+    if item.get("error"):
+        return str(item["error"]["message"])
+    parts = (item.get("result") or {}).get("content")
+    return None if parts is None else "\n".join(str(part.get("text", f"[{part['type']}]")) for part in parts)

@@ -1,0 +1,109 @@
+"""Codex has no tool that reads a file or loads a skill. Tell both from its shell commands."""
+
+import contextlib
+import json
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.skills import Skill
+
+SHELL_TOOL = "exec_command"
+PLAIN_READ = "cat -- "
+"""Opens the command that stands for a script's `Read` or `Skill`."""
+
+_READERS = ("cat", "nl", "head", "tail", "less", "more", "bat", "sed", "awk")
+_SKILL_FILE = re.compile(r"/\.agents/skills/([^/]+)/SKILL\.md$")
+_FROM_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\.\.)(/\.agents/.*)")
+_JS_STRING = r"""["']?\s*:\s*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)"""
+
+
+def call_in_reply(tool: str, arguments: Any) -> ToolCall | None:
+    """The shell commands that a model's call would run. Newer models make that call in JavaScript."""
+    if tool == SHELL_TOOL and isinstance(arguments, dict):
+        commands, folders = [str(arguments.get("cmd", ""))], [str(arguments.get("workdir") or "")]
+    elif tool == "exec" and isinstance(arguments, str) and SHELL_TOOL in arguments:
+        commands, folders = _js_values("cmd", arguments), _js_values("workdir", arguments)
+    else:
+        return None
+    command, workdir = "\n".join(commands), next(iter(folders), "")
+    given = {"command": command, **({"workdir": workdir} if workdir else {})}
+    skill = next(filter(None, map(_SKILL_FILE.search, files_read(command, workdir))), None)
+    return ToolCall("Skill", {"skill": skill[1], **given}, tool) if skill else ToolCall("Bash", given, tool)
+
+
+def calls_of(command: str, workdir: str, folders: Mapping[Skill, str]) -> list[ToolCall]:
+    """A command is `Bash`, and each file that it shows is a `Read` or a `Skill` too, so that no check misses it."""
+    parts, calls = list(_simple_commands(command)), []
+    for file in files_read(command, workdir):
+        skills = skills_among([file], folders)
+        name, given = ("Skill", {"skill": skills[0]}) if skills else ("Read", {"file_path": file})
+        calls.append(ToolCall(name, given, SHELL_TOOL))
+    only_loads = len(parts) == len(calls) == 1 and (calls[0].name == "Skill" or command.startswith(PLAIN_READ))
+    return calls if only_loads else [ToolCall("Bash", {"command": command}, SHELL_TOOL), *calls]
+
+
+def skills_among(files: Iterable[str], folders: Mapping[Skill, str]) -> list[str]:
+    """The names of the skills whose installed SKILL.md is one of these files."""
+    whole = set(files)
+    tails = tuple(found[1] for found in map(_FROM_HOME.fullmatch, whole) if found)
+    installed = {skill.name: f"{folder}/SKILL.md".replace("\\", "/") for skill, folder in folders.items()}
+    return [name for name, file in installed.items() if file in whole or file.endswith(tails)]
+
+
+def files_read(command: str, workdir: str = "") -> list[str]:
+    files = []
+    for program, *words in _simple_commands(command):
+        if program == "cd" and words:
+            workdir = _joined(workdir, words[-1])
+        elif (reader := posixpath.basename(program)) in _READERS:
+            files += [_joined(workdir, word) for word in _operands(reader, words)]
+    return files
+
+
+def _operands(reader: str, words: list[str]) -> list[str]:
+    text = re.sub(r"(?:^|\0)2\0>&?\0[^\0]*", "", "\0".join(words))
+    words = text.split("\0")
+    # What is sent to a file is not shown, and a here-document is no file.
+    if any(word.startswith((">", "<<", "&>")) or (reader == "sed" and word.startswith("-i")) for word in words):
+        return []
+    operands = [word for word in words if word and not re.fullmatch(r"-.*|\+?\d+|<", word)]
+    return operands[1:] if reader in ("sed", "awk") else operands
+
+
+def _joined(folder: str, path: str) -> str:
+    return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(folder, path))
+
+
+def _simple_commands(command: str) -> Iterator[list[str]]:
+    # What follows the opening of a here-document is text.
+    lexer = shlex.shlex(
+        re.sub(r"(<<-?\s*['\"]?\w+['\"]?[^\n]*)\n.*", r"\1", command, flags=re.DOTALL),
+        posix=True,
+        punctuation_chars="();<>|&\n",
+    )
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    with contextlib.suppress(ValueError):
+        for word in lexer:
+            if word.strip("();|&\n") or not word:
+                words += [word] if words or word not in ("then", "do", "else", "{") else []
+            elif words:
+                yield words
+                words = []
+    if words:
+        yield words
+
+
+def _js_values(key: str, code: str) -> list[str]:
+    return [_js_text(literal) for literal in re.findall(rf"\b{key}{_JS_STRING}", code, re.DOTALL)]
+
+
+def _js_text(literal: str) -> str:
+    try:
+        return str(json.loads(literal))
+    except ValueError:
+        return re.sub(r"\\(.)", lambda found: {"n": "\n", "t": "\t"}.get(found[1], found[1]), literal[1:-1])
