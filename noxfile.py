@@ -15,6 +15,7 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 PINS = ("--quiet", "--constraint", "ci/constraints.txt")
 SYSTEM_VARIABLES = ("PATH", "TERM", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA")
 GROQ_JS = "groq-js@1.30.3"
+NPM_AGENTS = {"codex": "@openai/codex@0.177.3", "gemini": "@google/gemini-cli@0.72.0", "opencode": "opencode-ai@1.19.5"}
 SPENDING_MODES = ("live", "record", "refresh")
 
 
@@ -42,6 +43,18 @@ def tests(session: nox.Session) -> None:
 
 
 @nox.session
+def agents(session: nox.Session) -> None:
+    """All four agent CLIs: the conformance suite, each one's traps, and the portable examples. It needs npm."""
+    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    env = pinned_agents(session) | npm_agents(session)
+    each = [f"--agent={name}" for name in ("claude", *NPM_AGENTS)]
+    run_bare(session, "python", "-m", "skillprobe_agents.conformance", *each, "--numprocesses=auto", env=env)
+    run_bare(session, "pytest", "--numprocesses=auto", "tests/agents", env=env)
+    examples = ("--mode=scripted", "--tag=portable", "--concurrency=2", "--baseline=none")
+    run_bare(session, "skillprobe", "run", *each, *examples, env=env)
+
+
+@nox.session
 def local_model(session: nox.Session) -> None:
     """`--agent api` and the judge against llama.cpp on loopback. It needs micromamba, and downloads about 1 GB."""
     session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
@@ -55,6 +68,18 @@ def local_model(session: nox.Session) -> None:
         session.run("python", "ci/small_model.py", str(weights))
     model = {"SKILLPROBE_LLAMA_SERVER": str(server), "SKILLPROBE_GGUF": str(weights)}
     run_bare(session, "pytest", "tests/local_model", *session.posargs, env=pinned_agents(session) | model)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Speed and memory, beside a bare loop of `claude -p`. Name benchmarks after `--` to run only those."""
+    run_benchmarks(session, "tests/bench/run.py")
+
+
+@nox.session
+def load(session: nox.Session) -> None:
+    """Faults and sizes far beyond the usual, on loopback. It takes several minutes."""
+    run_benchmarks(session, "tests/bench/load.py")
 
 
 @nox.session
@@ -106,6 +131,11 @@ def build(session: nox.Session) -> None:
     session.run("python", "ci/try_installs.py", str(next(Path("dist").glob("*.whl"))))
 
 
+def run_benchmarks(session: nox.Session, script: str) -> None:
+    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    run_bare(session, "python", script, *session.posargs, env={"PYTHONPATH": str(Path("tests").resolve())})
+
+
 def is_live() -> bool:
     return os.environ.get("SKILLPROBE_LIVE") == "1"
 
@@ -113,6 +143,13 @@ def is_live() -> bool:
 def pinned_agents(session: nox.Session) -> dict[str, str]:
     claude = min(Path(session.virtualenv.location).glob("**/claude_agent_sdk/_bundled/claude*"))
     return {"SKILLPROBE_CLAUDE_BIN": str(claude)}
+
+
+def npm_agents(session: nox.Session) -> dict[str, str]:
+    folder = Path(session.virtualenv.location).resolve() / "agents"
+    options = ("--prefix", str(folder), "--no-save", "--no-package-lock", "--no-audit", "--no-fund")
+    session.run_install("npm", "install", *options, *NPM_AGENTS.values(), external=True, silent=True)
+    return {f"SKILLPROBE_{name.upper()}_BIN": str(folder / "node_modules" / ".bin" / name) for name in NPM_AGENTS}
 
 
 def groq_js(session: nox.Session) -> dict[str, str]:

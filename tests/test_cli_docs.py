@@ -18,7 +18,8 @@ def test_every_command_has_a_section_that_names_its_flags():
     for name in cli.list_commands(context):
         options = [item for item in cli.get_command(context, name).params if isinstance(item, click.Option)]
         flags = {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
-        assert flags - set(re.findall(r"`(--?[\w-]+)", texts[name])) == set(), name
+        text = texts[name] + (texts["run"] if "takes the flags of `run`" in texts[name] else "")
+        assert flags - set(re.findall(r"`(--?[\w-]+)", text)) == set(), name
 
 
 def test_every_config_key_that_is_not_a_flag_is_named():

@@ -3,7 +3,10 @@
 import threading
 from collections.abc import Mapping
 
+from msgspec import structs
+
 from skillprobe_gateway.exchange import StopTrial, Tokens
+from skillprobe_gateway.price_table import Rates, cost, listed_rates
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.settings import Price
@@ -39,22 +42,20 @@ class Ledger:
             raise StopTrial("budget", unknown_price(model))
 
     def charge(self, provider: str, model: str, tokens: Tokens) -> Usage:
-        cost = self._cost(provider, model, tokens) if tokens != Tokens() else 0.0
+        dollars = self._cost(provider, model, tokens) if tokens != Tokens() else 0.0
         with self._lock:
-            self._spent = round(self._spent + (cost or 0), 10)
-        return Usage(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write, cost)
+            self._spent = round(self._spent + (dollars or 0), 10)
+        return Usage(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write, dollars)
 
     def _cost(self, provider: str, model: str, tokens: Tokens) -> float | None:
-        price = self.prices.get(model)
-        if price is None:
-            return _listed_cost(provider, model, tokens)
-        rates = (
-            (tokens.input - tokens.cache_read - tokens.cache_write, price.input),
-            (tokens.output, price.output),
-            (tokens.cache_read, price.input if price.cache_read is None else price.cache_read),
-            (tokens.cache_write, price.input if price.cache_write is None else price.cache_write),
-        )
-        return sum(count * rate for count, rate in rates) / 1e6
+        if price := self.prices.get(model):
+            rates: Rates | None = {
+                kind: [(-1, rate)] for kind, rate in structs.asdict(price).items() if rate is not None
+            }
+        else:
+            rates = listed_rates(provider, model)
+        is_consistent = 0 <= tokens.cache_read + tokens.cache_write <= tokens.input and tokens.output >= 0
+        return cost(rates, tokens) if rates and is_consistent else None
 
 
 def unknown_price(model: str) -> str:
@@ -63,19 +64,3 @@ def unknown_price(model: str) -> str:
         f"--max-cost cannot be kept, because the price of `{model}` is unknown. "
         f"Give it in skillprobe.config.json, in dollars for a million tokens: {example}"
     )
-
-
-def _listed_cost(provider: str, model: str, tokens: Tokens) -> float | None:
-    import genai_prices
-
-    usage = genai_prices.Usage(
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=tokens.cache_read,
-        cache_write_tokens=tokens.cache_write,
-        cache_write_1h_tokens=tokens.cache_write_long or None,
-    )
-    try:
-        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
-    except (LookupError, ValueError):
-        return None

@@ -1,6 +1,7 @@
 """Load test files into scenarios, and find everything wrong with them before any agent starts."""
 
 import functools
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -48,7 +49,7 @@ def collect(
     scenarios = []
     for found, part in loaded.items():
         own = {source for item in part.scenarios for source, _ in item.fixture.copies}
-        if found.named or copied.intersection(found.path.parents) <= own:
+        if found.named or not copied or copied.intersection(found.path.parents) <= own:
             scenarios += part.scenarios
             problems += part.problems
     scenarios = with_tests_withheld(_told_apart(scenarios, project), project, registry)
@@ -134,8 +135,8 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         return frozenset(path.resolve() for path in found)
 
     @functools.cache
-    def withheld(folders: tuple[Path, ...], test_folder: Path) -> frozenset[Path]:
-        found = set(own)
+    def withheld(folders: tuple[Path, ...], source_folder: str) -> frozenset[Path]:
+        found, test_folder = set(own), Path(source_folder).resolve()
         for folder in (folder.resolve() for folder in folders):
             found |= {folder / ".git", folder / STATE_FOLDER, *foreign_tests_of(folder)}
             places = [folder / name for name in _TEST_FOLDERS] + [test_folder] * test_folder.is_relative_to(folder)
@@ -143,7 +144,7 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         return frozenset(found)
 
     def complete(scenario: Scenario) -> Scenario:
-        found = withheld(scenario.folders, scenario.source.parent.resolve())
+        found = withheld(scenario.folders, os.path.dirname(scenario.source))
         return structs.replace(scenario, withheld=found | scenario.withheld if scenario.withheld else found)
 
     return [complete(scenario) for scenario in scenarios]

@@ -1,5 +1,6 @@
 """Turn the PATHs of a command into test files."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -41,8 +42,11 @@ def discover(typed_paths: Sequence[str], project: Project, problems: list[Proble
     else:
         found = list(search_folder(project.root / DEFAULT_FOLDER, YAML))
     unique: dict[str, Candidate] = {}
+    real_folder = functools.cache(os.path.realpath)
     for candidate in map(_as_case, found):
-        real = os.path.realpath(candidate.path)
+        folder, name = os.path.split(candidate.path)
+        is_link = os.path.islink(candidate.path)
+        real = os.path.realpath(candidate.path) if is_link else os.path.join(real_folder(folder), name)
         if real not in unique or (candidate.named and not unique[real].named):
             unique[real] = candidate
     return list(unique.values())

@@ -1,5 +1,6 @@
 """Find the folders that a test file names."""
 
+import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,7 @@ PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 
 
 def is_skill(folder: Path) -> bool:
-    return os.path.isfile(folder / "SKILL.md")
+    return os.path.isfile(os.path.join(folder, "SKILL.md"))
 
 
 def nearest_skill(file: Path) -> Skill | None:
@@ -60,13 +61,17 @@ class Locator:
         return self._find(typed, line, "a file or folder", os.path.exists)
 
     def _find(self, typed: str, line: int, wanted: str, fits: Callable[[Path], bool]) -> Path | None:
-        path = os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0"))
-        tried = list(dict.fromkeys(Path(os.path.normpath(base / path)) for base in self._bases))
+        tried = _readings(os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self._bases))
         hits = [candidate for candidate in tried if fits(candidate)]
         if not hits:
             self.decoder.error(line, f"`{typed}` is not {wanted}. Tried {' and '.join(map(str, tried))}.")
-        elif not hits[0].samefile(hits[-1]):
+        elif len(hits) > 1 and not hits[0].samefile(hits[1]):
             self.decoder.error(line, f"`{typed}` could be {hits[0]} or {hits[1]}. Rename one, or start with `../`.")
         else:
             return hits[0]
         return None
+
+
+@functools.lru_cache(maxsize=256)
+def _readings(path: str, *bases: str) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(Path(os.path.normpath(os.path.join(base, path))) for base in bases))

@@ -165,7 +165,7 @@ class Decoder:
             if node.value == "" and node.is_null and not short.required:
                 return {}, True
             return {short.name: self._value(node, short.type, label)}, True
-        given, fields = self._mapping(node, label), {field.encode_name: field for field in kind.fields}
+        given, fields = self._mapping(node, label), _fields_of(kind.cls)
         values, hints = {}, ""
         for key, item in given.items():
             if key not in fields:
@@ -176,7 +176,7 @@ class Decoder:
                 values[fields[key].name] = self._value(item, fields[key].type, key)
             except _InvalidError:
                 continue
-        missing = [key for key, field in fields.items() if field.required and key not in given]
+        missing = [key for key in _required_keys(kind.cls) if key not in given]
         for key in missing:
             if f"`{key}`" not in hints:
                 self.error(node.line, f"`{label}` needs the key `{key}`")
@@ -195,6 +195,16 @@ class Decoder:
 
 def bare(kind: inspect.Type) -> inspect.Type:
     return kind.type if isinstance(kind, inspect.Metadata) else kind
+
+
+@functools.cache
+def _fields_of(struct: Any) -> dict[str, inspect.Field]:
+    return {field.encode_name: field for field in cast(inspect.StructType, type_info(struct)).fields}
+
+
+@functools.cache
+def _required_keys(struct: Any) -> list[str]:
+    return [key for key, field in _fields_of(struct).items() if field.required]
 
 
 def shorthand_field(kind: inspect.StructType) -> inspect.Field | None:

@@ -86,16 +86,16 @@ def read_document(path: Path) -> Document:
 
 
 def parse_yaml_document(text: str, path: Path) -> Document:
-    tree, lines = _Tree(path, merge_keys=True), _LINE_BREAK.split(text)
+    tree, lines = _Tree(path, merge_keys=True), _LINE_BREAK.split(text) if "#" in text else None
     try:
         # Events, because the C composer recurses without bound and `load` expands aliases without bound.
-        for event in yaml.parse(text, Loader=yaml.CSafeLoader):
+        for event in iter(yaml.CSafeLoader(text).get_event, None):
             line = event.start_mark.line + 1  # type: ignore[union-attr]
             if isinstance(event, yaml.ScalarEvent):
                 if event.tag and event.tag.startswith("!"):
                     raise _refusal(path, line, f"`{event.tag}` is read as a YAML tag. Quote the text.")
-                tree.scalar(Node(event.value, line, quoted=bool(event.style or event.tag)), event.anchor)
-                if event.value and not event.style and (end := event.end_mark):
+                tree.scalar(Node(event.value, line, bool(event.style or event.tag)), event.anchor)
+                if lines and event.value and not event.style and (end := event.end_mark):
                     tree.note_comment(lines[end.line], end.column, end.line + 1)
             elif isinstance(event, yaml.CollectionStartEvent):
                 tree.open(Node({} if isinstance(event, yaml.MappingStartEvent) else [], line), event.anchor)
@@ -175,7 +175,7 @@ class _Tree:
         self._problems: list[Problem] = []
 
     def scalar(self, node: Node, anchor: str | None = None) -> None:
-        self._add(_Part(node, anchor, characters=len(node.value)))
+        self._add(_Part(node, anchor, 1, len(node.value)))
 
     def open(self, node: Node, anchor: str | None = None) -> None:
         self._check_depth(1, node.line)

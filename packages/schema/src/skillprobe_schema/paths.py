@@ -11,6 +11,7 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:|~(/|$)")
 _GLOB_SIGNS = re.compile(r"[*?\[{]")
 
 
+@functools.lru_cache(maxsize=1024)
 def normalize(typed: str) -> str:
     """The one spelling of a typed path. Raises ValueError for a path that leaves its root."""
     root, rest = "ws", unicodedata.normalize("NFC", typed).replace("\\", "/")

@@ -108,7 +108,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     def skills(self) -> list[Skill]:
         """Every skill that the agent is given, the one under test first."""
         brought = [skill for plugin in self.plugins for skill in plugin.skills]
-        return list(dict.fromkeys([*([self.skill] if self.skill else []), *self.rivals, *brought]))
+        skills = [*([self.skill] if self.skill else []), *self.rivals, *brought]
+        return list(dict.fromkeys(skills)) if len(skills) > 1 else skills
 
     @property
     def folders(self) -> tuple[Path, ...]:

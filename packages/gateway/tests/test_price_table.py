@@ -1,0 +1,21 @@
+import genai_prices
+import pytest
+
+from skillprobe_gateway.exchange import Tokens
+from skillprobe_gateway.price_table import cost, listed_rates
+
+
+@pytest.mark.parametrize(
+    ("provider", "model"), [("anthropic", "claude-haiku-5-5"), ("openai", "gpt-5.5"), ("google", "gemini-2.5-pro")]
+)
+def test_our_sum_is_the_price_tables_own_in_every_tier(provider, model):
+    for size in (1_000, 100_000, 200_000, 200_001, 500_000):
+        usage = genai_prices.Usage(
+            input_tokens=size,
+            output_tokens=700,
+            cache_read_tokens=300,
+            cache_write_tokens=200,
+            cache_write_1h_tokens=50,
+        )
+        theirs = genai_prices.calc_price(usage, model, provider_id=provider).total_price
+        assert cost(listed_rates(provider, model), Tokens(size, 700, 300, 200, 50)) == pytest.approx(float(theirs))
