@@ -19,6 +19,7 @@ class Ledger:
         self.prices = dict(prices)
         self.limit = limit
         self._spent = 0.0
+        self._expected: set[tuple[str, str]] = set()
         self._lock = threading.Lock()
 
     def refusal(self) -> Fault | None:
@@ -31,11 +32,18 @@ class Ledger:
         """Count what an earlier step of the same command has spent."""
         self._spent += spent
 
+    def expect(self, provider: str, model: str) -> None:
+        """Start to look the price up, so that no reply has to wait for it."""
+        if model not in self.prices and (provider, model) not in self._expected:
+            self._expected.add((provider, model))
+            threading.Thread(target=listed_rates, args=(provider, model), daemon=True).start()
+
     def knows(self, provider: str, model: str) -> bool:
         return self._cost(provider, model, Tokens(input=1)) is not None
 
     def admit(self, provider: str, model: str) -> None:
         """Raise `StopTrial` unless one more call may start."""
+        self.expect(provider, model)
         if refusal := self.refusal():
             raise StopTrial("budget", refusal.message)
         if self.limit is not None and not self.knows(provider, model):

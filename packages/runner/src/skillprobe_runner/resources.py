@@ -18,6 +18,7 @@ from skillprobe_runner.access import find_credential, known_secrets, no_credenti
 from skillprobe_runner.graders import Grader, asks_live_judge, named_grader
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
+from skillprobe_runner.temp_disk import TempDisk
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial, Unmeasured
 from skillprobe_schema.agents import Agent
@@ -38,6 +39,7 @@ class Resources:
         self.confined = self._decide_confinement()
         self.secrets = known_secrets(os.environ)
         self.ledger = Ledger(settings.prices, settings.max_cost)
+        self.temp_disk = TempDisk()
         self.programs: dict[str, list[Path]] = {}
         self.refused_judges: dict[str, str] = {}
         """By API, what its endpoint said of the judge's credential."""
@@ -57,6 +59,8 @@ class Resources:
         """Raises `InputError` if an agent or a credential that these trials need is missing."""
         for trial in trials:
             self._prepare_agent(self.registry.agent(trial.agent))
+            if trial.settings.spends and trial.model:
+                self.ledger.expect(self.api(trial).provider, trial.model)
             if trial.settings.spends:
                 self._prepare_access(trial)
             if trial.settings.mode in ("record", "refresh"):

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,11 +12,21 @@ _SHIM_PARTS = ("shims", "bin", "libexec", "versions", "version", "installs", "pl
 _MAX_LINK_HOPS = 40
 
 
-@functools.lru_cache(maxsize=16)
+_one_at_a_time = threading.Lock()
+
+
 def needed_paths(
     folders: tuple[Path, ...], programs: tuple[Path, ...], visible: tuple[Path, ...], hidden: tuple[Path, ...]
 ) -> list[Path]:
     """Paths to show so that `programs`, and those in `folders`, run. None of them is or holds a `hidden` folder."""
+    with _one_at_a_time:  # So that sandboxes which start together share one search.
+        return _search(folders, programs, visible, hidden)
+
+
+@functools.lru_cache(maxsize=16)
+def _search(
+    folders: tuple[Path, ...], programs: tuple[Path, ...], visible: tuple[Path, ...], hidden: tuple[Path, ...]
+) -> list[Path]:
     finder = _Finder(visible, hidden)
     for folder in folders:
         finder.add_folder(folder)
@@ -77,7 +88,7 @@ class _Finder:
                 self._add(prefix / part)
 
     def _add(self, path: Path) -> None:
-        if os.path.exists(path) and not self._is_visible(path):
+        if path.parent not in self.found and os.path.exists(path) and not self._is_visible(path):
             real = path.resolve()
             if not any(secret.is_relative_to(real) for secret in self._hidden):
                 self.found.add(path)
@@ -95,7 +106,8 @@ def _hops(path: Path) -> Iterator[Path]:
         if not path.is_symlink():
             break
         path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
-    yield path.resolve()
+    if (real := path.resolve()) != path:
+        yield real
 
 
 def _interpreter(program: Path) -> Path | None:
