@@ -21,6 +21,7 @@ class Codex(Agent):
     own_paths = ("home:.codex",)
     # It unpacks its own skills into `skills/.system`.
     guarded_paths = (*(f"home:.codex/{name}" for name in _GUARDED), "home:.codex/skills/[!.]*")
+    id_patterns = (r"(?:session ID |\"session_id\":)(\d{4,})",)
     hides_descriptions = True
     holds_dialogues = True
     asks_permission = True

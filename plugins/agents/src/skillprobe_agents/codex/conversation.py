@@ -1,5 +1,6 @@
 """Our side of the JSON-RPC exchange with `codex app-server`: the skills, the messages, and permissions."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,8 @@ from msgspec import structs
 
 from skillprobe_agents.child import Child
 from skillprobe_agents.codex import launch
-from skillprobe_agents.codex.items import Item, calls_in
+from skillprobe_agents.codex.items import Item, calls_in, note_subagents
+from skillprobe_agents.codex.shell import only_looks
 from skillprobe_agents.commands import invoked_skill
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Job
@@ -130,6 +132,7 @@ class Conversation:
         if item["type"] == "agentMessage" and is_main and is_done:
             self._answer = item["text"]
             self._transcript.messages.append(Message("assistant", item["text"], self._call_count))
+        note_subagents(item, self._job.tasks)
         if calls := calls_in(item, self._folders):
             # A command that was left running may end after the answer.
             if is_main and item["id"] not in self._calls:
@@ -154,7 +157,8 @@ class Conversation:
         transcript = self._transcript
         if turn["status"] != "completed":
             said = (turn.get("error") or {}).get("message") or f"the turn was {turn['status']}"
-            reason = next((reason for status, reason in _STATUS_REASONS.items() if f" {status} " in said), "provider")
+            status = re.search(r"\bstatus:? (\d+)", said)
+            reason = _STATUS_REASONS.get(status[1] if status else "", "provider")
             transcript.fault = Fault(reason, f"Codex gave up: {said}")
             return
         transcript.output = self._answer
@@ -168,10 +172,13 @@ class Conversation:
         if method not in _APPROVALS:
             self._transcript.warnings.append(f"Codex asked for something that nobody was there to give ({method})")
             return {"error": {"code": -32601, "message": "Nobody is here to answer."}}
-        is_allowed = all(map(self._permits, self._calls[params["itemId"]]))
+        calls = self._calls.get(params["itemId"], [])
+        is_allowed = bool(calls) and all(map(self._permits, calls))
         return {"result": {"decision": "accept" if is_allowed else "decline"}}
 
     def _permits(self, call: ToolCall) -> bool:
+        if self._scenario.should_trigger is not None:
+            return call.name in ("Skill", "Read") or (call.name == "Bash" and only_looks(call.input["command"]))
         if decision := self._job.user.permit(call):
             return decision.allowed
         allowed, denied = self._scenario.allow_tools, self._scenario.deny_tools

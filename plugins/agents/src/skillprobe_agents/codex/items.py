@@ -6,6 +6,7 @@ from typing import Any
 
 from skillprobe_agents.codex import reading
 from skillprobe_agents.codex.scripting import PATCH_TOOL
+from skillprobe_schema.agents import TaskLog
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.skills import Skill
 
@@ -20,6 +21,17 @@ def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
         call.failed = item.get("status") in ("failed", "declined")
         call.result = _result(item)
     return calls
+
+
+def note_subagents(item: Item, tasks: TaskLog) -> None:
+    """Under the names that their model calls carry: a path, or for older models a thread's id."""
+    if item["type"] == "subAgentActivity" and item["kind"] == "started":
+        tasks.started(item["agentPath"], item["id"])
+    elif item["type"] == "subAgentActivity" and item["kind"] == "completed":
+        tasks.ended(item["agentPath"])
+    elif item["type"] == "collabAgentToolCall" and item["tool"] == "spawnAgent":
+        for thread in item["receiverThreadIds"]:
+            tasks.started(thread, item["id"])
 
 
 def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:

@@ -58,8 +58,8 @@ def thread(job: Job) -> dict[str, Any]:
     return {
         "model": job.model,
         # Its own sandbox would hide a stray write from the checks, and cut the network.
-        "sandbox": "read-only" if is_query else "danger-full-access",
-        "approvalPolicy": "untrusted" if asks and not is_query else "never",
+        "sandbox": "danger-full-access",
+        "approvalPolicy": "untrusted" if asks or is_query else "never",
         "developerInstructions": scenario.system_prompt or None,
     }
 

@@ -1,13 +1,12 @@
 """Codex has no tool that reads a file or loads a skill. Tell both from its shell commands."""
 
-import contextlib
 import json
 import posixpath
 import re
-import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from skillprobe_agents.codex.shell import only_looks, simple_commands
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.skills import Skill
 
@@ -37,12 +36,13 @@ def call_in_reply(tool: str, arguments: Any) -> ToolCall | None:
 
 def calls_of(command: str, workdir: str, folders: Mapping[Skill, str]) -> list[ToolCall]:
     """A command is `Bash`, and each file that it shows is a `Read` or a `Skill` too, so that no check misses it."""
-    parts, calls = list(_simple_commands(command)), []
+    parts, calls = list(simple_commands(command)), []
     for file in files_read(command, workdir):
         skills = skills_among([file], folders)
         name, given = ("Skill", {"skill": skills[0]}) if skills else ("Read", {"file_path": file})
         calls.append(ToolCall(name, given, SHELL_TOOL))
     only_loads = len(parts) == len(calls) == 1 and (calls[0].name == "Skill" or command.startswith(PLAIN_READ))
+    only_loads = only_loads and only_looks(command)
     return calls if only_loads else [ToolCall("Bash", {"command": command}, SHELL_TOOL), *calls]
 
 
@@ -56,7 +56,7 @@ def skills_among(files: Iterable[str], folders: Mapping[Skill, str]) -> list[str
 
 def files_read(command: str, workdir: str = "") -> list[str]:
     files = []
-    for program, *words in _simple_commands(command):
+    for program, *words in simple_commands(command):
         if program == "cd" and words:
             workdir = _joined(workdir, words[-1])
         elif (reader := posixpath.basename(program)) in _READERS:
@@ -76,26 +76,6 @@ def _operands(reader: str, words: list[str]) -> list[str]:
 
 def _joined(folder: str, path: str) -> str:
     return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(folder, path))
-
-
-def _simple_commands(command: str) -> Iterator[list[str]]:
-    # What follows the opening of a here-document is text.
-    lexer = shlex.shlex(
-        re.sub(r"(<<-?\s*['\"]?\w+['\"]?[^\n]*)\n.*", r"\1", command, flags=re.DOTALL),
-        posix=True,
-        punctuation_chars="();<>|&\n",
-    )
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    words: list[str] = []
-    with contextlib.suppress(ValueError):
-        for word in lexer:
-            if word.strip("();|&\n") or not word:
-                words += [word] if words or word not in ("then", "do", "else", "{") else []
-            elif words:
-                yield words
-                words = []
-    if words:
-        yield words
 
 
 def _js_values(key: str, code: str) -> list[str]:

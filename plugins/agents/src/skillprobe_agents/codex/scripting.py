@@ -41,6 +41,11 @@ def native_call(call: ToolCall, offer: Offer) -> NativeCall:
     raise no_such_tool("codex", call.name)
 
 
+def as_patch(call: ToolCall, offer: Offer) -> str:
+    """A `Write` or an `Edit`, in the format that OpenAI's models use with other agents too."""
+    return str(native_call(call, Offer(frozenset({PATCH_TOOL}), offer.workspace)).input)
+
+
 def _direct_call(call: ToolCall, offer: Offer) -> tuple[str, dict[str, Any] | str]:
     given = call.input
     match call.name:

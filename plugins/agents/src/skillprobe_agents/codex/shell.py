@@ -1,0 +1,48 @@
+"""Take a line of shell apart, as far as that can be done without running it."""
+
+import contextlib
+import re
+import shlex
+from collections.abc import Iterator
+
+_HARMLESS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "stat", "tail", "test", "true", "wc")
+_GIT_QUERIES = ("status", "log", "diff", "show", "ls-files", "rev-parse")
+_SILENCING = re.compile(r"(?<=\s)2>(?:&1|\s*/dev/null)(?=[\s;|&]|$)")
+# Redirection, and whatever the shell would expand into words that cannot be seen here.
+_OPAQUE = re.compile(r"[<>`{#\\]|\$(?!HOME/)")
+_ACTING_OPTION = re.compile(r"-(?:delete|exec|ok|fprint|fls|-pre\b|-hostname-bin|-out|-ext-diff)")
+
+
+def simple_commands(command: str) -> Iterator[list[str]]:
+    # What follows the opening of a here-document is text.
+    lexer = shlex.shlex(
+        re.sub(r"(<<-?\s*['\"]?\w+['\"]?[^\n]*)\n.*", r"\1", command, flags=re.DOTALL),
+        posix=True,
+        punctuation_chars="();<>|&\n",
+    )
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    words: list[str] = []
+    with contextlib.suppress(ValueError):
+        for word in lexer:
+            if word.strip("();|&\n") or not word:
+                words += [word] if words or word not in ("then", "do", "else", "{") else []
+            elif words:
+                yield words
+                words = []
+    if words:
+        yield words
+
+
+def only_looks(command: str) -> bool:
+    """In doubt, False. Codex's read-only sandbox would know better, but cannot always start inside ours."""
+    command = _SILENCING.sub("", command)
+    return not _OPAQUE.search(command) and all(_looks(*words) for words in simple_commands(command))
+
+
+def _looks(program: str, *words: str) -> bool:
+    if program == "sed":
+        is_range = len(words) > 1 and words[0] == "-n" and re.fullmatch(r"\d+(,\d+)?p", words[1])
+        return bool(is_range) and not any(word.startswith("-") for word in words[2:])
+    if program in ("find", "rg") or (program == "git" and words and words[0] in _GIT_QUERIES):
+        return not any(_ACTING_OPTION.match(word) for word in words)
+    return program in _HARMLESS
