@@ -22,7 +22,7 @@ from skillprobe_gateway.exchange import (
 )
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import Heard
-from skillprobe_schema.storage import compact_json, parse_json
+from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
 _PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateContent|streamGenerateContent)")
@@ -65,20 +65,22 @@ class Gemini(Api):
         calls = [part["functionCall"] for part in _parts(contents) if "functionCall" in part]
         answered = sum("functionResponse" in part for part in _parts(contents[: spoke_at + 1]))
         tools = [tool for group in body.get("tools") or [] for tool in group.get("functionDeclarations") or []]
+        names = frozenset(str(tool.get("name")) for tool in tools)
+        thread = _thread(names, contents)
         return ModelRequest(
             model=urllib.parse.unquote(path["model"]),
             stream=path["method"].startswith("stream"),
-            thread=MAIN if tools else SIDE,
-            tools=frozenset(str(tool.get("name")) for tool in tools),
+            thread=thread,
+            tools=names,
             heard=[
                 *(Heard(kind="context", text=_text(part)) for part in system),
-                *_heard(_parts(contents[spoke_at + 1 :]), calls, answered),
+                *_heard(_parts(contents[spoke_at + 1 :]), calls, answered, thread),
             ],
             earlier_tool_calls=len(calls),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
-        return _Reader(request.earlier_tool_calls if request else 0)
+        return _Reader(request.earlier_tool_calls, request.thread) if request else _Reader(0, MAIN)
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
         def chunk(parts: list[dict[str, Any]], **ending: str) -> dict[str, Any]:
@@ -128,12 +130,19 @@ def _parts(contents: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [part for content in contents for part in content.get("parts") or []]
 
 
-def _call_id(position: int) -> str:
+def _thread(tools: frozenset[str], contents: list[dict[str, Any]]) -> str:
+    """No header marks Gemini CLI's subagents. Only they can `complete_task`, and their task tells them apart."""
+    if "complete_task" in tools:
+        return f"task-{digest(_parts(contents[:1]))}"
+    return MAIN if tools else SIDE
+
+
+def _call_id(position: int, thread: str) -> str:
     """A call need not have an id, and an agent then invents one. Its place in the conversation is the same each run."""
-    return f"call_{position + 1}"
+    return f"call_{position + 1}" if thread in (MAIN, SIDE) else f"{thread}_call_{position + 1}"
 
 
-def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int) -> Iterator[Heard]:
+def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int, thread: str) -> Iterator[Heard]:
     positions = {call["id"]: position for position, call in enumerate(calls) if call.get("id")}
     in_order = itertools.count(answered)
     for part in parts:
@@ -142,7 +151,7 @@ def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: i
             text = response.get("error") or response.get("output", response)
             yield Heard(
                 kind="result",
-                id=_call_id(positions.get(result.get("id"), next(in_order))),
+                id=_call_id(positions.get(result.get("id"), next(in_order)), thread),
                 failed=bool(response.get("error")),
                 text=text if isinstance(text, str) else compact_json(text),
             )
@@ -161,7 +170,8 @@ def _native_part(block: Block) -> dict[str, Any]:
 
 
 class _Reader(ReplyReader):
-    def __init__(self, earlier_tool_calls: int) -> None:
+    def __init__(self, earlier_tool_calls: int, thread: str) -> None:
+        self._thread = thread
         self._parts: list[dict[str, Any]] = []
         self._positions = itertools.count(earlier_tool_calls)
 
@@ -202,5 +212,6 @@ class _Reader(ReplyReader):
 
     def _block(self, part: dict[str, Any]) -> Block:
         if call := part.get("functionCall"):
-            return Block(tool=str(call["name"]), id=_call_id(next(self._positions)), input=call.get("args") or {})
+            call_id = _call_id(next(self._positions), self._thread)
+            return Block(tool=str(call["name"]), id=call_id, input=call.get("args") or {})
         return Block(raw=part)

@@ -1,0 +1,108 @@
+"""Gemini CLI behind the agent interface."""
+
+import contextlib
+import functools
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from skillprobe_agents.child import npm_program
+from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
+from skillprobe_schema import Trial
+from skillprobe_schema.agents import Agent, Heard, Job, McpServer, NativeCall, Offer, Workspace
+from skillprobe_schema.evidence import Listing, ToolCall, Transcript
+from skillprobe_schema.skills import Skill
+
+_PACKAGE = "@google/gemini-cli"
+_GUARDED = (
+    *("settings.json", "trustedFolders.json", ".env", "*.md", "tmp/*/memory"),
+    *("skills", "commands", "agents", "extensions", "hooks", "policies"),
+)
+
+
+class GeminiCli(Agent):
+    name = "gemini"
+    own_paths = ("home:.gemini",)
+    guarded_paths = tuple(f"home:.gemini/{name}" for name in _GUARDED)
+    # A long result is saved to a file that is named after the time of its call.
+    id_patterns = (r"/tool-outputs/\S*?(\d{13}_\w+)\.txt",)
+    holds_dialogues = True
+    loads_mcp_servers = True
+    model_aliases = ("pro", "flash", "flash-lite")
+
+    def api(self, trial: Trial) -> str:
+        return launch.API.name
+
+    def programs(self) -> list[Path]:
+        return [self._program]
+
+    def unsupported(self, trial: Trial) -> str | None:
+        scenario = trial.scenario
+        parts = (part for reply in scenario.script for part in (reply if isinstance(reply, tuple) else (reply,)))
+        own_variables = {*launch.API.key_variables, launch.API.url_variable} & {*scenario.env, *scenario.pass_env}
+        if rule := policy.untranslatable(scenario):
+            return f"the agent `gemini` takes whole tools and `Bash(prefix *)` in `tools`, and no rule such as `{rule}`"
+        if (trial.model or "").startswith("auto"):
+            return f"the agent `gemini` cannot be measured with `{trial.model}`, which picks a model for each prompt"
+        if own_variables and trial.settings.gateway:
+            return f"the agent `gemini` needs {min(own_variables)} for the gateway, so a scenario cannot set it"
+        if re.search(r"(?<!\S)@[./A-Za-z]", re.sub(r"(?s)(`+).*?\1", "``", scenario.system_prompt)):
+            return "the agent `gemini` would take the `@name` in the system prompt for a file: put it in backticks"
+        if trial.settings.mode == "scripted" and any(not isinstance(part, str) and part.subagent for part in parts):
+            return "the agent `gemini` cannot play `subagent` replies: put them in the script itself, after the call"
+        return None
+
+    def prepare(self, trial: Trial, workspace: Workspace) -> None:
+        settings.prepare(trial, workspace)
+
+    def prepare_servers(self, servers: Sequence[McpServer], workspace: Workspace) -> None:
+        settings.add_servers(servers, workspace)
+
+    def run(self, job: Job) -> Transcript:
+        transcript = conversation.hold(self._program, job)
+        transcript.agent_version = self._version
+        return transcript
+
+    def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
+        return calls.native_call(call, offer)
+
+    def common_call(self, tool: str, arguments: Any) -> ToolCall:
+        return calls.common_call(tool, arguments)
+
+    def is_own_call(self, command: str, variables: Collection[str]) -> bool:
+        """It asks git about the workdir, and searches with it. Only its shell and hooks have one of these variables."""
+        return command in ("git", "grep") and {"GEMINI_CLI_IN_SHELL", "GEMINI_PROJECT_DIR"}.isdisjoint(variables)
+
+    def listed_name(self, skill: Skill) -> str:
+        return skills.listed_name(skill)
+
+    def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
+        return skills.picked_by(call, folders)
+
+    def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
+        return skills.attached_by(text, folders)
+
+    def places(self, workspace: Workspace) -> dict[str, str]:
+        return {"agent_skills": str(self._program.resolve().with_name("builtin"))}
+
+    def without_own_words(self, heard: Heard) -> list[Heard]:
+        return wording.without_own_words(heard)
+
+    def listing(self, skill: Skill, request_text: str) -> Listing | None:
+        return skills.listing(skill, request_text)
+
+    @functools.cached_property
+    def _program(self) -> Path:
+        return npm_program("gemini", "Gemini CLI", _PACKAGE)
+
+    @functools.cached_property
+    def _version(self) -> str | None:
+        """Its stream does not say, and `--version` takes seconds. On Windows npm's launcher is no link."""
+        for folder in (self._program.resolve().parent.parent, self._program.parent / "node_modules" / _PACKAGE):
+            with contextlib.suppress(OSError, ValueError, KeyError):
+                package = json.loads((folder / "package.json").read_bytes())
+                if package["name"] == _PACKAGE:
+                    return str(package["version"])
+        return None
