@@ -6,6 +6,7 @@ A turn is what the model does on one call:
     tool("Bash", command="ls")                  call a tool; a list holds several blocks
     {"status": 429, "headers": {...}}           fail with that HTTP status
     {"blocks": [...], "cut": True}              drop the connection before the reply ends
+    {..., "cut": True, "lost": 2}               lose only the last 2 events, so that every block arrives whole
     {"blocks": [...], "delay": 0.5}             think for that long first
     {"hang": True}                              never answer
     lambda request: turn                        decide from the request
@@ -159,7 +160,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, message, turn):
         events = list(_events(message, self.server.model.piece_size))
         self._head(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        for event in events[:-3] if turn.get("cut") else events:
+        for event in events[: -turn.get("lost", 3)] if turn.get("cut") else events:
             turn.get("before_event", lambda kind: None)(event["type"])
             data = f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))

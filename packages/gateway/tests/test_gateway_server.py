@@ -12,7 +12,7 @@ from skillprobe_gateway.scripted import Script
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
 from skillprobe_schema.scenario import ScriptedCall
-from support.model import Model
+from support.model import Model, bash
 
 BODY = {"model": "m", "messages": [{"role": "user", "content": "hi"}], "tools": [{"input_schema": {}}]}
 
@@ -78,12 +78,13 @@ def test_only_model_endpoints_are_served(gateway, client, session, upstream):
     assert [request.path for request in upstream.requests] == ["/v1/messages?beta=true"]
 
 
-def test_each_event_reaches_the_client_before_the_next_is_sent(gateway, client, session, upstream):
+def test_each_piece_of_text_reaches_the_client_before_the_next_is_sent(gateway, client, session, upstream):
     received, in_step = threading.Semaphore(1), []
 
     def before_event(kind):
         # The timeout only ends a failing test.
-        in_step.append(all(in_step) and received.acquire(timeout=20))
+        if not kind.startswith(("message_delta", "message_stop")):
+            in_step.append(all(in_step) and received.acquire(timeout=20))
 
     upstream.play({"blocks": ["word " * 20], "before_event": before_event})
     client.headers["x-api-key"] = session.token
@@ -91,7 +92,7 @@ def test_each_event_reaches_the_client_before_the_next_is_sent(gateway, client, 
         for line in response.iter_lines():
             if not line:
                 received.release()
-    assert in_step == [True] * 10
+    assert in_step == [True] * 8
     assert session.exchanges[0].reply.blocks[0].text == "word " * 20
 
 
@@ -106,3 +107,47 @@ def test_a_script_fills_in_known_names_and_stops_the_trial_when_it_runs_out(gate
     assert (text["text"], call["input"]) == (r"C:\1\new {{other}}", {"paths": [r"C:\1\new/a"]})
     assert (second.status_code, third.status_code) == (500, 401)
     assert [fault.reason for fault in faults] == ["unsupported"]
+
+
+def received_until_cut(client, body=BODY):
+    pieces = []
+    with pytest.raises(httpx.HTTPError), client.stream("POST", "/v1/messages", json=body | {"stream": True}) as reply:
+        pieces += reply.iter_text()
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize("blocks", [[bash("rm a")], ["All of it."], ["First", bash("rm a")]])
+def test_no_whole_block_of_a_broken_reply_is_passed_on_unless_it_is_slow(
+    gateway, client, session, upstream, monkeypatch, blocks
+):
+    upstream.play({"blocks": blocks, "cut": True, "lost": 1})
+    client.headers["x-api-key"] = session.token
+    with gateway.serving(session):
+        assert "content_block_stop" not in received_until_cut(client)
+        assert not session.closed.is_set()
+        monkeypatch.setattr("skillprobe_gateway.live._MAX_HOLD_SECONDS", 0)
+        assert "content_block_stop" in received_until_cut(client)
+        assert session.closed.is_set()
+
+
+def test_an_agent_that_builds_on_a_broken_reply_is_stopped(gateway, client, session, upstream):
+    upstream.play({"blocks": ["Half"], "cut": True})
+    client.headers["x-api-key"] = session.token
+    go_on = [*BODY["messages"], {"role": "assistant", "content": "Half"}, {"role": "user", "content": "Go on."}]
+    with gateway.serving(session):
+        received_until_cut(client)
+        refusal = client.post("/v1/messages", json=BODY | {"messages": go_on})
+    assert (refusal.headers["x-skillprobe-stop"].split()[0], len(upstream.requests)) == ("provider", 1)
+
+
+@pytest.mark.parametrize("status", [429, 529])
+def test_one_trials_rate_limit_makes_the_others_wait(gateway, client, session, upstream, status):
+    other, waits = session_of(session.source), []
+    other.closed.wait = lambda seconds: waits.append(seconds) or True  # As if it timed out while it waited.
+    upstream.play({"status": status, "headers": {"retry-after": 3600}})
+    with gateway.serving(session), gateway.serving(other):
+        assert client.post("/v1/messages", json=BODY, headers={"x-api-key": session.token}).status_code == status
+        with pytest.raises(httpx.HTTPError):
+            client.post("/v1/messages", json=BODY, headers={"x-api-key": other.token})
+    assert (len(waits), len(upstream.requests), other.model_calls) == (1, 1, 0)
+    assert other.failures["main"].reason == "rate_limit"

@@ -10,7 +10,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
-from skillprobe_gateway.exchange import STOP_HEADER, Credential, StopTrial, Tokens
+from skillprobe_gateway.exchange import MAIN, STOP_HEADER, Credential, StopTrial, Tokens
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.sse import EventParser
@@ -24,6 +24,7 @@ _NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
 _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _SILENCE_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60
+_MAX_HOLD_SECONDS = 20
 
 
 class Upstream(Source):
@@ -55,6 +56,9 @@ class Upstream(Source):
 
     def answer(self, call: Call) -> None:
         while (pause := self._paused_until - time.monotonic()) > 0:
+            # Should its time run out here, this is why.
+            if call.request.thread == MAIN and MAIN not in call.session.failures:
+                call.failed(Fault("rate_limit", "the run was waiting, since the model endpoint had asked it to"))
             if call.session.closed.wait(pause):
                 raise ConnectionAbortedError
         call.session.ledger.admit(self._api.provider, call.request.model)
@@ -121,10 +125,37 @@ class Upstream(Source):
         return text.replace(secret, f"[redacted:{self._credential.variable}]") if secret else text
 
 
+class _Valve:
+    """Passes a reply on as it comes, up to the first part that an agent would keep. The rest waits for the end.
+
+    An agent runs a tool call, and keeps a whole block of text, even if the reply then breaks off. Having seen
+    neither, it asks again. A slow reply is let through after a while, or the agent would give up on it.
+    """
+
+    def __init__(self, call: Call, reader: ReplyReader) -> None:
+        self.gave_way = False
+        self.held: list[bytes] = []
+        self._call, self._reader = call, reader
+        self._deadline: float | None = None
+
+    def take(self, piece: bytes) -> None:
+        reader = self._reader
+        self.held.append(piece)
+        if reader.reply is None and (reader.calls_tool or reader.ended_text):
+            self._deadline = self._deadline or time.monotonic() + _MAX_HOLD_SECONDS
+            if time.monotonic() < self._deadline:
+                return
+            self.gave_way = True
+            if reader.calls_tool:
+                self._call.takes_effect()
+        self._call.out.stream(b"".join(self.held))
+        self.held.clear()
+
+
 def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> None:
     call.out.start_stream(_returned_headers(response))
     is_stream = "event-stream" in response.headers.get("content-type", "")
-    parser, trouble, noted = EventParser(), "the reply broke off", False
+    parser, valve, trouble, noted = EventParser(), _Valve(call, reader), "the reply broke off", False
     try:
         pieces: Iterable[bytes] = response.iter_bytes() if is_stream else [response.read()]
         for piece in itertools.chain(pieces, [None]):
@@ -132,13 +163,11 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
                 break
             if not noted:
                 _read(reader, parser if is_stream else None, piece)
-            if reader.calls_tool:
-                call.takes_effect()
             if reader.reply and not noted:
                 noted = True
                 _charge_reply(call, reader.tokens)
                 call.completed(reader.reply)
-            call.out.stream(piece or b"")
+            valve.take(piece or b"")
     except httpx.HTTPError as error:
         trouble = f"the reply broke off ({error or type(error).__name__})"
     except MALFORMED:
@@ -146,8 +175,8 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
     finally:
         if not noted:
             call.charge(reader.tokens)
-            call.failed(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"))
-    call.out.end_stream(complete=noted or reader.error is not None)
+            call.broke_off(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"), valve.gave_way)
+    call.out.end_stream(complete=noted or (reader.error is not None and not valve.held))
 
 
 def _charge_reply(call: Call, tokens: Tokens) -> None:

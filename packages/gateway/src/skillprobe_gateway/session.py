@@ -11,7 +11,7 @@ from typing import Protocol
 from msgspec import Struct, structs
 
 from skillprobe_gateway.apis.base import MALFORMED, Api
-from skillprobe_gateway.exchange import MAIN, STOP_HEADER, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
+from skillprobe_gateway.exchange import MAIN, SIDE, STOP_HEADER, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.responder import HeldResponse, Responder
 from skillprobe_gateway.tasks import Tasks
@@ -69,6 +69,8 @@ class Session:
         self.api, self.source, self.ledger = api, source, ledger
         self.credential_kind = credential_kind
         self.lookout: Lookout | None = None
+        self.awaits_failures = False
+        """Whether the agent tells `tasks` which of its tool calls failed."""
         self.tasks = Tasks()
         self.closed = threading.Event()
         self.lock = threading.Lock()
@@ -77,6 +79,8 @@ class Session:
         self.token_counts: list[int] = []
         self.failures: dict[str, Fault] = {}
         """By thread, where its latest call failed."""
+        self.broken: dict[str, ModelRequest] = {}
+        """By thread, the request whose reply broke off, until it is made again."""
         self.first_request: ModelRequest | None = None
         self.model_calls = 0
         self.usage = Usage()
@@ -95,6 +99,7 @@ class Session:
             request = self.api.parse(http)
         except MALFORMED:
             return self.refuse(out, 400, "the skillprobe gateway cannot read this request")
+        request = self._completed(request, http)
         call = Call(self, http, structs.replace(request, thread=MAIN) if self._toolless else request, out)
         try:
             if route == "count":
@@ -102,10 +107,28 @@ class Session:
             self.first_request = self.first_request or call.request
             if call.request.thread == MAIN and self._max_turns and self.turns >= self._max_turns:
                 raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
+            self._require_fresh_start(call.request)
             return self._answer(call)
         except StopTrial as stop:
             self.stop(stop.fault)
             return self.refuse(out, 500, "skillprobe has ended this trial", cause=stop.fault)
+
+    def _require_fresh_start(self, request: ModelRequest) -> None:
+        """An agent that builds on half a reply gives an answer with a part missing, by a path that no replay takes."""
+        broken = self.broken.pop(request.thread, None)
+        if broken and request.thread != SIDE and broken.heard != request.heard:
+            raise StopTrial("provider", "the model's reply broke off, and the agent went on from the part that it had")
+
+    def _completed(self, request: ModelRequest, http: HttpRequest) -> ModelRequest:
+        """With what the agent says outside the API's own format."""
+        # OpenCode marks a subagent's calls in this way, whatever the API.
+        if request.thread == MAIN and "x-parent-session-id" in http.headers:
+            return structs.replace(request, thread=http.headers.get("x-session-id", MAIN))
+        if request.thread == MAIN and self.awaits_failures:
+            failed = self.tasks.failed_calls(self.turns)
+            heard = [structs.replace(item, failed=True) if item.id in failed else item for item in request.heard]
+            return structs.replace(request, heard=heard)
+        return request
 
     def _answer(self, call: "Call") -> None:
         with self._idle:
@@ -153,6 +176,8 @@ class Session:
     ) -> None:
         # Without this header an agent retries for minutes, or moves on to another model.
         headers = {"content-type": "application/json", "x-should-retry": "true" if retry else "false"}
+        if retry:
+            headers["retry-after-ms"] = "1000"  # Left to itself, OpenCode spends over a minute on five tries.
         if cause:
             headers[STOP_HEADER] = f"{cause.reason} {urllib.parse.quote(cause.message[:500], errors='replace')}"
         out.send(status, headers, json.dumps(self.api.error_body(message)).encode())
@@ -196,6 +221,13 @@ class Call:
     def failed(self, fault: Fault) -> None:
         with self.session.lock:
             self.session.failures[self.request.thread] = fault
+
+    def broke_off(self, fault: Fault, was_usable: bool) -> None:
+        """`was_usable` says that the agent was sent a part that it may have acted on, which cannot be undone."""
+        self.failed(fault)
+        self.session.broken[self.request.thread] = self.request
+        if was_usable and not self.session.lookout:
+            self.session.stop(fault)
 
     def reached_endpoint(self, count: int = 1) -> None:
         with self.session.lock:

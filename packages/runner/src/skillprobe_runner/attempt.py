@@ -1,6 +1,7 @@
 """One run of an agent in one workspace. This is the only place where an agent is started."""
 
 import os
+import time
 from pathlib import Path
 from typing import Self
 
@@ -60,7 +61,8 @@ class Attempt:
         self._lookout = None
         if scenario.should_trigger is not None:
             self._lookout = ActivationLookout(trial, self.agent, self.workspace, self._end_early)
-        self.session.lookout = self._lookout
+        self.session.lookout, self.session.awaits_failures = self._lookout, self.agent.reports_failures
+        self._made_at = time.monotonic()
         self.keep = trial.settings.keep_workdir
         self.files = Files({}, lambda path: b"")
         self.watch: Watch | None = None
@@ -100,6 +102,8 @@ class Attempt:
         try:
             stage(self.trial, self.agent, self.workspace, self._stubs, self._control.checkpoint)
             self.agent.prepare(self.trial, self.workspace)
+            if self._stubs.servers:
+                self.agent.prepare_servers(self._stubs.servers, self.workspace)
             self.watch = Watch(self.workspace, self.agent)
             if self.trial.scenario.follow_ups:
                 self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent)
@@ -128,10 +132,16 @@ class Attempt:
             self._lookout.complete(evidence)
         if not self._bypasses_gateway:
             self._correct_by_gateway(evidence)
-        evidence.fault = self._fault(evidence)
+        evidence.fault = self.disk_fault() or self._fault(evidence)
         self._stubs.end_run(evidence)
         self._end_dialogue(evidence)
         return evidence
+
+    def disk_fault(self) -> Fault | None:
+        """On a full disk, neither a pass nor a failure says anything of the skill."""
+        if self._control.cancelled or not self.agent.has_tools:
+            return None
+        return self._resources.temp_disk.fault(self.workspace.home.parent, self._made_at, self.evidence)
 
     def _end_turn(self, so_far: Transcript) -> bool:
         if not self._bypasses_gateway:
@@ -210,7 +220,7 @@ class Attempt:
         evidence.output = _cut_off_opening(session.exchanges) + evidence.output if evidence.output else ""
         if session.first_request:
             evidence.model = evidence.model or session.first_request.model
-            text = "\n".join(heard.text for heard in session.first_request.heard)
+            text = "\n".join([*(heard.text for heard in session.first_request.heard), session.first_request.system])
             evidence.listing = self.agent.listing(skill, text) if skill else None
         if evidence.listing == "dropped" and self.agent.hides_descriptions and not settings.show_descriptions:
             # A skill that is called by name needs no description.
@@ -225,6 +235,9 @@ class Attempt:
             return Fault(failed_call.reason, f"{failed_call.message}, and then there was {stopped.message}")
         if reported and reported.reason in ("skill_not_loaded", "model_changed"):
             return reported
+        skill = self.trial.scenario.skill
+        if skill and evidence.listing == "unlisted" and (cause := self.agent.why_unlisted(skill)):
+            return Fault("skill_not_loaded", cause)
         if self.ended_early:
             return self._control.cancelled
         # A subagent whose calls failed leaves the main thread to finish on half the facts.

@@ -112,7 +112,8 @@ class Execution:
             unjudged = structs.replace(evidence)
             outcome = self._grade(attempt, evidence)
             # What the agent did is worth keeping even if a judge then fails, or is skipped.
-            if records and (outcome.result.measured or (not unjudged.fault and self._lacks_only_judge(outcome.result))):
+            is_sound = outcome.result.measured or (not unjudged.fault and self._lacks_only_judge(outcome.result))
+            if records and is_sound and not attempt.disk_fault():
                 self._record(attempt, unjudged, outcome.result, shown)
         return _with_warnings(outcome, attempt.cleanup_warnings)
 
@@ -127,13 +128,13 @@ class Execution:
         cassette = recordings.make_cassette(project, self._trial, unjudged, attempt.session, view, shown)
         path = recordings.cassette_path(project, self._trial)
         if cassette is None:
-            result.warnings.append("not recorded: the agent acted on a reply that broke off. Record it again.")
+            _unrecorded(result, Fault("provider", "the agent acted on a reply that broke off"))
             return
         try:
             cassettes.save(cassette, path)
             result.cassette = project.shown(path)
         except OSError as error:
-            result.warnings.append(f"not recorded: {error}")
+            _unrecorded(result, Fault("crash", f"{project.shown(path)} could not be written: {error}"))
 
     def _replay(self) -> Outcome:
         trial, project = self._trial, self._resources.project
@@ -183,6 +184,9 @@ class Execution:
                 with contextlib.suppress(Unmeasured):
                     kept.at_turn[number] = self._run.keep_files(copy.files, copy.snapshot, changes, attempt.redactor)
             checks = self._run_checks(attempt, evidence)
+        # Asked again, since a check may write too, and a replay takes a failed write for a change in the skill.
+        if full := attempt.disk_fault():
+            evidence.fault, checks = full, []
         return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)
 
     def _run_checks(self, attempt: Attempt, evidence: Evidence) -> list[CheckResult]:
@@ -225,6 +229,12 @@ def _replay_fault(replay: Replay, fault: Fault | None, *, ended_by_us: bool) -> 
     if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
         return Fault("cassette_stale", recordings.explain(replay.stale))
     return fault
+
+
+def _unrecorded(result: TrialResult, why: Fault) -> None:
+    """An error, so that the run cannot pass with an old recording or none, and `--resume` runs the trial again."""
+    result.fault = Fault(why.reason, f"not recorded, with the verdict `{result.status}`: {why.message}")
+    result.status, result.reason, result.message, result.score = "error", why.reason, result.fault.message, None
 
 
 def _with_warnings(outcome: Outcome, warnings: list[str]) -> Outcome:

@@ -14,6 +14,7 @@ from skillprobe_runner.resources import Resources
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.checks import Question
 from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.problems import Fault
 from skillprobe_schema.storage import map_text, parse_json
 
 T = TypeVar("T")
@@ -55,7 +56,8 @@ class Judging:
             if self._recording and self._mode != "replay" and self._recording.save(complete=complete):
                 self._evidence.judge_cassette = self._recording.shown_as
         except OSError as error:
-            self._evidence.warnings.append(f"the judge's answers were not recorded: {error}")
+            unsaved = Fault("crash", f"the judge's answers were not recorded: {error}")
+            self._evidence.fault = self._evidence.fault or unsaved
 
     def _replayed(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
         answer, usage = recording.play(question)

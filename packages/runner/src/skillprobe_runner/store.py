@@ -156,6 +156,8 @@ class RunStore:
                 write_atomically(self._state / ".gitignore", b"*\n")
             run.claim()
         except OSError as error:
+            with contextlib.suppress(OSError):  # Left empty, it would be the run that --resume picks.
+                run.folder.rmdir()
             raise InputError(f"cannot store the run in {self._state}: {error}") from None
         return run
 

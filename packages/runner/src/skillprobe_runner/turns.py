@@ -4,7 +4,6 @@ import contextlib
 import functools
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from msgspec import Struct
 from skillprobe_runner.aftermath import Watch
 from skillprobe_sandbox.permissions import open_unseen, read_file
 from skillprobe_sandbox.snapshots import Snapshot
+from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
 from skillprobe_schema.evidence import Change, Transcript, Turn
@@ -42,10 +42,10 @@ class TurnLog:
         self._scenario, self._workspace = scenario, workspace
         self._watch = Watch(workspace, agent)
         # Outside the sandbox, where the agent does not come across it.
-        self._folder = tempfile.TemporaryDirectory(prefix="skillprobe-turns-")
+        self._folder = TempFolder("turns-")
 
     def close(self) -> None:
-        self._folder.cleanup()
+        self._folder.close()
 
     def end_turn(self, so_far: Transcript, stub_calls: int) -> None:
         number, last = len(self.turns) + 1, self.turns[-1] if self.turns else None
@@ -63,7 +63,7 @@ class TurnLog:
         )
         self.turns.append(turn)
         if number < len(self._scenario.prompts) and number in self._scenario.check_turns:
-            self.copies[number] = self._copy(Path(self._folder.name) / str(number), files)
+            self.copies[number] = self._copy(self._folder.path / str(number), files)
 
     @contextlib.contextmanager
     def restored(self, number: int | None) -> Iterator[None]:
@@ -74,7 +74,7 @@ class TurnLog:
             return
         if not copy.is_whole:
             raise Unmeasured("unsupported", f"some files could not be copied when turn {number} ended")
-        home, final = self._workspace.home, Path(self._folder.name) / "final"
+        home, final = self._workspace.home, self._folder.path / "final"
         with _moved(home, final), _moved(copy.home, home):
             yield
 

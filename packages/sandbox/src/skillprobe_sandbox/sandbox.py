@@ -1,14 +1,11 @@
 """A throwaway workdir and HOME, and the commands that run in them."""
 
 import contextlib
-import errno
 import io
 import os
 import shutil
-import stat
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +19,7 @@ from skillprobe_sandbox.environment import build_environment
 from skillprobe_sandbox.errors import SandboxError
 from skillprobe_sandbox.processes import Processes
 from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
+from skillprobe_sandbox.temp_folders import TempFolder
 
 WORKDIR_NAME = "workdir"
 MAX_OUTPUT_BYTES = 1_000_000
@@ -45,14 +43,19 @@ class Sandbox:
         if confinement and (problem := confining.confinement_problem()):
             raise SandboxError(problem)
         self._confinement = confinement
-        self._root = Path(tempfile.mkdtemp(prefix="skillprobe-", dir=_temp_folder())).resolve()
+        self._folder = TempFolder()
+        self._root = self._folder.path
         self.home = self._root / "home"
         # Inside HOME, because agents look for skills and commands in each parent folder until they reach HOME.
         self.workdir = self.home / WORKDIR_NAME
         self.tmp = self._root / "tmp"
-        for folder in (self.home, self.workdir, self.tmp, self._root / "shared-tmp"):
-            folder.mkdir()
-            folder.chmod(0o755)
+        try:
+            for folder in (self.home, self.workdir, self.tmp, self._root / "shared-tmp"):
+                folder.mkdir()
+                folder.chmod(0o755)
+        except OSError:
+            self._folder.close()
+            raise
         self._env = build_environment(os.environ, Path(self.inside(self.home)), Path(self.inside(self.tmp)))
         self._env |= {"PWD": self.inside(self.workdir), **(env or {})}
         self._processes = Processes(self._root.name)
@@ -139,8 +142,7 @@ class Sandbox:
         """End every command and, unless told to keep them, delete the folders. Raises OSError if that fails."""
         self._processes.end_all(for_good=True)
         self._cleanup.close()
-        if not keep and self._root.exists():
-            _remove_tree(self._root)
+        self._folder.close(keep=keep)
 
     def _start(
         self,
@@ -177,16 +179,6 @@ class Sandbox:
             )
 
 
-def _temp_folder() -> Path:
-    """The usual one, unless it lies in a git repository: an agent would take that for its own, settings and all."""
-    usual = Path(tempfile.gettempdir()).resolve()
-    for folder in (usual, Path("/tmp"), Path("/var/tmp")):
-        in_repository = any(os.path.exists(above / ".git") for above in (folder, *folder.parents))
-        if not in_repository and os.access(folder, os.W_OK):
-            return folder
-    return usual
-
-
 def _shell() -> list[str]:
     """Bash where there is one, as agents use it, so that one command line serves every system."""
     if bash := shutil.which("bash"):
@@ -206,17 +198,3 @@ def _close_pipes(process: "subprocess.Popen[bytes]") -> None:
         with contextlib.suppress(OSError):
             if pipe:
                 pipe.close()
-
-
-def _remove_tree(root: Path) -> None:
-    try:
-        shutil.rmtree(root)
-    except RecursionError:
-        raise OSError(errno.ELOOP, "its folders are nested too deeply", str(root)) from None
-    except PermissionError:
-        # Module caches and git objects are read-only.
-        for folder, folders, files in os.walk(root):
-            for path in (Path(folder, name) for name in (*folders, *files)):
-                if not path.is_symlink() and (path.is_dir() or sys.platform == "win32"):
-                    path.chmod(stat.S_IRWXU)
-        shutil.rmtree(root)

@@ -1,18 +1,19 @@
 """The trials that a skill is compared with: the same scenario without it, or with it as of a git revision."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_experiments.copies import installed_folder, relocated
+from skillprobe_experiments.copies import installed_folder, is_part_of_skill, relocated, tested_skills
+from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_at
 from skillprobe_runner.checks import actions
 from skillprobe_runner.collect import with_tests_withheld
 from skillprobe_runner.locations import is_skill
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
+from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Check, Trial
 from skillprobe_schema.experiments import Variants
 from skillprobe_schema.scenario import Scenario
@@ -27,7 +28,9 @@ def compared_checks(scenario: Scenario) -> list[int]:
     """The positions of the checks that say something about the work, and not just whether the skill fired."""
     stated = [scoring.compared for scoring in scenario.scoring] or [None] * len(scenario.checks)
     pairs = enumerate(zip(scenario.checks, stated, strict=True))
-    return [index for index, (check, counts) in pairs if (not _asks_if_fired(check) if counts is None else counts)]
+    return [
+        index for index, (check, counts) in pairs if (not _asks_if_fired(check, scenario) if counts is None else counts)
+    ]
 
 
 def why_not_compared(scenario: Scenario, variant: str) -> str | None:
@@ -45,9 +48,10 @@ class WithoutSkill(Variants):
             return []
         gone = {skill.name for skill in scenario.skills if skill.path.is_relative_to(folder)}
         seeded = re.compile(rf"[:/]skills/({'|'.join(map(re.escape, gone))})(/|$)")
+        copies = ((source, to) for source, to in scenario.fixture.copies if not is_part_of_skill(source, scenario))
         fixture = structs.replace(
             scenario.fixture,
-            copies=tuple(pair for pair in scenario.fixture.copies if not _lies_in(pair[0], folder, scenario)),
+            copies=tuple((source, to) for source, to in copies if not seeded.search(to)),
             files={name: text for name, text in scenario.fixture.files.items() if not seeded.search(name)},
         )
         without = structs.replace(
@@ -68,13 +72,13 @@ class WithoutSkill(Variants):
 class AtRevision(Variants):
     def __init__(self, revision: str) -> None:
         self._revision = revision
-        self._scratch = tempfile.TemporaryDirectory(prefix="skillprobe-against-")
+        self._scratch = TempFolder("against-")
         self._copies: dict[Path, Path | None] = {}
         self._scenarios: dict[str, Scenario | None] = {}
         self._registry = Registry()
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        self._scratch.close()
 
     def beside(self, trial: Trial) -> list[Trial]:
         if trial.scenario.id not in self._scenarios:
@@ -83,7 +87,7 @@ class AtRevision(Variants):
         return [structs.replace(trial, scenario=old, variant=AGAINST)] if old else []
 
     def _as_it_was(self, scenario: Scenario) -> Scenario | None:
-        folder, scratch = installed_folder(scenario), Path(self._scratch.name).resolve()
+        folder, scratch = installed_folder(scenario), self._scratch.path
         if folder is None or why_not_compared(scenario, AGAINST):
             return None
         if folder not in self._copies:
@@ -97,12 +101,24 @@ class AtRevision(Variants):
         return _with_compared_checks(old, scenario)
 
 
-def _asks_if_fired(check: Check) -> bool:
-    if isinstance(check, actions.ToolUsed | actions.ToolNotUsed):
+def _asks_if_fired(check: Check, scenario: Scenario) -> bool:
+    if isinstance(check, actions.ToolNotUsed):
         return check.name == "Skill"
+    if isinstance(check, actions.ToolUsed):
+        return _needs_skill(check.name, check.input_matches, scenario)
     if isinstance(check, actions.ToolOrder):
-        return any(call.name == "Skill" for call in check.calls)
+        return any(_needs_skill(call.name, call.input_matches, scenario) for call in check.calls)
     return isinstance(check, actions.SkillUsed | actions.SkillNotUsed)
+
+
+def _needs_skill(tool: str, pattern: str | None, scenario: Scenario) -> bool:
+    """To load the skill, or to read or run a file of its, is out of reach without it, however good the work."""
+    if tool not in ("Bash", "Read") or not pattern:
+        return tool == "Skill"
+    text = pattern.replace("\\.", ".").replace("\\b", " ")
+    files = (item for tested in tested_skills(scenario) for item in skill_files(tested).items())
+    own = ["SKILL.md", *(name for name, is_script in files if is_script or name.startswith("references/"))]
+    return any(names_file(text, name) for name in own if Path(name).suffix)
 
 
 def _with_compared_checks(arm: Scenario, original: Scenario) -> Scenario:
@@ -115,17 +131,20 @@ def _fair_prompt(prompt: str, scenario: Scenario, stated: str | None = None) -> 
     """`/name args` would be an unknown command, and the args alone may not say what is wanted."""
     command = _COMMAND.fullmatch(prompt.strip())
     own = [scenario.skill] if scenario.skill and not scenario.skill.plugin else scenario.skills
-    if stated or not command or not any(command[1] in skill.names for skill in own):
+    if stated or not command:
         return stated or prompt
+    of_plugin = any(command[1].startswith(f"{plugin.name}:") for plugin in scenario.plugins)
+    if not of_plugin and not any(command[1] in skill.names for skill in own if skill not in scenario.rivals):
+        return prompt
     return f"{re.sub('[-_]', ' ', command[1].rpartition(':')[2])}: {command[2]}" if command[2] else None
 
 
 def _lies_in(path: Path, folder: Path, scenario: Scenario) -> bool:
-    """Whether it is a part of the skill, as opposed to test data that is kept in the skill's folder."""
+    """Whether it is a part of the skill, as opposed to a rival that is kept among its tests."""
     real = path.resolve()
     return real.is_relative_to(folder.resolve()) and scenario.withheld.isdisjoint((real, *real.parents))
 
 
 def _namesakes(scenario: Scenario, names: set[str]) -> set[Path]:
-    found = (file.parent for source, _ in scenario.fixture.copies for file in source.glob("**/skills/*/SKILL.md"))
+    found = (file.parent for source, _ in scenario.fixture.copies for file in source.glob("**/SKILL.md"))
     return {folder.resolve() for folder in found if folder.name in names}

@@ -1,7 +1,7 @@
 """Would the tests notice if the skill broke? Try each mutant on the scenarios that could, as cheaply as possible."""
 
+import contextlib
 import shutil
-import tempfile
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project
 from skillprobe_runner.recordings import cassette_path
 from skillprobe_sandbox.copying import copy_tree
+from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Trial, TrialResult
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario
@@ -81,8 +82,8 @@ def _could_notice(mutant: Mutant, scenario: Scenario, results: list[TrialResult]
 
 def pursue(hunts: Sequence[Hunt], engine: Engine, on_decided: Callable[[MutantResult], None]) -> None:
     """Each mutant's trials go one after another, so that none is paid for after a catch. Mutants go side by side."""
-    with tempfile.TemporaryDirectory(prefix="skillprobe-mutants-") as scratch:
-        waiting = [_Pursuit(hunt, Path(scratch, str(number)), engine) for number, hunt in enumerate(hunts, 1)][::-1]
+    with contextlib.closing(TempFolder("mutants-")) as scratch:
+        waiting = [_Pursuit(hunt, scratch.path / str(number), engine) for number, hunt in enumerate(hunts, 1)][::-1]
         running: dict[str, tuple[Hunt, Generator[Trial, TrialResult, None]]] = {}
 
         def advance(hunt: Hunt, steps: Generator[Trial, TrialResult, None], result: TrialResult | None) -> list[Trial]:

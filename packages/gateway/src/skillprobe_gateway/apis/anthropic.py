@@ -66,6 +66,7 @@ class Anthropic(Api):
             stream=bool(body.get("stream")),
             thread=request.headers.get("x-claude-code-agent-id", MAIN) if has_client_tools else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)] + _mcp_tools(body),
+            system="\n".join(map(_text, _as_blocks(body.get("system") or ""))),
             tools=frozenset(str(tool.get("name")) for tool in body.get("tools") or []),
         )
 
@@ -177,6 +178,8 @@ class _Reader(ReplyReader):
                 self._pieces[event["index"]].append(
                     event["delta"].get("text") or event["delta"].get("partial_json", "")
                 )
+            case "content_block_stop":
+                self.ended_text |= self._blocks[event["index"]]["type"] == "text"
             case "message_delta":
                 self._stop_reason = event["delta"].get("stop_reason") or ""
                 self._count(event.get("usage"))

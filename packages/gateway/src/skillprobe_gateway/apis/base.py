@@ -10,7 +10,7 @@ from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Q
 from skillprobe_schema.problems import ErrorReason
 from skillprobe_schema.storage import digest, parse_json
 
-MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError)
+MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises."""
 
 
@@ -23,6 +23,8 @@ class ReplyReader:
     """Set if the stream reports an error instead."""
     calls_tool: bool = False
     """Set as soon as a tool call starts: an agent does not wait for the end of the reply to run it."""
+    ended_text: bool = False
+    """Set once a block of text is whole, if agents keep such a block from a reply that then breaks off."""
     tokens: Tokens = Tokens()
     """So far: a stream that breaks off is still paid for."""
 
