@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -75,12 +76,16 @@ def test_a_script_fits_the_tools_of_each_kind_of_model(project, model):
 def test_what_it_cannot_do_is_named(project):
     project.scenario(name="tool", script=[call("WebFetch", url="x"), "ok"])
     project.scenario(name="rule", tools={"deny": ["Bash(rm *)"]}, script=["ok"])
+    project.scenario({"tool_used": "Grep"}, name="check", script=["ok"])
+    project.scenario(name="config", fixture={"files": {"home:.codex/config.toml": "model = ["}}, script=["ok"])
     project.scenario(name="typo", prompt="/note milk", script=["ok"])
     project.skill("Just text.\n", name="bare")
     project.scenario(name="flaw", skill={"path": "skills/bare"}, prompt="Go.", script=["ok"])
     report = project.scripted(CODEX).report
     found = {item["name"]: f"{item['reason']} {item['trials'][0]['message']}" for item in report["scenarios"]}
     assert found["tool"].startswith("unsupported the script calls `WebFetch`")
+    assert found["check"].startswith("unsupported a check needs a call of `Grep`")
+    assert found["config"].startswith("crash Codex could not look for skills"), "the skill is not to blame"
     assert found["rule"].startswith("unsupported")
     assert "`Bash(rm *)`" in found["rule"]
     assert found["typo"].startswith("skill_not_loaded `/note` is no skill")
@@ -110,6 +115,12 @@ def test_commands_keep_our_path_and_see_nothing_from_above(project, vendors, con
     assert trial["tool_calls"][1]["input"]["file_path"].endswith("/.env")
     written = {change["path"] for change in trial["changes"] if not change["exempt"]}
     assert written == {"home:.codex/AGENTS.md", "home:.codex/skills/new/SKILL.md"}
+
+
+def test_a_question_is_reported_and_holds_nothing_up(project):
+    question = call("request_user_input_async", questions=[{"title": "Which?", "options": ["a", "b"]}])
+    project.scenario({"tool_used": "AskUserQuestion"}, {"output_contains": "ok"}, script=[question, "ok"])
+    assert project.scripted(CODEX).verdict == "pass"
 
 
 def test_denied_tools_are_refused(project):
@@ -162,3 +173,16 @@ def test_doctor_needs_only_the_agents_that_were_asked_for(project):
     assert all(text in found.out for text in ("ok      codex: version", "by name alone", "note    claude: SKILLPROBE"))
     missing = project.cli("doctor", CODEX, env={"SKILLPROBE_CODEX_BIN": "absent"})
     assert (missing.code, "problem codex: SKILLPROBE_CODEX_BIN" in missing.out) == (1, True)
+
+
+def test_a_command_left_running_replays_under_todays_session_id(project, vendors):
+    def poll(request):
+        session = re.search(r'"session_id":(\d+)', request.heard)[1]
+        return {"tool": "exec", "input": f'text(await tools.write_stdin({{session_id: {session}, chars: "go\\n"}}));'}
+
+    start = 'text(await tools.exec_command({cmd: "head -n 1 > got", tty: true, yield_time_ms: 250}));'
+    project.scenario({"file_contains": {"path": "got", "pattern": "go"}})
+    vendors.play({"tool": "exec", "input": start}, poll, "ok")
+    assert project.run(CODEX, "--mode=record").verdict == "pass"
+    replayed = project.run(CODEX, "--mode=replay")
+    assert replayed.verdict == "pass", replayed.trial["message"]

@@ -13,6 +13,7 @@ from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.scripted import Script
 from skillprobe_runner import inputs, machine, recordings
 from skillprobe_runner.attempt import Attempt
+from skillprobe_runner.checks.actions import tools_needed
 from skillprobe_runner.control import Control, Stopped
 from skillprobe_runner.grade import conclude, context_for, not_run, run_checks
 from skillprobe_runner.graders import asks_live_judge
@@ -74,6 +75,8 @@ class Execution:
             return "`network: false` needs confinement and the gateway"
         if scenario.should_trigger is not None and not (resources.settings.gateway and self._agent.has_tools):
             return "a trigger query needs the gateway, and an agent that picks skills"
+        if lacked := [tool for tool in tools_needed(scenario.checks) if tool in self._agent.lacks_tools]:
+            return f"a check needs a call of `{lacked[0]}`, and the agent `{self._agent.name}` has no such tool"
         if scenario.plugins and self._agent.plugins_folder is None:
             return f"the agent `{self._agent.name}` cannot load a plugin folder"
         if lack := lack_of(self._agent, self._trial):

@@ -62,6 +62,8 @@ class TaskLog(Protocol):
 
     def started(self, task_id: str, tool_call_id: str) -> None: ...
     def ended(self, task_id: str) -> None: ...
+    def reply_handled(self, failed: Mapping[str, bool]) -> None:
+        """If the agent `reports_failures`: after each reply to the main thread, whether each call failed, by its id."""
 
 
 class McpServer(Struct, frozen=True, kw_only=True):
@@ -189,6 +191,8 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    lacks_tools: ClassVar[tuple[str, ...]] = ()
+    """Common names that it never reports. A scenario that asserts a call of one is `unsupported`."""
     hides_descriptions: ClassVar[bool] = False
     """Whether it lists skills by name alone, unless `Settings.show_descriptions` is set."""
     holds_dialogues: ClassVar[bool] = False
@@ -199,6 +203,8 @@ class Agent:
     """Whether its calls wait for `User.permit`. If not, a scenario that answers for a tool is `unsupported`."""
     loads_mcp_servers: ClassVar[bool] = False
     """Whether it loads `Job.mcp_servers`. If not, a scenario with stub MCP tools is `unsupported`."""
+    reports_failures: ClassVar[bool] = False
+    """Whether it calls `TaskLog.reply_handled`, since its model requests do not show which tool calls failed."""
     answers_for: ClassVar[str | None] = None
     """The API whose judge it can `answer` as, when there is only a subscription token."""
     model_aliases: ClassVar[tuple[str, ...]] = ()
@@ -222,6 +228,9 @@ class Agent:
 
     def prepare(self, trial: Trial, workspace: Workspace) -> None:
         """Write what it needs into the staged workspace. This does not count as the run's writing."""
+
+    def prepare_servers(self, servers: Sequence[McpServer], workspace: Workspace) -> None:
+        """Likewise for stub MCP servers, if there are any and it reads them from a file. Called after `prepare`."""
 
     def common_call(self, tool: str, arguments: Any) -> ToolCall:
         """A tool call from a model's reply, under the tool's common name."""
@@ -268,6 +277,10 @@ class Agent:
     def without_own_words(self, heard: Heard) -> list[Heard]:
         """What is left once its own prompt wording, which may change with any version, is set aside."""
         return [] if heard.kind == "context" else [heard]
+
+    def why_unlisted(self, skill: Skill) -> str | None:
+        """For an agent that lists every skill that it has loaded, what to say of one that is `unlisted`."""
+        return None
 
     def listing(self, skill: Skill, request_text: str) -> Listing | None:
         """How much of the skill's description a model request shows."""

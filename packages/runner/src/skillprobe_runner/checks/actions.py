@@ -1,7 +1,7 @@
 """Assertions on what the agent did: its tool calls, its skills and its turns."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -159,3 +159,9 @@ def _skill_use(typed: str | None, context: Context) -> tuple[str, bool]:
 
 def _listed(calls: Iterable[ToolCall]) -> str:
     return "".join(f"{call.name} {compact_json(call.input)}{' (refused)' * call.refused}\n" for call in calls)
+
+
+def tools_needed(checks: Sequence[Check]) -> list[str]:
+    """Those without a call of which some check cannot hold."""
+    used = [check.name for check in checks if isinstance(check, ToolUsed) and check._bounds()[0]]
+    return used + [call.name for check in checks if isinstance(check, ToolOrder) for call in check.calls]

@@ -22,6 +22,7 @@ class Codex(Agent):
     # It unpacks its own skills into `skills/.system`.
     guarded_paths = (*(f"home:.codex/{name}" for name in _GUARDED), "home:.codex/skills/[!.]*")
     id_patterns = (r"(?:session ID |\"session_id\":)(\d{4,})",)
+    lacks_tools = ("Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit")
     hides_descriptions = True
     holds_dialogues = True
     asks_permission = True

@@ -81,6 +81,9 @@ class Conversation:
         found = result["data"][0]
         loaded = {entry["path"].replace("\\", "/"): entry for entry in found["skills"] if entry["enabled"]}
         errors = {entry["path"].replace("\\", "/"): entry["message"] for entry in found["errors"]}
+        for path, message in errors.items():
+            if not path.endswith("/SKILL.md"):
+                raise Unmeasured("crash", f"Codex could not look for skills: {message}")
         for skill, folder in self._folders.items():
             file = f"{folder}/SKILL.md".replace("\\", "/")
             if file in loaded:

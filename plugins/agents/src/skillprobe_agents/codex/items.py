@@ -7,6 +7,7 @@ from typing import Any
 from skillprobe_agents.codex import reading
 from skillprobe_agents.codex.scripting import PATCH_TOOL
 from skillprobe_schema.agents import TaskLog
+from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.skills import Skill
 
@@ -42,6 +43,8 @@ def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
             return [_change(change) for change in item["changes"]]
         case "mcpToolCall":
             return [ToolCall(f"mcp__{item['server']}__{item['tool']}", dict(item["arguments"] or {}))]
+        case "agentMessage" if item.get("questions"):
+            return [ToolCall(QUESTION_TOOL, {"questions": item["questions"]}, "request_user_input_async")]
         case "imageView":
             return [ToolCall("Read", {"file_path": item["path"]}, "view_image")]
         case "collabAgentToolCall" if item["tool"] == "spawnAgent":
