@@ -1,7 +1,7 @@
 """What the runner brings, offered through the same hooks as any plugin's."""
 
 from skillprobe_runner.checks import BUILT_IN
-from skillprobe_runner.scenario_file import ScenarioLoader
+from skillprobe_runner.scenario_loader import ScenarioLoader
 from skillprobe_sandbox import Confinement, Sandbox
 from skillprobe_schema import Check, hookimpl
 from skillprobe_schema.agents import SandboxRequest, Workspace
