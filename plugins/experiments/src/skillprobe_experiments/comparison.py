@@ -24,13 +24,15 @@ class Comparer(Analyser):
         _mark_compared(run)
         asked = {WITHOUT: settings.ablate, AGAINST: settings.against}
         present = {trial.variant for scenario in report.scenarios for trial in scenario.trials}
+        present |= {item.variant for item in report.comparisons}
         revision = settings.against or next((item.revision for item in report.comparisons if item.revision), None)
         planned = {trial.scenario.id: trial.scenario for trial, _ in run.finished if trial.variant == "default"}
         columns: dict[tuple[str, str, str | None], list[ScenarioResult]] = {}
         for scenario in (scenario for scenario in report.scenarios if scenario.status != "skip"):
             columns.setdefault((scenario.skill, scenario.agent, scenario.requested_model), []).append(scenario)
+        earlier = report.comparisons
         report.comparisons = [
-            _compare(scenarios, variant, revision if variant == AGAINST else None, planned)
+            _compare(scenarios, variant, revision if variant == AGAINST else None, planned, earlier)
             for variant in (WITHOUT, AGAINST)
             if asked[variant] or variant in present
             for scenarios in columns.values()
@@ -53,14 +55,20 @@ def _mark_compared(run: FinishedRun) -> None:
 
 
 def _compare(
-    scenarios: list[ScenarioResult], variant: str, revision: str | None, planned: dict[str, Scenario]
+    scenarios: list[ScenarioResult],
+    variant: str,
+    revision: str | None,
+    planned: dict[str, Scenario],
+    of_shards: list[Comparison],
 ) -> Comparison:
+    alike = (item for item in of_shards if (item.skill, item.variant) == (scenarios[0].skill, variant))
+    explained = {name: why for item in alike for name, why in item.left_out.items()}
     pairs: list[Pair] = []
     left_out, pass_anyway = {}, []
     for scenario in scenarios:
         own = _pairs(scenario, variant)
         if not own:
-            left_out[scenario.name] = _why_no_pair(scenario, variant, planned.get(scenario.id))
+            left_out[scenario.name] = _why_no_pair(scenario, variant, planned.get(scenario.id), explained)
             continue
         if all(other.status == "pass" for _, other in own):
             pass_anyway.append(scenario.name)
@@ -108,12 +116,12 @@ def _uses_skill(trial: TrialResult, scenario: ScenarioResult) -> bool:
     return scenario.skill in trial.skills_used or (scenario.tests_plugin and bool(trial.skills_used))
 
 
-def _why_no_pair(scenario: ScenarioResult, variant: str, planned: Scenario | None) -> str:
+def _why_no_pair(scenario: ScenarioResult, variant: str, planned: Scenario | None, explained: dict[str, str]) -> str:
     if any(trial.variant == variant for trial in scenario.trials):
         reasons = (trial.reason for trial in scenario.trials if trial.variant in ("default", variant) and trial.fault)
         return f"no pair of its trials was measured ({next(reasons, 'its checks were not')})"
     absent = "the skill did not exist at that revision" if variant == AGAINST else "it has no counterpart"
-    return (why_not_compared(planned, variant) or absent) if planned else "it has no counterpart"
+    return (why_not_compared(planned, variant) or absent) if planned else explained.get(scenario.name, absent)
 
 
 def _tokens(trial: TrialResult) -> int:

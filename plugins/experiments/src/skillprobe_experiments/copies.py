@@ -6,6 +6,8 @@ from msgspec import structs
 
 from skillprobe_schema.scenario import Scenario
 
+_OWN_PARTS = ("SKILL.md", "scripts", "references")
+
 
 def installed_folder(scenario: Scenario) -> Path | None:
     """What brings the skill under test along: its plugin's folder, or its own."""
@@ -14,14 +16,34 @@ def installed_folder(scenario: Scenario) -> Path | None:
     return next(plugins, skill.path if skill else None)
 
 
+def tested_skills(scenario: Scenario) -> list[Scenario]:
+    """The scenario as a test of each of its skills: its own, or all of its plugin's if it names none."""
+    if scenario.skill:
+        return [scenario]
+    return [structs.replace(scenario, skill=skill) for plugin in scenario.plugins for skill in plugin.skills]
+
+
+def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
+    """Whether what a fixture copies is the skill, or what the skill offers, and not input that is kept beside it."""
+    real, folder = source.resolve(), installed_folder(scenario)
+    if folder is None or not scenario.withheld.isdisjoint((real, *real.parents)):
+        return False
+    homes = {folder.resolve(), *(item.skill.path.resolve() for item in tested_skills(scenario) if item.skill)}
+    return any(real == home or any(real.is_relative_to(home / part) for part in _OWN_PARTS) for home in homes)
+
+
 def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
     def moved(path: Path) -> Path:
         return new / path.relative_to(old) if path.is_relative_to(old) else path
 
     skill, real = scenario.skill, old.resolve()
     tests = {new / path.relative_to(real) for path in scenario.withheld if path.is_relative_to(real)}
+    copies = tuple(
+        (moved(source) if is_part_of_skill(source, scenario) else source, to) for source, to in scenario.fixture.copies
+    )
     return structs.replace(
         scenario,
+        fixture=structs.replace(scenario.fixture, copies=copies),
         skill=skill and structs.replace(skill, path=moved(skill.path)),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
         withheld=scenario.withheld | tests,

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from skillprobe_experiments.copies import tested_skills
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import TrialResult
 from skillprobe_schema.experiments import Analyser, FinishedRun
@@ -25,15 +26,18 @@ class CoverageCounter(Analyser):
             joined.scenarios = list(dict.fromkeys([*joined.scenarios, *file.scenarios]))
         listed: dict[Path, dict[str, bool]] = {}
         for trial, result in run.finished:
-            scenario = trial.scenario
-            if scenario.skill and result.measured and trial.variant == "default" and scenario.should_trigger is None:
-                if scenario.skill.path not in listed:
-                    listed[scenario.skill.path] = skill_files(scenario)
-                for path, is_script in listed[scenario.skill.path].items():
-                    blank = CoveredFile(scenario.subject, path, "script" if is_script else "reference", [])
-                    file = covered.setdefault((scenario.subject, path), blank)
-                    if (_ran if is_script else _opened)(result, path) and scenario.name not in file.scenarios:
-                        file.scenarios.append(scenario.name)
+            if result.measured and trial.variant == "default" and trial.scenario.should_trigger is None:
+                for scenario in tested_skills(trial.scenario):
+                    assert scenario.skill
+                    if scenario.skill.path not in listed:
+                        listed[scenario.skill.path] = skill_files(scenario)
+                    # Among a plugin's skills, a file's name alone does not tell whose it is.
+                    is_in_play = bool(trial.scenario.skill) or scenario.subject in result.skills_used
+                    for path, is_script in listed[scenario.skill.path].items():
+                        blank = CoveredFile(scenario.subject, path, "script" if is_script else "reference", [])
+                        users = covered.setdefault((scenario.subject, path), blank).scenarios
+                        if is_in_play and (_ran if is_script else _opened)(result, path) and scenario.name not in users:
+                            users.append(scenario.name)
         run.report.coverage = list(covered.values())
 
 
@@ -51,18 +55,18 @@ def _is_script(file: Path) -> bool:
 def _opened(result: TrialResult, path: str) -> bool:
     if result.opened_files is not None:
         return path in result.opened_files
-    return any(_names(compact_json(call.input), path) for call in result.tool_calls if not call.refused)
+    return any(names_file(compact_json(call.input), path) for call in result.tool_calls if not call.refused)
 
 
 def _ran(result: TrialResult, path: str) -> bool:
     """Opened, and not just to be looked at. One that no call names was started or imported by another."""
     if not _opened(result, path):
         return False
-    calls = [call for call in result.tool_calls if not call.refused and _names(compact_json(call.input), path)]
+    calls = [call for call in result.tool_calls if not call.refused and names_file(compact_json(call.input), path)]
     lines = [str(call.input.get("command", "")) for call in calls if call.name == "Bash"]
-    commands = [part for line in lines for part in re.split(r"[;&|\n]", line) if _names(part, path)]
+    commands = [part for line in lines for part in re.split(r"[;&|\n]", line) if names_file(part, path)]
     return not calls or any(command.split()[0] not in _VIEWERS for command in commands)
 
 
-def _names(text: str, path: str) -> bool:
+def names_file(text: str, path: str) -> bool:
     return bool(re.search(rf"(?<![\w.-]){re.escape(Path(path).name)}(?![\w-])", text))

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_experiments.mutation import MutantResult
+from skillprobe_experiments.hunts import MutantResult
 from skillprobe_reporters import html, markdown, text
 from skillprobe_reporters.files import writable
 from skillprobe_reporters.json_report import dump
@@ -30,6 +30,8 @@ class MutationReport(Struct, kw_only=True):
     model_calls: int = 0
     usage: Usage = Usage()
     mutants: list[MutantResult] = []
+    not_run: list[str] = []
+    """Scenarios of the mutated skills that were skipped or not selected."""
     planned: list[dict[str, Any]] = []
     """With --dry-run, the mutants that would be tried."""
 
@@ -72,6 +74,8 @@ def _totals(report: MutationReport) -> list[tuple[Tone, str]]:
     notes: list[tuple[Tone, str]] = [
         ("bad", f"No mutant was tried: {report.stopped}.") if report.stopped else ("plain", tally)
     ]
+    if report.not_run and counts["survived"]:
+        notes.append(("unsure", f"These were not run, and may protect a survivor: {', '.join(report.not_run)}"))
     if report.mode == "scripted":
         notes.append(("unsure", "Scripted: only scripts were mutated, since a scripted model does not read the skill."))
     return [*notes, ("plain", f"{text.count(report.model_calls, 'model call')}, {text.cost(report.usage)}.")]

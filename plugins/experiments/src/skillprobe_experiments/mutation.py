@@ -4,86 +4,26 @@ import contextlib
 import shutil
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
-from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from skillprobe_experiments.copies import installed_folder, relocated
-from skillprobe_experiments.mutants import Mutant, mutants_of
+from skillprobe_experiments.hunts import Hunt, Known, MutantResult, failures_needed
 from skillprobe_runner.engine import Engine
-from skillprobe_runner.plan import skip_reason
-from skillprobe_runner.project import Project
 from skillprobe_runner.recordings import cassette_path
 from skillprobe_sandbox.copying import copy_tree
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Trial, TrialResult
-from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.settings import Mode
+from skillprobe_schema.storage import digest
 
 
-class MutantResult(Struct, kw_only=True):
-    description: str
-    file: str
-    line: int
-    status: Literal["caught", "survived", "error"] = "error"
-    skill: str
-    kind: str
-    message: str = "it was not tried"
-    model_calls: int = 0
-    usage: Usage = Usage()
-
-
-class Hunt(Struct):
-    """One mutant, and the trials that could notice it."""
-
-    mutant: Mutant
-    witnesses: list[Trial]
-    result: MutantResult
-
-
-def plan_hunts(trials: Sequence[Trial], known: dict[str, list[TrialResult]], project: Project) -> list[Hunt]:
-    """`known` holds the unmutated results, by the id of each case's first trial. Without them, any trial may notice."""
-    by_skill: dict[object, list[Trial]] = {}
-    for trial in trials:
-        if trial.repeat == 1 and trial.scenario.skill and not skip_reason(trial):
-            by_skill.setdefault(trial.scenario.skill.path, []).append(trial)
-    return [
-        Hunt(
-            mutant,
-            [trial for trial in own if _could_notice(mutant, trial.scenario, known.get(trial.id))],
-            MutantResult(
-                description=mutant.description,
-                file=project.shown(mutant.skill.path / mutant.file),
-                line=mutant.line,
-                skill=mutant.skill.name,
-                kind=mutant.kind,
-            ),
-        )
-        for own in by_skill.values()
-        for mutant in mutants_of(own[0].scenario)
-        # A scripted model does not read the skill.
-        if mutant.kind == "script" or own[0].settings.mode != "scripted"
-    ]
-
-
-def _could_notice(mutant: Mutant, scenario: Scenario, results: list[TrialResult] | None) -> bool:
-    words = scenario.prompt.split()
-    if mutant.kind == "description":
-        return not (scenario.skill and words[0].startswith("/") and words[0][1:] in scenario.skill.names)
-    if scenario.should_trigger is not None:
-        return False
-    if results is None:
-        return True
-    if mutant.kind == "section":
-        return any(scenario.subject in result.skills_used for result in results)
-    return any(result.opened_files is None or mutant.file in result.opened_files for result in results)
-
-
-def pursue(hunts: Sequence[Hunt], engine: Engine, on_decided: Callable[[MutantResult], None]) -> None:
+def pursue(hunts: Sequence[Hunt], known: Known, engine: Engine, on_decided: Callable[[MutantResult], None]) -> None:
     """Each mutant's trials go one after another, so that none is paid for after a catch. Mutants go side by side."""
+    free = _free_trials(hunts, known, engine)
     with contextlib.closing(TempFolder("mutants-")) as scratch:
-        waiting = [_Pursuit(hunt, scratch.path / str(number), engine) for number, hunt in enumerate(hunts, 1)][::-1]
+        waiting = [_Pursuit(hunt, scratch.path / str(n), known, free) for n, hunt in enumerate(hunts, 1)][::-1]
         running: dict[str, tuple[Hunt, Generator[Trial, TrialResult, None]]] = {}
 
         def advance(hunt: Hunt, steps: Generator[Trial, TrialResult, None], result: TrialResult | None) -> list[Trial]:
@@ -105,51 +45,63 @@ def pursue(hunts: Sequence[Hunt], engine: Engine, on_decided: Callable[[MutantRe
         engine.run(top_up(), on_finish=lambda trial, result: [*advance(*running.pop(trial.id), result), *top_up()])
 
 
+def _free_trials(hunts: Sequence[Hunt], known: Known, engine: Engine) -> dict[str, Trial]:
+    """For each witness, a replay or a script that passes undamaged. One that fails anyway would catch anything."""
+    free, controls = {}, {}
+    for hunt in hunts:
+        for witness in hunt.witnesses:
+            if not witness.settings.spends:
+                passes = (result.repeat for result in known[witness.case] if result.status == "pass")
+                free[witness.id] = structs.replace(witness, repeat=next(passes, 1))
+            elif hunt.mutant.file != "SKILL.md" and cassette_path(engine.resources.project, witness).exists():
+                controls[witness.id] = witness
+    replays = engine.run([_variant(witness, "unmutated", "replay") for witness in controls.values()])
+    held = (witness for witness, (_, result) in zip(controls.values(), replays, strict=True) if result.status == "pass")
+    return free | {witness.id: witness for witness in held}
+
+
+def _variant(witness: Trial, label: str, mode: Mode) -> Trial:
+    settings = structs.replace(witness.settings, mode=mode, keep_workdir=False)
+    return structs.replace(
+        witness, variant=f"{label}-{mode}", settings=settings, sequential=None, recorded_as=witness.id
+    )
+
+
 class _Pursuit:
-    def __init__(self, hunt: Hunt, scratch: Path, engine: Engine) -> None:
-        self.hunt, self._scratch, self._project = hunt, scratch, engine.resources.project
+    def __init__(self, hunt: Hunt, scratch: Path, known: Known, free: dict[str, Trial]) -> None:
+        self.hunt, self._scratch, self._known, self._free = hunt, scratch, known, free
 
     def steps(self) -> Generator[Trial, TrialResult, None]:
-        result, unsettled, errors = self.hunt.result, [], []
+        unsettled, errors = [], []
         for witness in self.hunt.witnesses:
-            if not self._is_free(witness):
+            free, spends = self._free.get(witness.id), witness.settings.spends
+            # A change to SKILL.md makes any recording stale, but a file's may show in what the tools really do.
+            if free is None or (spends and self.hunt.mutant.file == "SKILL.md"):
                 unsettled.append(witness)
                 continue
-            outcome = yield from self._try(witness, "scripted" if witness.settings.mode == "scripted" else "replay")
+            outcome = yield from self._try(free, "scripted" if witness.settings.mode == "scripted" else "replay")
             if outcome.status == "fail":
                 return self._caught(witness, outcome)
-            if outcome.status == "error":
-                errors += [] if witness.settings.spends else [outcome]
-                unsettled += [witness] if witness.settings.spends else []
+            if outcome.status != "pass":
+                errors += [] if spends else [outcome]
+                unsettled += [witness] if spends else []
         for witness in unsettled:
-            outcome = yield from self._try(witness, "live")
-            # A model may fail once by chance.
-            outcome = (yield from self._try(witness, "live", "again")) if outcome.status == "fail" else outcome
+            outcome = yield from self._try_until_sure(witness)
             if outcome.status == "fail":
                 return self._caught(witness, outcome)
-            errors += [outcome] if outcome.status == "error" else []
-        if errors:
-            result.message = f"not measured ({errors[0].reason}): {errors[0].message}"
-        else:
-            tried = len(self.hunt.witnesses)
-            result.status = "survived"
-            result.message = f"no scenario noticed, of {tried} that could" if tried else "no scenario touches it"
-        return shutil.rmtree(self._scratch, ignore_errors=True)
+            errors += [outcome] if outcome.status != "pass" else []
+        return self._not_caught(errors)
 
-    def _is_free(self, witness: Trial) -> bool:
-        """A change to SKILL.md makes any recording stale, but a file's may show in what the tools really do."""
-        has_cassette = self.hunt.mutant.file != "SKILL.md" and cassette_path(self._project, witness).exists()
-        return has_cassette or not witness.settings.spends
+    def _try_until_sure(self, witness: Trial) -> Generator[Trial, TrialResult, TrialResult]:
+        for number in range(failures_needed(self._known[witness.case])):
+            outcome = yield from self._try(witness, "live", number)
+            if outcome.status != "fail":
+                break
+        return outcome
 
-    def _try(self, witness: Trial, mode: Mode, label: str = "") -> Generator[Trial, TrialResult, TrialResult]:
-        outcome = yield structs.replace(
-            witness,
-            scenario=self._damaged(witness.scenario),
-            variant="-".join(filter(None, ["mutant", self._scratch.name, mode, label])),
-            settings=structs.replace(witness.settings, mode=mode, keep_workdir=False),
-            sequential=None,
-            recorded_as=witness.id,
-        )
+    def _try(self, witness: Trial, mode: Mode, number: int = 0) -> Generator[Trial, TrialResult, TrialResult]:
+        trial = _variant(witness, f"mutant-{self._scratch.name}-{number}", mode)
+        outcome = yield structs.replace(trial, scenario=self._damaged(witness.scenario))
         self.hunt.result.model_calls += outcome.model_calls
         self.hunt.result.usage += outcome.usage
         return outcome
@@ -159,10 +111,21 @@ class _Pursuit:
         self.hunt.result.message = f"caught by {witness.scenario.name} ({outcome.origin}, {outcome.reason})"
         shutil.rmtree(self._scratch, ignore_errors=True)
 
+    def _not_caught(self, errors: Sequence[TrialResult]) -> None:
+        result, tried = self.hunt.result, len(self.hunt.witnesses)
+        if errors:
+            result.message = f"not measured ({errors[0].reason or errors[0].status}): {errors[0].message}"
+        elif self.hunt.unmeasured:
+            result.message = f"not measured: {self.hunt.unmeasured[0]} might notice, but gave no unmutated verdict"
+        else:
+            result.status = "survived"
+            result.message = f"no scenario noticed, of {tried} that could" if tried else "no scenario touches it"
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
     def _damaged(self, scenario: Scenario) -> Scenario:
         mutant = self.hunt.mutant
         folder = installed_folder(scenario) or mutant.skill.path
-        copy = self._scratch.resolve() / folder.name
+        copy = self._scratch.resolve() / digest(str(folder)) / folder.name
         if not copy.exists():
             copy_tree(folder, copy, scenario.withheld)
             (copy / mutant.skill.path.relative_to(folder) / mutant.file).write_bytes(mutant.content.encode())
