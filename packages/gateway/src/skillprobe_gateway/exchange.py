@@ -65,6 +65,8 @@ class ModelRequest(Struct, kw_only=True):
     """`MAIN`, `SIDE`, or a subagent's id."""
     heard: list[Heard]
     """What is new since the model last spoke."""
+    system: str = ""
+    """The system prompt, where it is no part of `heard`."""
     tools: frozenset[str] = frozenset()
     """The names of those on offer."""
     earlier_tool_calls: int = 0

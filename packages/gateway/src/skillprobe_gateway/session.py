@@ -125,8 +125,12 @@ class Session:
         if request.thread == MAIN and "x-parent-session-id" in http.headers:
             return structs.replace(request, thread=http.headers.get("x-session-id", MAIN))
         if request.thread == MAIN and self.awaits_failures:
-            failed = self.tasks.failed_calls(self.turns)
-            heard = [structs.replace(item, failed=True) if item.id in failed else item for item in request.heard]
+            # By position, since some APIs give calls no ids.
+            failed = iter(self.tasks.failed_calls(self.turns))
+            heard = [
+                structs.replace(item, failed=True) if item.kind == "result" and next(failed, False) else item
+                for item in request.heard
+            ]
             return structs.replace(request, heard=heard)
         return request
 

@@ -1,6 +1,7 @@
-"""What the agent has said of its subagents and background commands."""
+"""What the agent has said of its subagents, background commands and tool calls."""
 
 import threading
+from collections.abc import Sequence
 
 _STREAM_LAG_SECONDS = 3
 
@@ -10,6 +11,8 @@ class Tasks:
         self.changed = threading.Condition()
         self.started_by: dict[str, str] = {}
         self.finished: set[str] = set()
+        self._replies_handled = 0
+        self._failed: Sequence[bool] = ()
 
     def started(self, task_id: str, tool_call_id: str) -> None:
         with self.changed:
@@ -20,6 +23,18 @@ class Tasks:
         with self.changed:
             self.finished.add(task_id)
             self.changed.notify_all()
+
+    def reply_handled(self, failed: Sequence[bool]) -> None:
+        with self.changed:
+            self._replies_handled += 1
+            self._failed = failed
+            self.changed.notify_all()
+
+    def failed_calls(self, replies: int) -> Sequence[bool]:
+        """For the last of that many replies. A request may overtake the news of the calls whose results it holds."""
+        with self.changed:
+            is_known = self.changed.wait_for(lambda: self._replies_handled >= replies, _STREAM_LAG_SECONDS)
+            return self._failed if is_known else ()
 
     def starter(self, task_id: str) -> str | None:
         """The tool call that started a task. A subagent's first request may overtake the news of its start."""

@@ -62,8 +62,8 @@ class TaskLog(Protocol):
 
     def started(self, task_id: str, tool_call_id: str) -> None: ...
     def ended(self, task_id: str) -> None: ...
-    def reply_handled(self, failed: Mapping[str, bool]) -> None:
-        """If the agent `reports_failures`: after each reply to the main thread, whether each call failed, by its id."""
+    def reply_handled(self, failed: Sequence[bool]) -> None:
+        """If the agent `reports_failures`: after each reply to the main thread, whether each of its calls failed."""
 
 
 class McpServer(Struct, frozen=True, kw_only=True):

@@ -1,0 +1,133 @@
+"""OpenCode behind the agent interface."""
+
+import functools
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from skillprobe_agents.child import Child, npm_program
+from skillprobe_agents.commands import invoked_skill
+from skillprobe_agents.opencode import database, launch, permissions, providers, staging, tools, wording
+from skillprobe_agents.opencode.stream import StreamReader
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer, Workspace
+from skillprobe_schema.evidence import Listing, ToolCall, Transcript
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
+from skillprobe_schema.skills import Skill
+
+_OWN_COMMANDS = ("init", "review")
+
+
+class OpenCode(Agent):
+    name = "opencode"
+    own_paths = (
+        *("home:.local/share/opencode", "home:.local/state/opencode", "ws:.git/opencode"),
+        *(f"{folder}/{name}" for folder in staging.CONFIG_FOLDERS for name in staging.INSTALLED),
+    )
+    guarded_paths = ("home:.local/share/opencode/auth.json", "home:.local/share/opencode/mcp-auth.json")
+    id_patterns = (r"\b(ses_[0-9A-Za-z]{26})\b", r"\b(tool_[0-9A-Za-z]{26})\b")
+    holds_dialogues = True
+    loads_mcp_servers = True
+    reports_failures = True
+
+    def api(self, trial: Trial) -> str:
+        return providers.api_name(trial)
+
+    def programs(self) -> list[Path]:
+        program, ripgrep = self._program, shutil.which("rg")
+        if ripgrep is None:
+            raise InputError("OpenCode cannot load a skill without `rg`, which is not on PATH. Install ripgrep.")
+        return [program, Path(ripgrep).absolute()]
+
+    def unsupported(self, trial: Trial) -> str | None:
+        if trial.settings.mode == "scripted" and any(call.subagent for call in _calls(trial.scenario.script)):
+            return "the agent `opencode` cannot play `subagent` replies. Put them in the script, after the call."
+        return providers.unsupported(trial) or permissions.unsupported(trial.scenario)
+
+    def shown_to_model(self, trial: Trial) -> dict[str, str]:
+        return {"the provider": self.api(trial)}
+
+    def prepare(self, trial: Trial, workspace: Workspace) -> None:
+        scenario = trial.scenario
+        if scenario.skill and (scenario.skill.text.flaw or not scenario.skill.text.fields.get("name")):
+            raise Unmeasured("skill_not_loaded", wording.why_unlisted(scenario.skill))
+        for skill, _ in filter(None, (invoked_skill(prompt, scenario) for prompt in scenario.prompts)):
+            if (name := wording.listed_name(skill)) in _OWN_COMMANDS:
+                raise Unmeasured("skill_not_loaded", f"in OpenCode, `/{name}` runs a built-in command, not the skill")
+            if scenario.should_trigger is not None:
+                workspace.write(f"{self.skills_folder}/{skill.name}/SKILL.md", staging.without_commands(skill.source))
+        staging.prepare(scenario, workspace)
+
+    def run(self, job: Job) -> Transcript:
+        subagent_calls = functools.partial(database.subagent_calls, job.workspace)
+        reader = StreamReader(job.trial.scenario, job.tasks, tools.mcp_names(job.mcp_servers), subagent_calls)
+        transcript = reader.transcript
+        transcript.model = providers.model_name(job)
+        prompt: str | None = job.trial.scenario.prompt
+        while prompt is not None:
+            self._take_turn(prompt, job, reader)
+            prompt = None if transcript.fault else job.user.next_message(transcript)
+        job.workspace.kill()
+        transcript.agent_version = database.version(job.workspace)
+        return transcript
+
+    def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
+        return tools.native_call(call, offer)
+
+    def common_call(self, tool: str, arguments: Any) -> ToolCall:
+        return tools.common_calls(tool, arguments)[0]
+
+    def is_own_call(self, command: str, variables: Collection[str]) -> bool:
+        """It starts these with no shell in between."""
+        return command in ("git", "rg") and "OPENCODE" in variables and "SHLVL" not in variables
+
+    def listed_name(self, skill: Skill) -> str:
+        return wording.listed_name(skill)
+
+    def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
+        if call.name == "Read":
+            path = Path(str(call.input.get("file_path")))
+            return next((skill.name for skill, at in folders.items() if path == Path(at, "SKILL.md")), None)
+        if call.name != "Skill":
+            return None
+        name = str(call.input.get("skill"))
+        # It knows a skill by its `name` alone, so a call by the folder's name loads nothing.
+        by_name = {skill.name: None for skill in folders} | {wording.listed_name(s): s.name for s in folders}
+        return by_name.get(name, name)
+
+    def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
+        return next((s.name for s, at in folders.items() if f"Base directory for this skill: {at}\n" in text), None)
+
+    def without_own_words(self, heard: Heard) -> list[Heard]:
+        return wording.without_own_words(heard)
+
+    def listing(self, skill: Skill, request_text: str) -> Listing | None:
+        return wording.listing(skill, request_text)
+
+    def why_unlisted(self, skill: Skill) -> str | None:
+        return wording.why_unlisted(skill)
+
+    def _take_turn(self, prompt: str, job: Job, reader: StreamReader) -> None:
+        scenario = job.trial.scenario
+        called, text = invoked_skill(prompt, scenario) or (None, prompt)
+        skill = wording.listed_name(called) if called else None
+        if called and scenario.should_trigger is not None:
+            text = staging.without_commands(text)
+        argv = launch.command(self._program, job, session=reader.session, skill=skill)
+        child = Child(job.workspace, argv, launch.environment(job))
+        if reader.session is None:
+            job.begin()
+        child.write(text.encode())
+        child.close_input()
+        reader.read_turn(prompt, skill, child.events(), child.exit_report)
+
+    @functools.cached_property
+    def _program(self) -> Path:
+        return npm_program("opencode", "OpenCode", "opencode-ai")
+
+
+def _calls(script: Sequence[ScriptedReply]) -> Iterator[ScriptedCall]:
+    for reply in script:
+        yield from (part for part in (reply if isinstance(reply, tuple) else (reply,)) if not isinstance(part, str))

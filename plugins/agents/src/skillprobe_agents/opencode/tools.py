@@ -1,0 +1,69 @@
+"""OpenCode's tools under their common names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from skillprobe_agents.codex.scripting import as_patch
+from skillprobe_agents.tools import ToolTable
+from skillprobe_schema.agents import McpServer, NativeCall, Offer
+from skillprobe_schema.evidence import ToolCall
+
+_PATH = {"file_path": "filePath"}
+_EDIT = _PATH | {"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll"}
+_TABLE = ToolTable(
+    "opencode",
+    {
+        "Skill": ("skill", {"skill": "name"}),
+        "Read": ("read", _PATH),
+        "Write": ("write", _PATH),
+        "Edit": ("edit", _EDIT),
+        "Bash": ("bash", {}),
+        "Glob": ("glob", {}),
+        "Grep": ("grep", {"glob": "include"}),
+        "WebFetch": ("webfetch", {}),
+        "WebSearch": ("websearch", {}),
+        "TodoWrite": ("todowrite", {}),
+        "Agent": ("task", {}),
+    },
+)
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n)*)", re.MULTILINE)
+
+
+def mcp_name(common: str) -> str:
+    return re.sub(r"[^\w-]", "_", common.removeprefix("mcp__").replace("__", "_", 1), flags=re.ASCII)
+
+
+def mcp_names(servers: Sequence[McpServer]) -> dict[str, str]:
+    """The common name of each stub tool, by OpenCode's."""
+    common = (f"mcp__{server.name}__{tool}" for server in servers for tool in server.tools)
+    return {mcp_name(name): name for name in common}
+
+
+def native_call(call: ToolCall, offer: Offer) -> NativeCall:
+    if call.name.startswith("mcp__") and mcp_name(call.name) in offer.tools:
+        return NativeCall(mcp_name(call.name), call.input)
+    if call.name in ("Write", "Edit") and "apply_patch" in offer.tools:
+        return NativeCall("apply_patch", {"patchText": as_patch(call, offer)})
+    if call.name == "Agent" and call.input.get("subagent_type", "general-purpose") == "general-purpose":
+        call = ToolCall(call.name, call.input | {"subagent_type": "general"})
+    return _TABLE.native(call, offer)
+
+
+def common_calls(tool: str, arguments: Any, stubs: Mapping[str, str] | None = None) -> list[ToolCall]:
+    """A patch is one call for each file in it."""
+    call = _TABLE.common(tool, arguments)
+    if stubs and tool in stubs:
+        return [ToolCall(stubs[tool], call.input, native_name=tool)]
+    files = _PATCHED_FILE.findall(f"{call.input.get('patchText')}\n") if tool == "apply_patch" else []
+    return [_patched(*file) for file in files] or [call]
+
+
+def _patched(action: str, path: str, hunks: str) -> ToolCall:
+    def side(sign: str) -> str:
+        return "".join(f"{line[1:]}\n" for line in hunks.split("\n") if line.startswith((" ", sign)))
+
+    if action == "Add":
+        return ToolCall("Write", {"file_path": path.strip(), "content": side("+")}, native_name="apply_patch")
+    arguments = {"file_path": path.strip(), "old_string": side("-"), "new_string": side("+")}
+    return ToolCall("Edit", arguments, native_name="apply_patch")

@@ -1,0 +1,40 @@
+"""What OpenCode's model requests show of a skill."""
+
+import re
+
+from msgspec import structs
+
+from skillprobe_schema.agents import Heard
+from skillprobe_schema.evidence import Listing
+from skillprobe_schema.skills import Skill
+
+_SKILL_FILES = re.compile(r"\n<skill_files>\n(?:<file>.*</file>\n)*</skill_files>(?=\n</skill_content>\Z)")
+_SAMPLE_SIZE = 10
+
+
+def listed_name(skill: Skill) -> str:
+    return str(skill.text.fields.get("name") or skill.name)
+
+
+def why_unlisted(skill: Skill) -> str:
+    lacks_name = None if skill.text.fields.get("name") else "its frontmatter has no `name`, which OpenCode needs"
+    cause = skill.text.flaw or lacks_name or "the frontmatter may not be valid YAML, or another skill has its `name`"
+    return f"OpenCode does not show `{skill.name}` to the model. In its SKILL.md, {cause}"
+
+
+def listing(skill: Skill, request_text: str) -> Listing:
+    name, folder = re.escape(listed_name(skill)), re.escape(skill.name)
+    entry = rf"<name>{name}</name>\s*<description>(?:(?!</skill>).)*</description>\s*<location>[^<]*[/\\]{folder}[/\\]"
+    return "whole" if re.search(entry, request_text, re.DOTALL) else "unlisted"
+
+
+def without_own_words(heard: Heard) -> list[Heard]:
+    if heard.kind == "context":
+        return []
+    return [structs.replace(heard, text=_SKILL_FILES.sub(_in_order, heard.text))]
+
+
+def _in_order(found: re.Match[str]) -> str:
+    """A loaded skill's files come in the order in which threads find them, and only the first ten."""
+    files = sorted(found[0].split("\n")[2:-1])
+    return "".join(f"\n{line}" for line in files) if len(files) < _SAMPLE_SIZE else ""
