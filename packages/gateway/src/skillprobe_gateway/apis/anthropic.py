@@ -112,7 +112,7 @@ def _heard(message: dict[str, Any]) -> Iterator[Heard]:
     for block in _as_blocks(message["content"]):
         if block["type"] == "tool_result":
             text = "\n".join(map(_text, _as_blocks(block.get("content") or "")))
-            yield Heard(kind="result", id=block["tool_use_id"], failed=bool(block.get("is_error")), text=text)
+            yield Heard(kind="result", id=str(block["tool_use_id"]), failed=bool(block.get("is_error")), text=text)
         else:
             yield Heard(kind="context" if message["role"] == "system" else "text", text=_text(block))
 
