@@ -81,6 +81,9 @@ def test_a_task_that_ended_during_the_very_reply_that_started_it_is_awaited(proj
     def linger(event):
         time.sleep(1.5 if event == "message_delta" else 0)
 
+    # As with a reply so slow that the gateway no longer holds its tool calls back.
+    patch = project.write("slow/sitecustomize.py", "from skillprobe_gateway import live\nlive._MAX_HOLD_SECONDS = 0\n")
+    project.env["PYTHONPATH"] = str(patch.parent)
     project.scenario()
     model.play({"blocks": [subagent("TASK"), bash("sleep 0.3", run_in_background=True)], "before_event": linger}, "ok")
     model.play("done", when="(?m)^TASK")

@@ -9,10 +9,11 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner, max_size=3),
     max_leaves=4,
 )
+EXTREME = st.sampled_from([0, -1, 10**30, 10**400, 1e308, float("inf"), float("nan"), "", "\ud83d", [], {}]) | JSON
 
 
 @st.composite
-def damaged(draw, original):
+def damaged(draw, original, replacements=JSON):
     """A copy of a list or dict in which up to three values, at any depth, are replaced or removed."""
     value = copy.deepcopy(original)
     for _ in range(draw(st.integers(1, 3))):
@@ -20,7 +21,7 @@ def damaged(draw, original):
             break
         holder, key = slots[draw(st.integers(0, len(slots) - 1))]
         if draw(st.booleans()):
-            holder[key] = draw(JSON)
+            holder[key] = copy.deepcopy(draw(replacements))
         else:
             del holder[key]
     return value

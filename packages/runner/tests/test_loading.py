@@ -178,6 +178,14 @@ RICH = SOUND.replace("assert: [{output_contains: ok}]\n", "") + (
     "assert: [skill_used, {file_absent: '*.c'}, {tool_order: [Read, {name: Bash, input_matches: a}]}]\n"
     "script: [[a, {tool: Agent, input: {a: 1}, subagent: [b]}], c]\n"
 )
+TALKATIVE = (
+    "kind: trap\nskill: skills/notes\nassert: [{stub_called: {name: gh, args: 'a *', times: 1}}]\n"
+    "turns: [{prompt: hi, assert: [{output_contains: ok}]}, {prompt: more}]\n"
+    "answers: [{question: a, answer: [b]}, {tool: Bash, input_matches: c, allow: false, message: d}]\n"
+    "stubs:\n  commands: {gh: [{args: 'a *', stdin_matches: b, stdout: c, exit_code: 1, times: 2}]}\n"
+    "  mcp: {s: {t: {schema: {properties: {a: {}}, required: [a]}, result: '{{input.a}}',"
+    " when: [{input_matches: a, error: b}]}}}\n"
+)
 ODD = [None, True, -1, 1e999, "", " ", "\0", "/", "..", ".", "~", "~x", "home:", "[", "{a,", "\\", "é" * 300, [], {}]
 
 
@@ -188,10 +196,11 @@ def slots(value):
             yield from slots(item)
 
 
-@settings(max_examples=200)
-@given(st.data())
-def test_a_damaged_file_gives_a_scenario_or_a_located_error(project, data):
-    document = yaml.safe_load(RICH)
+@pytest.mark.parametrize("sound", [RICH, TALKATIVE], ids=["one prompt", "turns and stubs"])
+@settings(max_examples=120)
+@given(data=st.data())
+def test_a_damaged_file_gives_a_scenario_or_a_located_error(project, sound, data):
+    document = yaml.safe_load(sound)
     holder, key = data.draw(st.sampled_from(list(slots(document))))
     # A fixture copied from the top of the disk would be valid, but slow to walk.
     odd = data.draw(st.sampled_from([item for item in ODD if key != "from" or item not in ("/", "\\", "~")]))
@@ -209,7 +218,7 @@ def test_the_schema_agrees_with_the_loader(project):
     schema = json_schema(ScenarioFile, REGISTRY.checks)
     jsonschema.Draft202012Validator.check_schema(schema)
     editor = jsonschema.Draft202012Validator(schema)
-    assert load(project, RICH).errors == []
+    assert load(project, RICH).errors == load(project, TALKATIVE).errors == []
     for text in (RICH, *(path.read_text(encoding="utf-8") for path in EXAMPLES)):
         editor.validate(yaml.safe_load(text))
     bad_checks = ["[]", "[nope]", "[{output_contains: ''}]", "[{file_contains: {path: a}}]", "[{max_turns_used: 0}]"]

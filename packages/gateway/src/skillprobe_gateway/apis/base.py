@@ -100,7 +100,7 @@ class Api:
         after = headers.get("retry-after", "")
         try:
             return max(0.0, email.utils.parsedate_to_datetime(after).timestamp() - time.time())
-        except ValueError:
+        except (ValueError, OverflowError):
             return seconds_in(after)
 
     def upstream_url(self, base_url: str, target: str) -> str:

@@ -159,7 +159,7 @@ def native_usage(tokens: Tokens, into: str, out: str) -> dict[str, Any]:
 
 def _heard(message: dict[str, Any]) -> Iterator[Heard]:
     if message["role"] == "tool":
-        yield Heard(kind="result", id=message["tool_call_id"], text="\n".join(texts_in(message["content"])))
+        yield Heard(kind="result", id=str(message["tool_call_id"]), text="\n".join(texts_in(message["content"])))
     else:
         yield from heard_in_message(message)
 
@@ -167,6 +167,10 @@ def _heard(message: dict[str, Any]) -> Iterator[Heard]:
 def _native_call(block: Block) -> dict[str, Any]:
     function = {"name": block.tool, "arguments": json.dumps(block.input or {})}
     return {"id": block.id, "type": "function", "function": function}
+
+
+def _text_or_none(value: Any) -> str | None:
+    return None if value is None else join_pieces([str(value)])
 
 
 class _Reader(ReplyReader):
@@ -214,7 +218,8 @@ class _Reader(ReplyReader):
             self.calls_tool = True
             call = self._calls.setdefault(piece.get("index", len(self._calls)), Block(input=[]))
             function = piece.get("function") or {}
-            call.id, call.tool = call.id or piece.get("id"), call.tool or function.get("name")
+            call.id = call.id or _text_or_none(piece.get("id"))
+            call.tool = call.tool or _text_or_none(function.get("name"))
             call.input.append(function.get("arguments") or "")
 
     def _finish(self) -> None:

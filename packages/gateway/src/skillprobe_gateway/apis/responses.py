@@ -98,7 +98,7 @@ def _heard(item: dict[str, Any]) -> Iterator[Heard]:
     if kind == "message":
         yield from heard_in_message(item)
     elif kind.removesuffix("_output") in _TOOL_CALLS:
-        yield Heard(kind="result", id=item["call_id"], text="\n".join(texts_in(item["output"])))
+        yield Heard(kind="result", id=str(item["call_id"]), text="\n".join(texts_in(item["output"])))
     else:
         yield Heard(kind="context", text=stand_in(kind, item))
 
