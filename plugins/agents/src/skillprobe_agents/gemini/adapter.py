@@ -90,6 +90,9 @@ class GeminiCli(Agent):
     def without_own_words(self, heard: Heard) -> list[Heard]:
         return wording.without_own_words(heard)
 
+    def why_unlisted(self, skill: Skill) -> str | None:
+        return f"Gemini CLI did not list `{skill.name}`: it is disabled, or another skill has the same `name`"
+
     def listing(self, skill: Skill, request_text: str) -> Listing | None:
         return skills.listing(skill, request_text)
 

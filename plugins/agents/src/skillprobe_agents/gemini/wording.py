@@ -15,10 +15,16 @@ _COMMAND = re.compile(
     r"\nProcess Group PGID: \d+",
     re.DOTALL,
 )
+_SHORTENED = re.compile(r"\A(Output too large\. Showing first [^\n]*\n)(.*)", re.DOTALL)
+_GAP = re.compile(r"\n\.\.\. \[[\d,.\s]+ characters omitted\] \.\.\.\n")
+_SURE_TAIL = 31_000
 
 
 def tool_result(text: str) -> tuple[str, bool]:
     """A result without its frame and process ids, and whether it is that of a command that failed."""
+    if shortened := _SHORTENED.match(text):
+        rest, failed = tool_result(shortened[2])
+        return shortened[1] + rest, failed
     text = _FRAME.sub(r"\1", text)
     found = _COMMAND.match(text)
     if not found:
@@ -29,6 +35,9 @@ def tool_result(text: str) -> tuple[str, bool]:
 def without_own_words(heard: Heard) -> list[Heard]:
     if heard.kind == "result":
         text, failed = tool_result(heard.text)
+        if _SHORTENED.match(text) and (gap := _GAP.search(text)):
+            # The last 32,000 characters count the process id, so where they start depends on its length.
+            text = f"{text[: gap.start()]}\n...\n{text[gap.end() :][-_SURE_TAIL:]}"
         return [structs.replace(heard, text=text.rstrip(), failed=heard.failed or failed)]
     if heard.kind == "context" or heard.text.lstrip().startswith(("<session_context>", "<loaded_context>")):
         files = _MEMORY_FILE.findall(heard.text)
