@@ -5,9 +5,10 @@ import pytest
 
 from skillprobe_agents.opencode import permissions
 from skillprobe_agents.opencode.stream import StreamReader
-from skillprobe_agents.opencode.tools import common_calls
+from skillprobe_agents.opencode.tools import common_calls, mcp_names_in
 from skillprobe_agents.opencode.wording import without_own_words
 from skillprobe_gateway.tasks import Tasks
+from skillprobe_runner.checks.actions import ToolNotUsed
 from skillprobe_schema.agents import Heard
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario
@@ -70,6 +71,7 @@ def test_the_response_is_the_last_steps_text_and_failures_reach_the_gateway():
         ([START, text("Done."), finish("stop"), START], "crash"),
         ([START, {"type": "text"}], "crash"),
         ([START, text("Half."), finish("length")], "provider"),
+        ([START, finish("stop")], "provider"),
         ([error("APIError", message="No.", statusCode=401)], "auth"),
         ([error("APIError", message="No.", statusCode=429)], "rate_limit"),
         ([START, call("a", "skill", error="ripgrep execution failed"), START, text("Done."), finish("stop")], "crash"),
@@ -110,3 +112,8 @@ def test_a_denial_comes_after_what_allows_it():
     rules = permissions.rules(SimpleNamespace(trial=SimpleNamespace(scenario=given), mcp_servers=()))
     assert list(rules["bash"].items()) == [("*", "ask"), ("git *", "allow"), ("git push *", "ask")]
     assert [pair for pair in rules.items() if "shop" in pair[0]] == [("shop_*", "allow"), ("shop_buy", "ask")]
+
+
+def test_a_fixtures_mcp_tool_goes_by_the_name_that_a_check_gives_it():
+    names = mcp_names_in([ToolNotUsed(name="mcp__my_shop__buy")])
+    assert common_calls("my_shop_buy", {}, names)[0].name == "mcp__my_shop__buy"

@@ -78,7 +78,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     skill: Annotated[Text | None, option("The skill under test, for other tools' formats.", "PATH", is_path=True)] = (
         None
     )
-    provider: Annotated[Provider, option("Whose API `--agent api` calls.")] = "anthropic"
+    provider: Annotated[Provider, option("Whose API the agents `api` and `opencode` call.")] = "anthropic"
     judge: Annotated[bool | None, option("Run model-graded checks. On, except in scripted mode.", negatable=True)] = (
         None
     )
@@ -95,9 +95,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     k: Annotated[Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT")] = None
     last_failed: Annotated[bool, option("Only scenarios whose latest result is a failure or an error.")] = False
     format: Annotated[tuple[Text, ...], option("Only tests written in one of these formats.", "NAME")] = ()
-    changed_since: Annotated[Text | None, option("Only scenarios that changes since this git ref affect.", "REF")] = (
-        None
-    )
+    changed_since: Annotated[Text | None, option("Only skills that changes since this git ref affect.", "REF")] = None
     max_per_skill: Annotated[Positive | None, option("Only the first N scenarios of each skill.", "N")] = None
     shard: Annotated[ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N")] = None
     allow_empty: Annotated[bool, option("Exit with 0, not 2, if the selection leaves nothing to run.")] = False
@@ -110,9 +108,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     allow_errors: Annotated[Count, option("Scenarios that may go unmeasured without exit code 3.", "N")] = 0
 
     baseline: Annotated[Text, option("Compare with sqlite, sanity, none, or a report's PATH.json.", "STORE")] = "sqlite"
-    base_branch: Annotated[Text | None, option("The baseline's branch: a pull request's base, else main.", "NAME")] = (
-        None
-    )
+    base_branch: Annotated[
+        Text | None, option("The baseline's branch: a pull request's base, else the trunk.", "NAME")
+    ] = None
     regression_margin: Annotated[Share, option("How far a skill's rate may fall below its baseline.", "SHARE")] = 0.1
     confirm: Annotated[bool, option("Rerun the scenarios that flipped, to confirm a regression.", negatable=True)] = (
         True

@@ -28,6 +28,7 @@ class OpenCode(Agent):
     )
     guarded_paths = ("home:.local/share/opencode/auth.json", "home:.local/share/opencode/mcp-auth.json")
     id_patterns = (r"\b(ses_[0-9A-Za-z]{26})\b", r"\b(tool_[0-9A-Za-z]{26})\b")
+    lacks_tools = ("NotebookEdit", "WebSearch", "AskUserQuestion")
     holds_dialogues = True
     loads_mcp_servers = True
     reports_failures = True
@@ -62,7 +63,9 @@ class OpenCode(Agent):
 
     def run(self, job: Job) -> Transcript:
         subagent_calls = functools.partial(database.subagent_calls, job.workspace)
-        reader = StreamReader(job.trial.scenario, job.tasks, tools.mcp_names(job.mcp_servers), subagent_calls)
+        mcp_names = tools.mcp_names_in(job.trial.scenario.checks) | tools.mcp_names(job.mcp_servers)
+        reader = StreamReader(job.trial.scenario, job.tasks, mcp_names, subagent_calls)
+        reader.max_turns = None if job.endpoint else job.trial.max_turns
         transcript = reader.transcript
         transcript.model = providers.model_name(job)
         prompt: str | None = job.trial.scenario.prompt

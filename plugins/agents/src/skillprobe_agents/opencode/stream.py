@@ -23,12 +23,18 @@ Event = dict[str, Any]
 
 class StreamReader:
     def __init__(
-        self, scenario: Scenario, tasks: TaskLog, stubs: Mapping[str, str], subagent_calls: Callable[[str], list[Event]]
+        self,
+        scenario: Scenario,
+        tasks: TaskLog,
+        mcp_names: Mapping[str, str],
+        subagent_calls: Callable[[str], list[Event]],
     ) -> None:
         """`subagent_calls` gives the tool calls so far of a session's subagents."""
         self.transcript = Transcript()
         self.session: str | None = None
-        self._tasks, self._stubs, self._subagent_calls = tasks, stubs, subagent_calls
+        self.max_turns: int | None = None
+        """For a run with no gateway. OpenCode has no limit of its own."""
+        self._tasks, self._mcp_names, self._subagent_calls = tasks, mcp_names, subagent_calls
         self._skills = {listed_name(skill): skill.name for skill in scenario.skills}
         self._seen: set[str] = set()
         self._texts: list[str] = []
@@ -41,7 +47,8 @@ class StreamReader:
         """`skill` is the one that the prompt calls. The stream says nothing of that."""
         transcript, self._stop = self.transcript, None
         transcript.output = ""
-        transcript.messages.append(Message("user", prompt, len(transcript.tool_calls)))
+        asked = Message("user", prompt, len(transcript.tool_calls))
+        transcript.messages.append(asked)
         for event in events:
             try:
                 self._read(event, skill, exit_report)
@@ -54,6 +61,8 @@ class StreamReader:
             transcript.fault = Fault("provider", _UNFINISHED[self._stop])
         elif self._stop in (None, "tool-calls"):
             transcript.fault = Fault("crash", f"OpenCode ended before it had finished, with {exit_report()}")
+        elif transcript.messages[-1] is asked and len(transcript.tool_calls) == asked.after_calls:
+            transcript.fault = Fault("provider", "OpenCode found neither text nor a tool call in the model's reply")
         else:
             transcript.output = "\n".join(self._texts)
 
@@ -73,15 +82,22 @@ class StreamReader:
                     for part in self._subagent_calls(event["sessionID"]):
                         self._read_call(part, subagent=True)
             case "step_finish":
-                self._stop = "tool-calls" if self._failed else str(event["part"]["reason"])
-                transcript.turns = transcript.model_calls = transcript.turns + 1
-                transcript.usage += _usage(event["part"])
-                # Calls are reported as they end, but their ids rise in the order in which they were made.
-                self._tasks.reply_handled([failed for _, failed in sorted(self._failed.items())])
+                self._end_step(event["part"])
             case "error" if "ref" in (event["error"].get("data") or {}):
                 transcript.fault = _internal_fault(skill, exit_report())
             case "error":
                 transcript.fault = _fault(event["error"])
+
+    def _end_step(self, part: Event) -> None:
+        transcript = self.transcript
+        # Some servers give the reason `stop` even for a reply that calls tools.
+        self._stop = "tool-calls" if self._failed else str(part["reason"])
+        transcript.turns = transcript.model_calls = transcript.turns + 1
+        transcript.usage += _usage(part)
+        # Calls are reported as they end, but their ids rise in the order in which they were made.
+        self._tasks.reply_handled([failed for _, failed in sorted(self._failed.items())])
+        if self._stop == "tool-calls" and self.max_turns and transcript.turns >= self.max_turns:
+            transcript.fault = Fault("max_turns", f"the agent had not finished after {self.max_turns} model calls")
 
     def _read_call(self, part: Event, *, subagent: bool) -> None:
         if part["id"] in self._seen:
@@ -95,7 +111,7 @@ class StreamReader:
             tool, arguments, failed, refused = str(arguments["tool"]), {}, True, "unavailable tool" in result
         if not subagent:
             self._failed[part["id"]] = failed
-        for call in common_calls(tool, arguments, self._stubs):
+        for call in common_calls(tool, arguments, self._mcp_names):
             call.result, call.failed, call.refused, call.subagent = result, failed, refused, subagent
             self.transcript.tool_calls.append(call)
         if tool == "skill" and not failed:

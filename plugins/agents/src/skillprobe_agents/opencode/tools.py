@@ -7,6 +7,7 @@ from typing import Any
 from skillprobe_agents.codex.scripting import as_patch
 from skillprobe_agents.tools import ToolTable
 from skillprobe_schema.agents import McpServer, NativeCall, Offer
+from skillprobe_schema.checks import Check
 from skillprobe_schema.evidence import ToolCall
 
 _PATH = {"file_path": "filePath"}
@@ -40,6 +41,12 @@ def mcp_names(servers: Sequence[McpServer]) -> dict[str, str]:
     return {mcp_name(name): name for name in common}
 
 
+def mcp_names_in(checks: Sequence[Check]) -> dict[str, str]:
+    """Likewise for the tools of a fixture's own servers: `server_tool` does not show where the server's name ends."""
+    common = re.findall(r"mcp__[\w.-]+", repr(checks))
+    return {mcp_name(name): name for name in common}
+
+
 def native_call(call: ToolCall, offer: Offer) -> NativeCall:
     if call.name.startswith("mcp__") and mcp_name(call.name) in offer.tools:
         return NativeCall(mcp_name(call.name), call.input)
@@ -50,11 +57,11 @@ def native_call(call: ToolCall, offer: Offer) -> NativeCall:
     return _TABLE.native(call, offer)
 
 
-def common_calls(tool: str, arguments: Any, stubs: Mapping[str, str] | None = None) -> list[ToolCall]:
+def common_calls(tool: str, arguments: Any, mcp: Mapping[str, str] | None = None) -> list[ToolCall]:
     """A patch is one call for each file in it."""
     call = _TABLE.common(tool, arguments)
-    if stubs and tool in stubs:
-        return [ToolCall(stubs[tool], call.input, native_name=tool)]
+    if mcp and tool in mcp:
+        return [ToolCall(mcp[tool], call.input, native_name=tool)]
     files = _PATCHED_FILE.findall(f"{call.input.get('patchText')}\n") if tool == "apply_patch" else []
     return [_patched(*file) for file in files] or [call]
 
