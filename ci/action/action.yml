@@ -31,7 +31,7 @@ inputs:
     description: "The most tests to run for one skill. The rest are reported."
     default: "20"
   changed-only:
-    description: "Run only the tests that the pull request or push affects."
+    description: "Test only the skills that the pull request or push affects."
     default: "true"
   paths:
     description: "Test files, folders or globs in any format, one a line."
@@ -48,7 +48,7 @@ inputs:
   baseline:
     description: "sqlite, sanity, none, or a report's PATH.json."
   report:
-    description: "A file to write a run's JSON report to."
+    description: "A file to write the JSON report to."
   merge:
     description: "A folder of shards' reports to join into one gate. No test is run."
   args:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from support.project import KEY, REPOSITORY, finish
+from support.sanity import TOKEN, Sanity, action_document
 
 ACTION = yaml.safe_load((REPOSITORY / "ci/action/action.yml").read_text(encoding="utf-8"))
 HOSTILE = "$(touch pwned) `touch pwned` 100%\n::error::forged\npass-rate=1\n<script>x</script>"
@@ -47,6 +49,7 @@ def pull_request(project):
 
 
 def act(project, clone, inputs, **github):
+    assert inputs.keys() <= ACTION["inputs"].keys()
     step, output, summary = ACTION["runs"]["steps"][-1], project.tmp / "output", project.tmp / "summary"
     values = {f"inputs.{name}": inputs.get(name, spec.get("default", "")) for name, spec in ACTION["inputs"].items()}
     values["steps.install.outputs.command"] = str(Path(sys.executable).with_name("skillprobe"))
@@ -73,6 +76,9 @@ def test_a_pull_request_runs_the_right_skill_and_a_fork_replays(project, model):
     outcome, outputs, _ = act(project, clone, {})
     assert (outcome.code, outputs["pass-rate"]) == (2, "")
     assert "fork gets no secrets" in outcome.err
+    project.env |= {"OPENAI_API_KEY": KEY, "SKILLPROBE_CODEX_BIN": "no-such-codex"}
+    assert "SKILLPROBE_CODEX_BIN" in act(project, clone, {"agent": "codex"})[0].err, "its own key was overlooked"
+    del project.env["OPENAI_API_KEY"]
 
     inputs = {"max-evals-per-skill": "1", "model": "$(touch pwned)"}
     outcome, outputs, summary = act(project, clone, inputs | {"api-key": KEY, "mode": "record"})
@@ -104,3 +110,61 @@ def test_a_push_local_edits_and_an_unknown_ref(project, model):
     assert {trial["source"].split("/")[1] for trial in since("HEAD").report["trials"]} == {"b"}
     unknown = since("no-such-branch")
     assert (unknown.code, "cannot tell what changed" in unknown.err) == (2, True)
+
+
+def test_a_new_or_force_pushed_branch_is_compared_with_the_default_one(project, model):
+    pull_request(project)
+    git(project, "clone", "-q", "--depth=1", "--branch=topic", project.root.as_uri(), "../topic")
+    for branch, event, expected in [
+        ("topic", {"before": "0" * 40}, ["a"]),
+        ("topic", {"before": "1" * 40, "forced": True}, ["a"]),
+        ("main", {"before": "1" * 40, "forced": True}, ["a", "b"]),
+    ]:
+        path = project.write("../event.json", json.dumps(event | {"repository": {"default_branch": "main"}}))
+        push = {"EVENT_NAME": "push", "BASE_REF": "", "REF": f"refs/heads/{branch}", "EVENT_PATH": path}
+        outcome, outputs, _ = act(project, project.root.parent / "topic", {"api-key": KEY}, **push)
+        assert [skill["skill"] for skill in json.loads(outputs["results-json"])] == expected, outcome.text
+
+
+def test_shards_are_merged_into_one_gate_against_sanity(project, model):
+    for name in ("milk", "eggs"):
+        project.scenario(name=name, prompt=f"buy {name}")
+    git(project, "init", "-qb", "main")
+    commit(project)
+    project.write("skillprobe.config.json", '{"prices": {"m-1.5": {"input": 3, "output": 15}}}')
+    model.play("no", when="milk")
+    gate = {"sanity-token": TOKEN, "sanity-project-id": "abc123", "pass-threshold": "0"}
+    own = {"paths": "scenarios/milk.yaml\nscenarios/e*.yaml", "agent": "api", "model": "m-1.5", "api-key": KEY}
+    own |= {"changed-only": "false", "budget": "5", "repeat": "2"}
+    merge = gate | {"merge": "shards", "report": "all.json", "args": "--junit '$HOME r.xml'"}
+    pull = {"ACTIONS": "true", "REF": "refs/pull/7/merge"}
+    with Sanity() as sanity:
+        project.env["SANITY_API_URL"] = sanity.url
+        sanity.create(action_document({"milk.yml": 1, "eggs.yml": 1}))
+        refused, _, _ = act(project, project.root, own | {"report": "scenarios"})
+        assert (refused.code, model.requests) == (2, [])
+        for index in (1, 2):
+            shard = {"shard": f"{index}/2", "report": f"shards/{index}/report.json"}
+            assert act(project, project.root, gate | own | shard, **pull)[0].code == 0
+        outcome, outputs, summary = act(project, project.root, merge, **pull)
+        assert [document["passed"] for document in sanity.documents] == [2, 1]
+        sanity.fail(503, 503, 503)
+        _, during_outage, _ = act(project, project.root, gate | {"merge": "shards"}, **pull)
+    assert (outcome.code, outputs["pass-rate"], "1 regression" in outputs["summary"]) == (1, "0.500", True)
+    assert "::error title=notes%3A regression::regression, confirmed by a rerun" in outcome.err
+    assert "1 skill not compared" in during_outage["summary"]
+    report = (project.root / "all.json").read_text()
+    assert (json.loads(report)["exit_code"], (project.root / "$HOME r.xml").is_file()) == (1, True)
+    assert TOKEN not in outcome.text + summary + report
+
+
+def test_our_own_workflow_passes_with_no_key(project):
+    workflow = yaml.safe_load((REPOSITORY / ".github/workflows/scenarios.yml").read_text(encoding="utf-8"))
+    inputs = {name: str(value).lower() for name, value in workflow["jobs"]["scenarios"]["steps"][-1]["with"].items()}
+    for name in ("scenarios", "packages", "plugins"):
+        shutil.copytree(REPOSITORY / name, project.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    git(project, "init", "-qb", "main")
+    commit(project)
+    # `nox -s probe` runs them all.
+    outcome, outputs, _ = act(project, project.root, inputs | {"args": "-k does-not-guess"})
+    assert (outcome.code, outputs["summary"].startswith("PASS (scripted): 1 passed")) == (0, True), outcome.text

@@ -47,7 +47,7 @@ def test_a_fall_fails_the_build_only_when_a_rerun_confirms_it(project, model):
     assert "#####.....  50%     1/2   unknown  refs/pull/7/merge c0ffee" in project.cli("history", "notes").out
 
 
-def test_a_change_to_one_scenario_runs_too_little_of_its_skill_to_be_saved(project, model):
+def test_a_change_to_one_scenario_refreshes_its_skills_baseline(project, model):
     for arguments in (
         "init -qb main",
         "add .",
@@ -56,7 +56,7 @@ def test_a_change_to_one_scenario_runs_too_little_of_its_skill_to_be_saved(proje
         subprocess.run(["git", *arguments.split()], cwd=project.root, env=project.env, check=True)
     project.scenario(name="milk", prompt="buy more milk")
     report = project.run(*LENIENT, "--changed-since=HEAD").report
-    assert (report["totals"]["passed"], report["partial_skills"], report["history"]) == (1, ["notes"], [])
+    assert (report["totals"]["passed"], report["partial_skills"], history(project)) == (2, [], [("main", 2)])
 
 
 def test_shards_rerun_what_flipped_and_merge_gates_and_saves_once(project, model):

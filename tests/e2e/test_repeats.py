@@ -39,3 +39,14 @@ def test_shards_split_evenly_and_merge_into_one_gate(project):
         refused = project.cli("merge", *given)
         assert (refused.code, said in refused.err) == (2, True)
     assert project.scripted("--shard", "5/4").code == 2
+
+
+def test_skipped_scenarios_fail_no_shard_and_a_shards_open_gate_is_not_the_merges(project):
+    for name, script in {"a": ["no"], "b": None, "c": ["ok"]}.items():
+        project.scenario(name=name, script=script)
+    shards = [project.scripted("--agent=api", f"--shard={index}/3", "--pass-threshold=0") for index in (1, 2, 3)]
+    assert [(shard.code, *shard.statuses) for shard in shards] == [(0, "a"), (0, "c"), (0, "b")]
+    files = [project.write(f"{index}.json", shard.out) for index, shard in enumerate(shards)]
+    assert "no failed scenario can fail this gate" in project.cli("merge", *files).text
+    project.write("skillprobe.config.json", '{"pass_threshold": 0.8}')
+    assert project.cli("merge", *files).code == 1

@@ -37,3 +37,14 @@ def test_a_path_that_cannot_be_written_is_refused_before_any_model_call(project,
         outcome = project.cli("run", *flags)
         assert (outcome.code, cause in outcome.text) == (2, True), outcome.text
     assert (model.requests, scenario.read_bytes()) == ([], before)
+
+
+def test_a_report_that_is_lost_at_the_end_does_not_leave_the_build_green(project, model):
+    project.scenario()
+    model.play(lambda request: project.write("out", "A file takes the folder's place.") and "ok")
+    outcome = project.run("--agent=api", "--junit", "out/r.xml", "--markdown", "r.md")
+    assert (outcome.code, outcome.statuses) == (3, {"case": "pass"})
+    assert "error: a report could not be written" in outcome.err
+    assert (project.root / "r.md").is_file()
+    assert project.cli("report", "--junit", "r.xml").code == 0
+    assert project.cli("report", "--github", env={"GITHUB_OUTPUT": "out/outputs"}).code == 3

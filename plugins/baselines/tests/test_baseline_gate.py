@@ -2,10 +2,9 @@
 
 import contextlib
 import itertools
+import multiprocessing
 import sqlite3
 import subprocess
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from msgspec import structs
@@ -19,7 +18,7 @@ from skillprobe_runner.repeats import sequential_test
 from skillprobe_schema import Report, Settings, Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun
 from skillprobe_schema.findings import Shard
-from skillprobe_schema.results import Totals
+from skillprobe_schema.results import CheckResult, Totals
 from skillprobe_schema.scenario import Scenario
 
 STATUSES = {"P": "pass", "F": "fail", "E": "error", "S": "skip"}
@@ -130,15 +129,46 @@ def test_only_a_whole_live_result_is_saved_and_only_once(tmp_path):
 
 
 def test_runs_that_make_and_write_one_store_at_once_lose_nothing(tmp_path):
-    runs, together = [finished(tmp_path, "PP") for _ in range(32)], threading.Barrier(8)
+    forking = multiprocessing.get_context("fork")
+    runs, together = [finished(tmp_path, "PP") for _ in range(32)], forking.Barrier(4)
 
-    def work(run):
-        together.wait()
-        return analysed(run).warnings
+    def work(own):
+        for run in own:
+            together.wait(60)
+            assert not analysed(run).warnings
 
-    with ThreadPoolExecutor(8) as pool:
-        assert not any(list(pool.map(work, runs)))
-    assert len(saved(tmp_path)) == 32
+    processes = [forking.Process(target=work, args=(runs[start::4],)) for start in range(4)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    assert ([process.exitcode for process in processes], len(saved(tmp_path))) == ([0] * 4, 32)
+
+
+def test_a_run_of_one_new_file_does_not_shadow_the_baseline(tmp_path):
+    for index in range(3):
+        (tmp_path / f"s{index}.yaml").touch()
+    verdict(tmp_path, "PP")
+    only_new = finished(tmp_path, "PPP")
+    del only_new.report.scenarios[:2]
+    analysed(only_new)
+    assert verdict(tmp_path, "FFP", "FF") == "regression 1"
+
+    moved = finished(tmp_path, "PPP")
+    moved.report.scenarios[0].skill = "another"
+    assert (analysed(moved).warnings, len(saved(tmp_path))) == ([], 4)
+
+
+def test_a_pass_that_skipped_the_judge_neither_invents_nor_hides_a_fall(tmp_path):
+    def unjudged(*arguments):
+        run = finished(tmp_path, *arguments)
+        for scenario in run.report.scenarios:
+            scenario.trials[0].checks.append(CheckResult(type="judge", status="skip", message=""))
+        return analysed(run).baselines[0].status
+
+    unjudged("PP")
+    assert verdict(tmp_path, "PF", "F") == "held 0"
+    assert unjudged("FP", "F") == "regression"
 
 
 def test_a_damaged_or_newer_store_is_reported_and_left_alone(tmp_path):
@@ -165,11 +195,16 @@ def test_the_branch_and_commit_are_found(tmp_path):
     git("init", "-qb", "fix/one")
     assert found() == Revision("fix/one", None, "main")
     git("commit", "-qm", "First", "--allow-empty")
+    git("branch", "master")
+    assert found().base == "master"
+    git("branch", "main")
     git("checkout", "-q", "--detach")
     assert found() == Revision("HEAD", git("rev-parse", "HEAD"), "main")
     assert found(SKILLPROBE_BRANCH="main").branch == "main"
     push = {"GITHUB_ACTIONS": "true", "GITHUB_SHA": "abc", "GITHUB_REF": "refs/heads/main", "GITHUB_BASE_REF": ""}
     assert found(**push) == Revision("main", "abc", "main")
+    (tmp_path / "event.json").write_text('{"repository": {"default_branch": "trunk"}}')
+    assert found(**push, GITHUB_EVENT_PATH=str(tmp_path / "event.json")).base == "trunk"
     pull = push | {"GITHUB_BASE_REF": "next", "GITHUB_HEAD_REF": "main"}
     assert found(**pull | {"GITHUB_REF": "refs/pull/7/merge"}) == Revision("refs/pull/7/merge", "abc", "next")
     assert found(**pull).branch == "refs/pull/main"

@@ -10,6 +10,8 @@ from skillprobe_schema.storage import write_atomically
 
 
 class FileSink(Sink):
+    is_required = True
+
     def __init__(self, path: Path, render: Callable[[Report], str]) -> None:
         self._path, self._render = path, render
 
@@ -37,11 +39,11 @@ def file_sinks(settings: Settings) -> list[Sink]:
     return list(sinks.values())
 
 
-def writable(flag: str, typed: str) -> Path:
+def writable(flag: str, typed: str, *, is_json: bool = False) -> Path:
     """The file to write, with links followed. Raises `InputError` now, rather than fail once a run is paid for."""
     try:
         path = Path(os.path.realpath(typed))
-        why = _obstacle(Path(typed)) or _try_folder(path)
+        why = _obstacle(Path(typed), is_json) or _try_folder(path)
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or str(error)
     if why:
@@ -49,11 +51,12 @@ def writable(flag: str, typed: str) -> Path:
     return path
 
 
-def _obstacle(path: Path) -> str | None:
+def _obstacle(path: Path, is_json: bool) -> str | None:
     if path.exists() and not path.is_file():
         return "it is a folder" if path.is_dir() else "it is not a regular file"
     # `run --html a.yaml`, with the report's name forgotten, must not destroy the scenario.
-    if path.exists() and (path.suffix.lower() in (".yaml", ".yml", ".json") or path.name.lower() == "skill.md"):
+    precious = (".yaml", ".yml") if is_json else (".yaml", ".yml", ".json")
+    if path.exists() and (path.suffix.lower() in precious or path.name.lower() == "skill.md"):
         return "it looks like a test, a skill or a JSON report. Name a file for the report after the flag"
     return None
 

@@ -16,6 +16,8 @@ def dump(value: Any, stream: TextIO) -> None:
 
 
 class JsonSink(Sink):
+    is_required = True
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
 

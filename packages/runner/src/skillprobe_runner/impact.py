@@ -1,4 +1,4 @@
-"""Which scenarios a set of changed files can affect."""
+"""Which skills a set of changed files can affect."""
 
 import functools
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 from skillprobe_runner.discovery import CASE_FILE, PROMPT_FILE
 from skillprobe_runner.git_changes import Changes
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, Project
+from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.scenario import Scenario
 
@@ -15,7 +16,7 @@ _MAX_LINK_HOPS = 40
 
 
 def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) -> tuple[list[Scenario], list[str]]:
-    """Those to run, and a notice for each input that git cannot vouch for. Its scenarios run."""
+    """Whole skills' scenarios, and a notice for each input that git cannot vouch for. It counts as changed."""
     holding_changes = {folder for path in changes.changed for folder in path.parents}
     reached = functools.cache(_reached)
 
@@ -23,25 +24,41 @@ def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) 
         # A changed folder above it is a submodule.
         return path in holding_changes or not changes.changed.isdisjoint((path, *path.parents))
 
-    chosen, unseen = [], set()
+    skills, unseen = set(), set()
     for scenario in scenarios:
-        needed = {path for source in _sources(scenario) for path in reached(source, scenario.withheld)}
-        optional = (project.root / CONFIG_NAME, project.root / CASSETTE_FOLDER / scenario.id)
+        try:
+            needed = {path for source, left_out in _sources(scenario) for path in reached(source, left_out)}
+        except (SandboxError, OSError):  # A broken link may be this very change's work.
+            skills.add(scenario.subject)
+            continue
+        optional = (project.root / CONFIG_NAME, project.root / CASSETTE_FOLDER / scenario.id, *_mocks(scenario))
         hidden = {path for path in needed if not changes.can_see(path) and path not in changes.top.parents}
         watched = {path for path in needed.union(*map(_route, optional)) if path.is_relative_to(changes.top)}
         unseen |= hidden
         if hidden or any(map(has_changed, watched)):
-            chosen.append(scenario)
-    why = "git does not track {}, so the scenarios that use it count as changed"
+            skills.add(scenario.subject)
+    chosen = [scenario for scenario in scenarios if scenario.subject in skills]
+    why = "git does not track {}, so the skills that use it count as changed"
     return chosen, [why.format(project.shown(path)) for path in sorted(unseen) if unseen.isdisjoint(path.parents)]
 
 
-def _sources(scenario: Scenario) -> Iterator[Path]:
-    is_a_folder_of_files = scenario.source.name in (CASE_FILE, PROMPT_FILE) and scenario.format != "skillprobe"
-    yield scenario.source.parent if is_a_folder_of_files else scenario.source
-    yield from scenario.folders
-    yield from (folder for skill in scenario.skills for folder in skill.extras)
-    yield from (source for source, _ in scenario.fixture.copies)
+def _sources(scenario: Scenario) -> Iterator[tuple[Path, frozenset[Path]]]:
+    """Each with what to leave out of it. The test's own files are withheld from the agent, yet all of them count."""
+    own = scenario.source.parent if _is_a_folder_of_files(scenario) else scenario.source
+    yield from ((path, frozenset()) for path in (own, *filter(os.path.isdir, _mocks(scenario))))
+    extras = [folder for skill in scenario.skills for folder in skill.extras]
+    copied = [source for source, _ in scenario.fixture.copies]
+    yield from ((path, scenario.withheld) for path in (*scenario.folders, *extras, *copied))
+
+
+def _is_a_folder_of_files(scenario: Scenario) -> bool:
+    return scenario.source.name in (CASE_FILE, PROMPT_FILE) and scenario.format != "skillprobe"
+
+
+def _mocks(scenario: Scenario) -> list[Path]:
+    """Where a case's suite may keep mocks for it. The suite's folders are the ones withheld with the case."""
+    above = scenario.source.parent.parents if _is_a_folder_of_files(scenario) else ()
+    return [folder / "mocks" for folder in above if folder == above[0] or folder.resolve() in scenario.withheld]
 
 
 def _reached(source: Path, withheld: frozenset[Path]) -> set[Path]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from skillprobe_runner.plan import skip_reason
 from skillprobe_schema import Report, Trial
 from skillprobe_schema.findings import Shard
 from skillprobe_schema.problems import InputError
@@ -12,9 +13,10 @@ from skillprobe_schema.storage import digest
 
 
 def take_shard(trials: Sequence[Trial], typed: str) -> tuple[list[Trial], Shard]:
-    """Scenarios are dealt out in the order of their ids. A scenario's repeats stay together, to be decided there."""
+    """Scenarios are dealt out by id, the skipped ones last. A scenario's repeats stay together, to be decided there."""
     index, count = map(int, typed.split("/"))
-    cases = sorted({trial.case for trial in trials}, key=str)
+    is_skipped = {trial.case: bool(skip_reason(trial)) for trial in trials}
+    cases = sorted(is_skipped, key=lambda case: (is_skipped[case], str(case)))
     own = set(cases[index - 1 :: count])
     return [trial for trial in trials if trial.case in own], Shard(index, count, digest(cases))
 
@@ -30,6 +32,8 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
         shard=None,
         run_id=f"merged-{digest(sorted(part.run_id for part in parts))}",
         duration_s=max(part.duration_s for part in parts),
+        pass_threshold=max(part.pass_threshold for part in parts),
+        allow_errors=min(part.allow_errors for part in parts),
         confined=all(part.confined for part in parts),
         interrupted=any(part.interrupted for part in parts),
         nothing_to_run=None if scenarios else first.nothing_to_run,

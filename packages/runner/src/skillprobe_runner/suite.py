@@ -15,7 +15,7 @@ from skillprobe_runner.analysis import Analysers
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.engine import Engine, resumed_result
 from skillprobe_runner.locations import chosen_skill
-from skillprobe_runner.plan import plan
+from skillprobe_runner.plan import plan, skip_reason
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import Sampler
@@ -27,7 +27,7 @@ from skillprobe_schema import Report, Settings, Sink, Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun, Variants
 from skillprobe_schema.findings import Shard
 from skillprobe_schema.problems import InputError, suggest
-from skillprobe_schema.results import Totals
+from skillprobe_schema.results import ExitCode, Totals
 
 Expand = Callable[[Sequence[Trial]], list[Trial]]
 
@@ -50,6 +50,7 @@ class Sinks:
     def __init__(self, registry: Registry, settings: Settings) -> None:
         self._sinks: list[tuple[str, Sink]] = registry.sinks(settings)
         self.failures: list[str] = []
+        self._lost_a_report = False
 
     def tell(self, event: str, *arguments: object) -> None:
         for plugin, sink in list(self._sinks):
@@ -58,7 +59,18 @@ class Sinks:
             except Exception as error:
                 self._sinks.remove((plugin, sink))
                 self.failures.append(f"{type(sink).__name__} of the plugin `{plugin}` failed: {error!r}")
-                print(f"warning: {self.failures[-1]}", file=sys.stderr)
+                # A reader that closes the pipe has had all it wants.
+                is_loss = sink.is_required and not isinstance(error, BrokenPipeError)
+                self._lost_a_report |= is_loss
+                level = "error: a report could not be written" if is_loss else "warning"
+                print(f"{level}: {self.failures[-1]}", file=sys.stderr)
+
+    def finish(self, report: Report) -> Report:
+        """CI must not go on as if a report that it asked for were there."""
+        self.tell("run_finished", report)
+        if self._lost_a_report and not report.exit_code:
+            report.exit_code, report.status = int(ExitCode.UNMEASURED), "error"
+        return report
 
 
 def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
@@ -82,9 +94,10 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
         registry.agent(name)
     suite.partial_skills = _partial_skills(suite)
     if settings.shard:
+        had_work = not all(map(skip_reason, suite.trials))
         suite.trials, suite.shard = take_shard(suite.trials, settings.shard)
-        if not suite.trials:
-            suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios"
+        if not suite.trials or (had_work and all(map(skip_reason, suite.trials))):
+            suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios to run"
     return suite
 
 
@@ -114,8 +127,7 @@ def run_suite(suite: Suite) -> Report:
                 engine.stored_run.save_report(run.report)
             except OSError as error:
                 run.report.warnings.append(f"the report could not be stored: {error}")
-    sinks.tell("run_finished", run.report)
-    return run.report
+    return sinks.finish(run.report)
 
 
 def _execute(

@@ -26,11 +26,12 @@ class Expectation(Struct, frozen=True):
 
 
 class Outcome(Struct, kw_only=True, omit_defaults=True):
-    """One measured scenario. A store need give back only the first three fields."""
+    """One measured scenario. A store need give back only the first four fields."""
 
     id: str
     passed: bool
     source: str | None = None
+    skipped_checks: int = 0
     prompt: str = ""
     response: str = ""
     duration_s: float = 0.0

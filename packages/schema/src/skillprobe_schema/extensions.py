@@ -42,6 +42,9 @@ class Loader:
 class Sink:
     """Receives results. Override what you need; every method is called on the main thread."""
 
+    is_required: ClassVar[bool] = False
+    """Whether a run that would exit with 0 exits with 3 if this sink raises."""
+
     def run_started(self, trials: Sequence[Trial], notices: Sequence[str]) -> None:
         """`notices` are what the user should know before the first trial starts."""
 

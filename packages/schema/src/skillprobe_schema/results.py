@@ -156,7 +156,7 @@ class Report(Struct, kw_only=True):
     """The folder that `--skill` named, from the project's root."""
     shard: Shard | None = None
     partial_skills: list[str] = []
-    """Those of whose scenarios `--tag`, `-k`, `--last-failed` or `--changed-since` left some out."""
+    """Those of whose scenarios `--tag`, `-k` or `--last-failed` left some out."""
     nothing_to_run: str | None = None
     """Why no scenario was selected, where that is no fault."""
     left_out: list[str] = []

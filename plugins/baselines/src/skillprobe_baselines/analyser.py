@@ -99,11 +99,12 @@ def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revisi
 
 
 def _file_left_out(run: FinishedRun, skill: SkillRun, last: SkillResult) -> str | None:
-    """A PATH can narrow a run too. That shows as a part of the last result, with the rest's files still there."""
+    """A PATH can narrow a run too. That shows as files of the last result that are still there, and did not run."""
     uncapped = {outcome.id: outcome.source for outcome in last.outcomes if outcome.id not in run.report.left_out}
-    if not {scenario.id for scenario in skill.measured} < uncapped.keys():
+    if run.settings.format and not {scenario.id for scenario in skill.measured} < uncapped.keys():
         return None
-    sources = set(uncapped.values()) - {scenario.source for scenario in skill.scenarios}
+    # One that ran for another skill, agent or model has moved there.
+    sources = set(uncapped.values()) - {scenario.source for scenario in run.report.scenarios}
     return min((source for source in sources if source and (run.root / source).is_file()), default=None)
 
 

@@ -8,9 +8,10 @@ from msgspec import structs
 
 from skillprobe_baselines.confirmation import is_live, second_verdict
 from skillprobe_baselines.skill_runs import SkillRun
+from skillprobe_reporters.account import skipped_checks
 from skillprobe_reporters.text import count
 from skillprobe_schema import Settings
-from skillprobe_schema.baselines import SkillResult, Subject
+from skillprobe_schema.baselines import Outcome, SkillResult, Subject
 from skillprobe_schema.findings import BaselineComparison, ComparisonStatus
 from skillprobe_schema.rates import exact
 from skillprobe_schema.results import ScenarioResult
@@ -20,13 +21,21 @@ def finding(subject: Subject, status: ComparisonStatus, message: str, **details:
     return BaselineComparison(**structs.asdict(subject), status=status, message=message, **details)
 
 
+def _is_comparable(then: Outcome, now: ScenarioResult) -> bool:
+    """A pass that skipped checks, as under `--no-judge`, says nothing against a failure that ran them."""
+    if then.passed == (now.status == "pass"):
+        return True
+    return then.skipped_checks <= skipped_checks(now) if then.passed else skipped_checks(now) <= then.skipped_checks
+
+
 class Comparison:
     """Over the scenarios that both runs measured."""
 
     def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:
         self._now, self._baseline, self._settings = now, baseline, settings
         before = {outcome.id: outcome.passed for outcome in baseline.outcomes}
-        self._shared = [scenario for scenario in now.measured if scenario.id in before]
+        then = {outcome.id: outcome for outcome in baseline.outcomes}
+        self._shared = [item for item in now.measured if item.id in then and _is_comparable(then[item.id], item)]
         self._passed_before = sum(before[scenario.id] for scenario in self._shared)
         self._passed = sum(scenario.status == "pass" for scenario in self._shared)
         self._unmeasured = sum(item.status == "error" and before.get(item.id, False) for item in now.scenarios)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from skillprobe_reporters.account import skipped_checks
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.baselines import Expectation, Outcome, SkillResult, Subject
 from skillprobe_schema.evidence import Usage
@@ -69,6 +70,7 @@ def _outcome(scenario: ScenarioResult) -> Outcome:
         id=scenario.id,
         passed=scenario.status == "pass",
         source=scenario.source,
+        skipped_checks=skipped_checks(scenario),
         prompt=next((message.text for message in trial.messages if message.role == "user"), ""),
         response=trial.output,
         duration_s=trial.duration_s,

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from skillprobe_runner.project import STATE_FOLDER
 from skillprobe_schema import Settings
-from skillprobe_schema.baselines import BaselineStore, Outcome, SkillResult, StoreError, Subject
+from skillprobe_schema.baselines import BaselineStore, SkillResult, StoreError, Subject
 from skillprobe_schema.storage import write_atomically
 
 VERSION = 1
@@ -45,7 +45,7 @@ class SqliteStore(BaselineStore):
         return self._select("SELECT result FROM results ORDER BY recorded_at, rowid", {})
 
     def save(self, result: SkillResult) -> None:
-        verdicts = [Outcome(id=item.id, passed=item.passed, source=item.source) for item in result.outcomes]
+        verdicts = [structs.replace(item, prompt="", response="", expectations=[]) for item in result.outcomes]
         row = {**structs.asdict(result.subject), "key": result.key, "branch": result.branch, "at": result.recorded_at}
         row["result"] = msgspec.json.encode(structs.replace(result, outcomes=verdicts)).decode()
         with self._connection() as database:

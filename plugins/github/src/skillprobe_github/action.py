@@ -1,5 +1,6 @@
 """`skillprobe github-action`: all that the Action does once skillprobe is installed."""
 
+import io
 import os
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,16 @@ from skillprobe_cli.options import given_settings
 from skillprobe_gateway.apis import APIS
 from skillprobe_github import workflow
 from skillprobe_github.inputs import Inputs
+from skillprobe_reporters.files import writable
 from skillprobe_reporters.json_report import dump
 from skillprobe_runner.access import find_credential
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.suite import Suite, load_suite, run_suite
+from skillprobe_schema import Report
 from skillprobe_schema.problems import InputError
+from skillprobe_schema.results import ExitCode
+from skillprobe_schema.storage import write_atomically
 
 _NO_KEY = (
     "`api-key` is empty and these tests have no cassettes to replay, so nothing was tested. A pull request from a "
@@ -32,9 +37,9 @@ def command() -> int:
         project = Project.find(root)
         root, inputs = project.root, Inputs()
         inputs.export_secrets()
-        if inputs.text("merge"):
-            return int(merge.command.invoke(_parsed(merge.command, inputs.merge_arguments())))
-        return _run(inputs, project)
+        path = writable("the input `report`", inputs.text("report"), is_json=True) if inputs.text("report") else None
+        report = _merge(inputs) if inputs.text("merge") else _run(inputs, project)
+        return _save(report, path) if path else report.exit_code
     except InputError as error:
         for problem in error.problems:
             file = root / problem.file if problem.file else None
@@ -44,7 +49,12 @@ def command() -> int:
         raise
 
 
-def _run(inputs: Inputs, project: Project) -> int:
+def _merge(inputs: Inputs) -> Report:
+    values = _parsed(merge.command, inputs.merge_arguments()).params
+    return merge.merge_and_gate(values.pop("reports"), values)
+
+
+def _run(inputs: Inputs, project: Project) -> Report:
     values: dict[str, Any] = _parsed(run.command, inputs.run_arguments()).params
     paths, registry = values.pop("paths"), Registry()
     flags = given_settings(values)
@@ -57,18 +67,23 @@ def _run(inputs: Inputs, project: Project) -> int:
             raise InputError(_NO_KEY)
         workflow.annotate("notice", "There is no key, so the model's replies are replayed from cassettes/.")
         suite = load_suite(paths, flags | {"mode": "replay"}, project, registry)
-    report = run_suite(suite)
-    if name := inputs.text("report"):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        with open(name, "w", encoding="utf-8") as file:
-            dump(report, file)
+    return run_suite(suite)
+
+
+def _save(report: Report, path: Path) -> int:
+    dump(report, text := io.StringIO())
+    try:
+        write_atomically(path, text.getvalue().encode())
+    except OSError as error:
+        workflow.annotate("error", f"the report could not be written: {error}")
+        return report.exit_code or int(ExitCode.UNMEASURED)
     return report.exit_code
 
 
 def _has_key(suite: Suite) -> bool:
     """Without the gateway, the agent brings its own credential."""
-    settings = suite.settings
-    return not settings.gateway or bool(find_credential(APIS[settings.provider], os.environ, accepts_login=True))
+    apis = {suite.registry.agent(trial.agent).api(trial) for trial in suite.trials} | {suite.settings.provider}
+    return not suite.settings.gateway or any(find_credential(APIS[api], os.environ, accepts_login=True) for api in apis)
 
 
 def _parsed(target: click.Command, arguments: list[str]) -> click.Context:

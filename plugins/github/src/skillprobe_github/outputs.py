@@ -14,6 +14,7 @@ from skillprobe_schema.results import ScenarioResult
 # A job's outputs may take 1 MB in all, counted as UTF-16.
 _JSON_LIMIT = 450_000
 _RESPONSE_LIMIT = 2000
+NOT_COMPARED = ("unavailable", "inconclusive")
 
 
 class Origin(Struct, frozen=True):
@@ -38,6 +39,8 @@ def outputs(report: Report, origins: Mapping[str, Origin]) -> dict[str, str]:
 def _summary(report: Report) -> str:
     regressions = sum(item.status == "regression" for item in report.baselines)
     parts = [text.tally(report), text.count(regressions, "regression") if regressions else ""]
+    if unknown := sum(item.status in NOT_COMPARED for item in report.baselines):
+        parts.append(f"{text.count(unknown, 'skill')} not compared")
     parts += [f"{len(report.left_out)} left out" if report.left_out else "", text.cost(report.totals.usage)]
     return f"{report.status.upper()} ({report.mode}): {', '.join(filter(None, parts))}"
 

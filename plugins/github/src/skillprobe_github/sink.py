@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillprobe_github import workflow
-from skillprobe_github.outputs import Origin, outputs, telling_trial
+from skillprobe_github.outputs import NOT_COMPARED, Origin, outputs, telling_trial
 from skillprobe_reporters import markdown, text
 from skillprobe_runner.project import Project
 from skillprobe_schema import Report, Sink, Trial
@@ -12,6 +12,8 @@ from skillprobe_schema.results import ScenarioResult
 
 
 class GitHubSink(Sink):
+    is_required = True
+
     def __init__(self) -> None:
         self._project = Project.find(Path.cwd())
         self._origins: dict[str, Origin] = {}
@@ -29,8 +31,8 @@ class GitHubSink(Sink):
     def _annotate(self, report: Report) -> None:
         """GitHub shows ten of each level, so what concerns a whole skill comes first."""
         for item in report.baselines:
-            if item.status in ("regression", "unavailable"):
-                title = f"{item.skill}: {'regression' if item.status == 'regression' else 'baseline unavailable'}"
+            if item.status in ("regression", *NOT_COMPARED):
+                title = f"{item.skill}: {'regression' if item.status == 'regression' else f'baseline {item.status}'}"
                 workflow.annotate("error" if item.fails_gate else "warning", item.message, title=title)
         if report.left_out:
             workflow.annotate("warning", f"Over the cap for each skill, and not run: {', '.join(report.left_out)}")

@@ -18,7 +18,7 @@ _ID_PREFIX = f"{TYPE}-"
 
 PROJECTION = """{
   _id, schemaVersion, timestamp, branch, commit, "cost": costEstimate.estimatedCostUsd,
-  results[]{file, passRate, scenario, source, status}
+  results[]{file, passRate, scenario, source, status, skippedChecks}
 }"""
 
 
@@ -28,6 +28,7 @@ class _Test(Struct, rename="camel"):
     scenario: str | None = None
     source: str | None = None
     status: str | None = None
+    skipped_checks: int | None = None
 
 
 class Stored(Struct, rename="camel", kw_only=True):
@@ -47,6 +48,7 @@ class Stored(Struct, rename="camel", kw_only=True):
                 id=test.scenario or f"{slug(subject.skill)}/{slug(PurePosixPath(test.file).stem)}",
                 passed=test.status == "pass" if test.status else test.pass_rate == 1,
                 source=test.source,
+                skipped_checks=test.skipped_checks or 0,
             )
             for test in self.results
         ]
@@ -97,6 +99,7 @@ def _test(outcome: Outcome) -> dict[str, Any]:
         "scenario": outcome.id,
         "source": outcome.source,
         "status": "pass" if outcome.passed else "fail",
+        "skippedChecks": outcome.skipped_checks,
         "prompt": outcome.prompt,
         "response": outcome.response[:_RESPONSE_LENGTH],
         "passRate": sum(held) / len(held),

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from skillprobe_runner.registry import Registry
 from skillprobe_runner.shards import merge
 from skillprobe_runner.store import read_report
 from skillprobe_runner.suite import Sinks
+from skillprobe_schema import Report
 from skillprobe_schema.experiments import FinishedRun
 from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS
 
@@ -18,14 +20,21 @@ from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS
 @click.argument("reports", nargs=-1, required=True, metavar="REPORT...")
 def command(reports: tuple[str, ...], **values: Any) -> int:
     """Join the JSON reports of all shards into one report and one gate. A missing or doubled shard is refused."""
+    return merge_and_gate(reports, values).exit_code
+
+
+def merge_and_gate(reports: Sequence[str], values: dict[str, Any]) -> Report:
     project, registry, flags = Project.find(Path.cwd()), Registry(), given_settings(values)
     report = merge([(name, read_report(Path(name))) for name in reports])
-    report.pass_threshold = flags.get("pass_threshold", report.pass_threshold)
+    # Shards are given 0 to leave the gate to this command.
+    own = {**project.config, **flags}.get("pass_threshold")
+    report.pass_threshold = flags.get("pass_threshold", report.pass_threshold or own or 0.0)
+    if own is None and not report.pass_threshold:
+        report.warnings.append("the shards' --pass-threshold is 0, so no failed scenario can fail this gate. Give one.")
     report.allow_errors = flags.get("allow_errors", report.allow_errors)
     settings = project.settings({**flags, "mode": report.mode})
     sinks, analysers = Sinks(registry, settings), Analysers(registry, settings)
     run = FinishedRun(root=project.root, settings=settings, report=report, stores=analysers.stores)
     analysers.prepare(run)
     analysers.analyse(run)
-    sinks.tell("run_finished", report)
-    return report.exit_code
+    return sinks.finish(report)

@@ -27,5 +27,4 @@ def command(run: str | None, regrade: bool, **values: Any) -> int:
         report = regrade_run(store.find(saved.run_id if saved else run), project, registry)
     else:
         report = saved or store.find(run).report()
-    sinks.tell("run_finished", report)
-    return report.exit_code
+    return sinks.finish(report).exit_code

@@ -1,0 +1,78 @@
+"""Which skills each kind of changed file selects."""
+
+import subprocess
+
+import pytest
+
+from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
+from skillprobe_runner.suite import load_suite
+
+GRADER = "---\ntype: regex\npattern: ok\n---\n"
+NOTES, OTHER, CASE = {"plain", "seeded", "rivalled"}, {"other"}, {"case"}
+
+
+@pytest.fixture
+def selected(project, monkeypatch):
+    for name in ("notes", "other", "rival"):
+        project.skill(name=name)
+    project.scenario(name="plain")
+    project.scenario(name="seeded", fixture={"copy": "fixtures/shop"})
+    project.scenario(name="rivalled", rivals=["skills/rival"])
+    project.scenario(name="other", skill={"path": "skills/other"})
+    project.write("skillprobe.config.json", "{}")
+    project.write("kit/.claude-plugin/plugin.json", '{"name": "kit"}')
+    project.write("kit/skills/tool/SKILL.md", "---\ndescription: A tool.\n---\nUse it.\n")
+    project.write("evals/case/prompt.md", "---\nplugins: [../../kit]\n---\nHello\n")
+    project.write("shared/grader.md", GRADER)
+    for name in ("fixtures/shop/list.txt", "shared/prices.txt", "evals/mocks/shop/buy.md", "README.md"):
+        project.write(name, "Text.\n")
+    (project.root / "fixtures/shop/prices.txt").symlink_to("../../shared/prices.txt")
+    (project.root / "evals/case/graders").mkdir()
+    (project.root / "evals/case/graders/one.md").symlink_to("../../../shared/grader.md")
+    monkeypatch.chdir(project.root)
+    git(project, "init -q", "add .", "commit -qm First")
+
+    def names():
+        flags = {"changed_since": "HEAD", "allow_empty": True}
+        suite = load_suite(["scenarios", "evals"], flags, Project.find(project.root), Registry())
+        assert not suite.partial_skills
+        return {trial.scenario.name for trial in suite.trials}
+
+    return names
+
+
+def git(project, *commands):
+    for command in commands:
+        argv = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *command.split()]
+        subprocess.run(argv, cwd=project.root, env=project.env, check=True)
+
+
+def test_an_edited_or_added_input_selects_the_whole_of_each_skill_that_uses_it(project, selected):
+    expected = {
+        "README.md": set(),
+        "scenarios/plain.yaml": NOTES,
+        "fixtures/shop/list.txt": NOTES,
+        "shared/prices.txt": NOTES,
+        "skills/rival/SKILL.md": NOTES,
+        "cassettes/other/other/claude.1.yaml": OTHER,
+        "skillprobe.config.json": NOTES | OTHER | CASE,
+        "kit/skills/tool/SKILL.md": CASE,
+        "evals/mocks/shop/buy.md": CASE,
+        "shared/grader.md": CASE,
+    }
+    found = {}
+    for name in expected:
+        path = project.root / name
+        project.write(name, (path.read_text() if path.exists() else "") + "\n")
+        found[name] = selected()
+        git(project, "add .", "commit -qm Next")
+    assert found == expected
+
+
+def test_so_does_a_deleted_input_or_a_link_to_nothing(project, selected):
+    git(project, "rm -qr evals/mocks fixtures/shop/list.txt")
+    assert selected() == CASE | NOTES
+    (project.root / "evals/case/old").symlink_to("gone")
+    git(project, "add .", "commit -qm Next")
+    assert selected() == CASE
