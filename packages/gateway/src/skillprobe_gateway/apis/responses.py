@@ -160,6 +160,7 @@ class _Reader(ReplyReader):
             case "response.output_item.done":
                 self._items.append(event["item"])
                 self.calls_tool |= event["item"]["type"] in _TOOL_CALLS
+                self.ended_text |= event["item"]["type"] == "message"
             case "response.completed" | "response.incomplete" | "response.failed":
                 self._finish({**event["response"], "output": self._items or event["response"].get("output") or []})
             case "error":
