@@ -29,7 +29,9 @@ def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
     if folder is None or not scenario.withheld.isdisjoint((real, *real.parents)):
         return False
     homes = {folder.resolve(), *(item.skill.path.resolve() for item in tested_skills(scenario) if item.skill)}
-    return any(real == home or any(real.is_relative_to(home / part) for part in _OWN_PARTS) for home in homes)
+    # What another tool's case copies is by definition its input.
+    parts = _OWN_PARTS if scenario.format == "skillprobe" else ("SKILL.md",)
+    return any(real == home or any(real.is_relative_to(home / part) for part in parts) for home in homes)
 
 
 def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
