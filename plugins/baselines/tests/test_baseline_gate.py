@@ -159,6 +159,12 @@ def test_a_run_of_one_new_file_does_not_shadow_the_baseline(tmp_path):
     assert (analysed(moved).warnings, len(saved(tmp_path))) == ([], 4)
 
 
+def test_a_flake_on_the_base_branch_does_not_hide_the_next_fall(tmp_path):
+    runs = [("PP", ""), ("FP", "P"), ("FP", "F"), ("FP", "")]
+    assert [verdict(tmp_path, *run) for run in runs] == ["no_baseline 0", "not_confirmed 0", "regression 1", "held 0"]
+    assert [result.passed for result in saved(tmp_path)] == [2, 1, 1, 1]
+
+
 def test_a_pass_that_skipped_the_judge_neither_invents_nor_hides_a_fall(tmp_path):
     def unjudged(*arguments):
         run = finished(tmp_path, *arguments)

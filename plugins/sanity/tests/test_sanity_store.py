@@ -29,7 +29,7 @@ def opened(**settings):
 
 
 def result(subject=NOTES, key="k1", branch="main"):
-    outcomes = [Outcome(id="notes/a", passed=False, source="scenarios/a.yaml")]
+    outcomes = [Outcome(id="notes/a", passed=False, source="scenarios/a.yaml", skipped_checks=1, passed_on_rerun=True)]
     moment = "2026-01-01T00:00:00.000+00:00"
     return SkillResult(key=key, subject=subject, recorded_at=moment, branch=branch, outcomes=outcomes)
 

@@ -26,16 +26,22 @@ class Expectation(Struct, frozen=True):
 
 
 class Outcome(Struct, kw_only=True, omit_defaults=True):
-    """One measured scenario. A store need give back only the first four fields."""
+    """One measured scenario. A store need give back only the first five fields."""
 
     id: str
     passed: bool
     source: str | None = None
     skipped_checks: int = 0
+    passed_on_rerun: bool = False
     prompt: str = ""
     response: str = ""
     duration_s: float = 0.0
     expectations: list[Expectation] = []
+
+    @property
+    def held(self) -> bool:
+        """A failure that its rerun did not confirm must not lower the bar for the next run."""
+        return self.passed or self.passed_on_rerun
 
 
 class SkillResult(Struct, kw_only=True):

@@ -23,9 +23,9 @@ def finding(subject: Subject, status: ComparisonStatus, message: str, **details:
 
 def _is_comparable(then: Outcome, now: ScenarioResult) -> bool:
     """A pass that skipped checks, as under `--no-judge`, says nothing against a failure that ran them."""
-    if then.passed == (now.status == "pass"):
+    if then.held == (now.status == "pass"):
         return True
-    return then.skipped_checks <= skipped_checks(now) if then.passed else skipped_checks(now) <= then.skipped_checks
+    return then.skipped_checks <= skipped_checks(now) if then.held else skipped_checks(now) <= then.skipped_checks
 
 
 class Comparison:
@@ -33,7 +33,7 @@ class Comparison:
 
     def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:
         self._now, self._baseline, self._settings = now, baseline, settings
-        before = {outcome.id: outcome.passed for outcome in baseline.outcomes}
+        before = {outcome.id: outcome.held for outcome in baseline.outcomes}
         then = {outcome.id: outcome for outcome in baseline.outcomes}
         self._shared = [item for item in now.measured if item.id in then and _is_comparable(then[item.id], item)]
         self._passed_before = sum(before[scenario.id] for scenario in self._shared)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from skillprobe_baselines.skill_runs import origins
 from skillprobe_runner.repeats import decide, next_batch
 from skillprobe_schema import Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun
@@ -25,6 +24,10 @@ def rerun(run: FinishedRun, flipped: Sequence[ScenarioResult]) -> None:
         if not batch:
             return
         run.run_more(batch)
+
+
+def origins(scenario: ScenarioResult) -> set[str]:
+    return {trial.origin for trial in scenario.own_trials if trial.measured}
 
 
 def is_live(scenario: ScenarioResult) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from skillprobe_baselines.confirmation import origins, second_verdict
 from skillprobe_reporters.account import skipped_checks
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.baselines import Expectation, Outcome, SkillResult, Subject
@@ -59,10 +60,6 @@ def skill_runs(report: Report) -> Iterator[SkillRun]:
             yield SkillRun(Subject(skill=skill, agent=agent, provider=provider, model=model), scenarios, report)
 
 
-def origins(scenario: ScenarioResult) -> set[str]:
-    return {trial.origin for trial in scenario.own_trials if trial.measured}
-
-
 def _outcome(scenario: ScenarioResult) -> Outcome:
     """Of several repeats, the first that went as the scenario did is shown."""
     trial = min(scenario.own_trials, key=lambda trial: trial.status != scenario.status)
@@ -71,6 +68,7 @@ def _outcome(scenario: ScenarioResult) -> Outcome:
         passed=scenario.status == "pass",
         source=scenario.source,
         skipped_checks=skipped_checks(scenario),
+        passed_on_rerun=scenario.status == "fail" and second_verdict(scenario) == "pass",
         prompt=next((message.text for message in trial.messages if message.role == "user"), ""),
         response=trial.output,
         duration_s=trial.duration_s,

@@ -18,7 +18,7 @@ _ID_PREFIX = f"{TYPE}-"
 
 PROJECTION = """{
   _id, schemaVersion, timestamp, branch, commit, "cost": costEstimate.estimatedCostUsd,
-  results[]{file, passRate, scenario, source, status, skippedChecks}
+  results[]{file, passRate, scenario, source, status, skippedChecks, passedOnRerun}
 }"""
 
 
@@ -29,6 +29,7 @@ class _Test(Struct, rename="camel"):
     source: str | None = None
     status: str | None = None
     skipped_checks: int | None = None
+    passed_on_rerun: bool | None = None
 
 
 class Stored(Struct, rename="camel", kw_only=True):
@@ -49,6 +50,7 @@ class Stored(Struct, rename="camel", kw_only=True):
                 passed=test.status == "pass" if test.status else test.pass_rate == 1,
                 source=test.source,
                 skipped_checks=test.skipped_checks or 0,
+                passed_on_rerun=bool(test.passed_on_rerun),
             )
             for test in self.results
         ]
@@ -100,6 +102,7 @@ def _test(outcome: Outcome) -> dict[str, Any]:
         "source": outcome.source,
         "status": "pass" if outcome.passed else "fail",
         "skippedChecks": outcome.skipped_checks,
+        "passedOnRerun": outcome.passed_on_rerun,
         "prompt": outcome.prompt,
         "response": outcome.response[:_RESPONSE_LENGTH],
         "passRate": sum(held) / len(held),
