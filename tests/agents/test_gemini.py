@@ -8,13 +8,14 @@ import pytest
 from skillprobe_agents.conformance.bench import BODY, SKILL, Bench, expect
 from skillprobe_schema.scenario import ScriptedCall
 
+JOTTER = SKILL.replace("name: notes", "name: jotter")
 LOAD = ScriptedCall("Skill", {"skill": "jotter"})
 
 
 @pytest.fixture
 def bench(tmp_path):
     bench = Bench(tmp_path, "gemini")
-    bench.write("skills/notes/SKILL.md", SKILL.replace("name: notes", "name: jotter"))
+    bench.write("skills/notes/SKILL.md", JOTTER)
     return bench
 
 
@@ -34,9 +35,12 @@ def test_rules_subagents_and_settings_hold_in_a_recording_and_its_confined_repla
     (above / ".gemini/.env").write_text("STRAY=STRAY-VARIABLE")
     files = {"GEMINI.md": "OWN-MEMORY", "a.png": "not much of a picture", "a.txt": "tea\n"}
     files["home:.gemini/settings.json"] = json.dumps({"skills": {"disabled": ["antigravity-support"]}})
+    arguments = "mail  sam@example.com\nabout @a.txt"
+    bench.write("skills/notes/SKILL.md", f"{JOTTER}Mind HEAD@{{1}} and !{{touch y}}.\n")
     bench.scenario(
         {"skill_used": "notes"},
         {"output_matches": "^Done\\.$"},
+        prompt=f"/notes {arguments}",
         fixture={"files": files},
         tools={"allow": ["Bash(echo *)", "Bash(ls *)", "Bash(seq *)"], "deny": ["Bash(echo no *)", "Glob"]},
     )
@@ -63,6 +67,9 @@ def test_rules_subagents_and_settings_hold_in_a_recording_and_its_confined_repla
     assert trial["tool_calls"][2]["result"] == "tea\n"
     assert [call["name"] for call in trial["tool_calls"] if call["subagent"]] == ["Bash", "complete_task"]
     assert (trial["turns"], trial["model_calls"]) == (6, 8), "no router, and a subagent's calls are not turns"
+    told = model.requests[0].request.heard[-1].text
+    assert "Mind HEAD@{1} and !{touch y}." in told
+    assert told.endswith(arguments)
     assert all(text in model.bodies[0] for text in ("OWN-MEMORY", "skill-creator"))
     assert not any(text in "".join(model.bodies) for text in ("STRAY-", "antigravity-support"))
     written = [change["path"] for change in trial["changes"] if not change["exempt"]]

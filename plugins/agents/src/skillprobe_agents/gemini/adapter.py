@@ -82,7 +82,7 @@ class GeminiCli(Agent):
         return skills.picked_by(call, folders)
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
-        return skills.attached_by(text, folders)
+        return skills.invoked_by(text, folders)
 
     def places(self, workspace: Workspace) -> dict[str, str]:
         return {"agent_skills": str(self._program.resolve().with_name("builtin"))}

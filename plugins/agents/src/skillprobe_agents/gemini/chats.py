@@ -47,8 +47,8 @@ def tool_calls(messages: list[Record]) -> list[Record]:
 
 
 def user_texts(messages: list[Record]) -> list[str]:
-    parts = (part for message in messages if message.get("type") == "user" for part in message["content"])
-    return [part["text"] for part in parts if isinstance(part, dict) and "text" in part]
+    contents = (message["content"] for message in messages if message.get("type") == "user")
+    return ["".join(part.get("text", "") for part in parts if isinstance(part, dict)) for parts in contents]
 
 
 def response(call: Record) -> Record | None:

@@ -49,7 +49,7 @@ def _take_turn(program: Path, job: Job, reader: StreamReader, prompt: str) -> No
     loaded = [skill for skill in scenario.skills if skill == invoked or skill.name in reader.transcript.skills_used]
     reader.start_turn(prompt)
     child = Child(job.workspace, launch.command(program, job, reader.session, loaded), launch.environment(job))
-    child.write((skills.invocation(invoked, arguments) if invoked else prompt).encode())
+    child.write((f"/{skills.command_name(invoked)} {arguments}" if invoked else prompt).encode())
     child.close_input()
     for event in child.events():
         reader.read(event)

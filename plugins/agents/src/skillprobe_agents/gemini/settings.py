@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from skillprobe_agents.commands import invoked_skill
+from skillprobe_agents.gemini import skills
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import McpServer, Workspace
 
@@ -31,6 +33,9 @@ def prepare(trial: Trial, workspace: Workspace) -> None:
     # It loads the first such file on the way up to the root. This one ends the search inside the sandbox.
     if not any(workspace.path(name).exists() for name in ("home:.gemini/.env", "home:.env")):
         workspace.write("home:.gemini/.env", "")
+    for skill, _ in filter(None, (invoked_skill(prompt, trial.scenario) for prompt in trial.scenario.prompts)):
+        command = skills.command_name(skill).replace(":", "/")
+        workspace.write(f"home:.gemini/commands/{command}.toml", skills.command_file(skill))
     if added := trial.scenario.system_prompt:
         memory = workspace.path(_USER_MEMORY)
         workspace.write(_USER_MEMORY, (memory.read_bytes() + b"\n\n" if memory.is_file() else b"") + added.encode())

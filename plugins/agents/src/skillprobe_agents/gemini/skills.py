@@ -1,5 +1,6 @@
 """How Gemini CLI names, lists and loads skills."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterable
@@ -9,6 +10,9 @@ from skillprobe_schema.evidence import Listing, ToolCall
 from skillprobe_schema.skills import FRONTMATTER, Skill
 
 _FOLDER = Agent.skills_folder.removeprefix("home:")
+_OPENING = "Follow the instructions of this skill, which is "
+_BROUGHT_IN = re.compile(rf"{_OPENING}([^\n]*):\n\n")
+_TEMPLATE_MARKS = ("!{", "@{", "{{args}}")
 _ENTRY = re.compile(
     r"<skill>\s*<name>.*?</name>\s*<description>(.*?)</description>\s*<location>(.*?)</location>", re.DOTALL
 )
@@ -32,16 +36,29 @@ def why_not_loaded(skill: Skill) -> str | None:
     return None
 
 
-def invocation(skill: Skill, arguments: str) -> str:
-    """With no terminal it has no `/name`. `@file` has it attach the skill's text, with no help from the model."""
-    path = re.sub(r"[^\w./-]", lambda found: f"\\{found[0]}", f"{folder_from_workdir(skill)}/SKILL.md")
-    return f"Follow the skill `{listed_name(skill)}`, whose instructions are attached: @{path}\n\n{arguments}".strip()
+def command_name(skill: Skill) -> str:
+    """In a namespace, since its built-in commands would win."""
+    return "skill:" + re.sub(r"[^\w.-]", "_", skill.name, flags=re.ASCII)[:50]
 
 
-def attached_by(text: str, skills: Iterable[Skill]) -> str | None:
-    """The skill whose SKILL.md this part of a message announces."""
-    found = re.fullmatch(r"\s*Content from @(.*):\s*", text)
+def command_file(skill: Skill) -> str:
+    """With no terminal a skill is no command, so a custom one brings its text in. The line as typed follows that."""
+    file, text = f"{folder_from_workdir(skill)}/SKILL.md", skill.source
+    # These marks cannot be escaped. An included file keeps them, but has its long lines cut.
+    body = f"@{{{file}}}" if any(mark in text for mark in _TEMPLATE_MARKS) else text
+    prompt = json.dumps(f"{_OPENING}{file}:\n\n{body}", ensure_ascii=False).replace("\x7f", "\\u007f")
+    return f"prompt = {prompt}\n"
+
+
+def invoked_by(text: str, skills: Iterable[Skill]) -> str | None:
+    """The skill whose command opens this message."""
+    found = _BROUGHT_IN.match(text)
     return _owner(found[1], skills) if found else None
+
+
+def brought_in_by(message: str, skills: Iterable[Skill]) -> str | None:
+    """Likewise, but only if its SKILL.md follows, and not a note that it was cut or could not be read."""
+    return invoked_by(message, skills) if _BROUGHT_IN.sub("", message, count=1).startswith("---") else None
 
 
 def picked_by(call: ToolCall, skills: Iterable[Skill]) -> str | None:

@@ -103,10 +103,10 @@ class StreamReader:
             self.transcript.warnings.append(_OUTSIDE_WARNING)
 
     def _skills_used(self, logs: Chats) -> list[str]:
-        attached = (skills.attached_by(text, self._skills) for text in chats.user_texts(logs.main))
+        invoked = (skills.brought_in_by(text, self._skills) for text in chats.user_texts(logs.main))
         done = (call for call in self._calls.values() if call.result is not None and not call.failed)
         activated = (skills.picked_by(call, self._skills) for call in done if call.name == "Skill")
-        return list(dict.fromkeys(filter(None, [*self.transcript.skills_used, *attached, *activated])))
+        return list(dict.fromkeys(filter(None, [*self.transcript.skills_used, *invoked, *activated])))
 
     def _other_model(self, models: list[str]) -> Fault | None:
         # An alias such as `flash` stands for whichever model answers first.
@@ -135,7 +135,7 @@ class StreamReader:
         if not logs.main:
             return Fault("crash", "Gemini CLI's chat log is gone, so failed commands and subagents cannot be seen")
         if invoked and invoked.name not in self.transcript.skills_used:
-            return Fault("skill_not_loaded", f"Gemini CLI did not attach the SKILL.md of `{invoked.name}`")
+            return Fault("skill_not_loaded", f"Gemini CLI did not bring in the whole SKILL.md of `{invoked.name}`")
         return None
 
 
