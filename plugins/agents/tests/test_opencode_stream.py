@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -117,3 +118,14 @@ def test_a_denial_comes_after_what_allows_it():
 def test_a_fixtures_mcp_tool_goes_by_the_name_that_a_check_gives_it():
     names = mcp_names_in([ToolNotUsed(name="mcp__my_shop__buy")])
     assert common_calls("my_shop_buy", {}, names)[0].name == "mcp__my_shop__buy"
+
+
+def test_a_patchs_result_is_the_same_wherever_the_workspace_lies():
+    def heard(path):
+        return without_own_words(Heard(kind="result", text=f"Success. Updated the following files:\nA {path}"))
+
+    confined = heard("skillprobe/home/workdir/a")
+    assert confined == heard("home/me/tmp/skillprobe-x1/home/workdir/a") == heard("home/workdir/a")
+    for_google = json.dumps({"name": "apply_patch", "content": confined[0].text})
+    assert without_own_words(Heard(kind="result", text=for_google)) == confined
+    assert confined != heard("skillprobe/home/workdir/b")

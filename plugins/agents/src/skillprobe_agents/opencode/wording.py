@@ -1,5 +1,7 @@
 """What OpenCode's model requests show of a skill."""
 
+import contextlib
+import json
 import re
 
 from msgspec import structs
@@ -10,6 +12,8 @@ from skillprobe_schema.skills import Skill
 
 _SKILL_FILES = re.compile(r"\n<skill_files>\n(?:<file>.*</file>\n)*</skill_files>(?=\n</skill_content>\Z)")
 _SAMPLE_SIZE = 10
+# It names patched files from the top of the repository or of the disk, with no slash in front.
+_ABOVE_HOME = re.compile(r"^([AMD] ).*?skillprobe[^/\n]*/(?=home/)", re.MULTILINE)
 
 
 def listed_name(skill: Skill) -> str:
@@ -31,7 +35,19 @@ def listing(skill: Skill, request_text: str) -> Listing:
 def without_own_words(heard: Heard) -> list[Heard]:
     if heard.kind == "context":
         return []
-    return [structs.replace(heard, text=_SKILL_FILES.sub(_in_order, heard.text))]
+    text = _unwrapped(heard.text) if heard.kind == "result" else heard.text
+    if text.startswith("Success. Updated the following files:"):
+        text = _ABOVE_HOME.sub(r"\1", text)
+    return [structs.replace(heard, text=_SKILL_FILES.sub(_in_order, text))]
+
+
+def _unwrapped(result: str) -> str:
+    """For Google's API it puts each result into an object."""
+    with contextlib.suppress(ValueError):
+        match json.loads(result):
+            case {"name": str(), "content": str(content), **rest} if not rest:
+                return content
+    return result
 
 
 def _in_order(found: re.Match[str]) -> str:
