@@ -85,7 +85,7 @@ class Switchboard:
         call = StubCall(name=name, args=msgspec.convert(request["args"], list[str]))
         if self._is_agents_own(name, request["variables"]):
             line.send(False)
-            line.send(["", "", 1])
+            line.send(["", "", 128])  # From `git grep` or `grep`, 1 would mean that nothing matched.
             return
         reads = wants_stdin(call, answers) or any(check.fits_but_for_stdin(call) for check in self._stdin_checks)
         # Logged at once: a call whose caller is killed while it reads was still made.
