@@ -60,6 +60,7 @@ def test_the_response_is_the_last_steps_text_and_failures_reach_the_gateway():
     assert (transcript.output, transcript.fault, transcript.turns, transcript.skills_used) == ("Done.", None, 2, [])
     assert transcript.usage == Usage(200, 40, 80, 0, None)
     assert [made.name for made in transcript.tool_calls if made.refused] == ["Write", "WebFetch"]
+    assert [made.result for made in transcript.tool_calls[:2]] == ["(no output)", "error: none"]
     assert told == [[True, False, True, True, True], []]
 
 

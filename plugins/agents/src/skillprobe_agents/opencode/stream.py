@@ -1,5 +1,6 @@
 """Read the events of `opencode run` into a transcript. Each turn of a conversation is one such run."""
 
+import bisect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -36,7 +37,8 @@ class StreamReader:
         """For a run with no gateway. OpenCode has no limit of its own."""
         self._tasks, self._mcp_names, self._subagent_calls = tasks, mcp_names, subagent_calls
         self._skills = {listed_name(skill): skill.name for skill in scenario.skills}
-        self._seen: set[str] = set()
+        self._ids: list[str] = []
+        """One for each tool call. Calls are reported as they end, but their ids rise in the order of their making."""
         self._texts: list[str] = []
         self._failed: dict[str, bool] = {}
         self._stop: str | None = None
@@ -94,15 +96,13 @@ class StreamReader:
         self._stop = "tool-calls" if self._failed else str(part["reason"])
         transcript.turns = transcript.model_calls = transcript.turns + 1
         transcript.usage += _usage(part)
-        # Calls are reported as they end, but their ids rise in the order in which they were made.
         self._tasks.reply_handled([failed for _, failed in sorted(self._failed.items())])
         if self._stop == "tool-calls" and self.max_turns and transcript.turns >= self.max_turns:
             transcript.fault = Fault("max_turns", f"the agent had not finished after {self.max_turns} model calls")
 
     def _read_call(self, part: Event, *, subagent: bool) -> None:
-        if part["id"] in self._seen:
+        if part["id"] in self._ids:
             return
-        self._seen.add(part["id"])
         tool, state = part["tool"], part["state"]
         arguments, result = state.get("input", {}), str(state.get("error") or state.get("output") or "")
         failed = state["status"] != "completed" or (tool == "bash" and state["metadata"].get("exit") != 0)
@@ -113,7 +113,9 @@ class StreamReader:
             self._failed[part["id"]] = failed
         for call in common_calls(tool, arguments, self._mcp_names):
             call.result, call.failed, call.refused, call.subagent = result, failed, refused, subagent
-            self.transcript.tool_calls.append(call)
+            place = bisect.bisect(self._ids, part["id"])
+            self._ids.insert(place, part["id"])
+            self.transcript.tool_calls.insert(place, call)
         if tool == "skill" and not failed:
             self._use_skill(str(arguments["name"]))
         elif tool == "skill" and result.startswith("ripgrep"):
