@@ -1,6 +1,7 @@
 """The one engine: it takes trials, runs those that have no stored result, and stores each as it ends."""
 
 import contextlib
+import gc
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -21,6 +22,8 @@ from skillprobe_sandbox import SandboxError
 from skillprobe_schema import Settings, Trial, TrialResult
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.storage import digest
+
+_TRIALS_PER_COLLECTION = 25
 
 
 class Engine:
@@ -65,6 +68,9 @@ class Engine:
 
         def finish(trial: Trial, result: TrialResult) -> Sequence[Trial]:
             results[trial.id] = result
+            # A trial leaves few objects in cycles, but large ones, so Python by itself is slow to free them.
+            if len(results) % _TRIALS_PER_COLLECTION == 0:
+                gc.collect()
             further = on_finish(trial, result) or ()
             planned.extend(further)
             return further
