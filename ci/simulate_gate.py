@@ -7,6 +7,7 @@ from pathlib import Path
 from skillprobe_runner.aggregate import scenario_results
 from skillprobe_runner.plan import plan
 from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import Sampler
 from skillprobe_schema import TrialResult
 from skillprobe_schema.scenario import Scenario
@@ -14,7 +15,7 @@ from skillprobe_schema.scenario import Scenario
 
 def simulate(true_rates, repeat, builds, seed=1):
     """For each build, its scenarios' results, where scenario i passes a trial with chance `true_rates[i]`."""
-    project, chance = Project(Path.cwd()), random.Random(seed)
+    project, registry, chance = Project(Path.cwd()), Registry(), random.Random(seed)
     rates = {f"s{index}": rate for index, rate in enumerate(true_rates)}
     scenarios = [Scenario(name=name, source=project.root, skill=None, prompt="", checks=()) for name in rates]
     planned = plan(scenarios, project, {"repeat": repeat})
@@ -24,7 +25,7 @@ def simulate(true_rates, repeat, builds, seed=1):
             result = TrialResult(id="", status="pass" if chance.random() < rates[trial.scenario.name] else "fail")
             finished.append((trial, result))
             trials += sampler.further(trial, result)
-        yield scenario_results(finished, project)
+        yield scenario_results(finished, project, registry)
 
 
 def figures(repeat, builds):

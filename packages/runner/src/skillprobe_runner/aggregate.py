@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import decide
 from skillprobe_runner.triggers import score_triggers
 from skillprobe_schema import Report, Trial, TrialResult
@@ -12,14 +13,18 @@ from skillprobe_schema.rates import exact
 from skillprobe_schema.results import ExitCode, ScenarioResult, Totals
 
 
-def scenario_results(finished: Iterable[tuple[Trial, TrialResult]], project: Project) -> list[ScenarioResult]:
+def scenario_results(
+    finished: Iterable[tuple[Trial, TrialResult]], project: Project, registry: Registry
+) -> list[ScenarioResult]:
     groups: dict[tuple[str, str, str | None], list[tuple[Trial, TrialResult]]] = {}
     for trial, result in finished:
         groups.setdefault(trial.case, []).append((trial, result))
-    return [_scenario_result(group[0][0], [result for _, result in group], project) for group in groups.values()]
+    return [
+        _scenario_result(group[0][0], [result for _, result in group], project, registry) for group in groups.values()
+    ]
 
 
-def _scenario_result(trial: Trial, results: list[TrialResult], project: Project) -> ScenarioResult:
+def _scenario_result(trial: Trial, results: list[TrialResult], project: Project, registry: Registry) -> ScenarioResult:
     scenario = trial.scenario
     result = ScenarioResult(
         id=scenario.id,
@@ -33,7 +38,7 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project)
         agent=trial.agent,
         model=trial.model or next((result.model for result in results if result.model), None),
         requested_model=trial.model,
-        provider=trial.settings.provider if trial.agent == "api" else None,
+        provider=None if registry.agent(trial.agent).has_tools else trial.settings.provider,
         min_pass_rate=trial.settings.min_pass_rate,
         min_score=trial.settings.min_score,
         should_trigger=scenario.should_trigger,

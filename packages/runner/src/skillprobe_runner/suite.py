@@ -155,7 +155,7 @@ def _execute(
         return [result for _, result in finished]
 
     sinks.tell("run_started", trials, list(engine.resources.notices))
-    report.scenarios, run.run_more = scenario_results(run_trials(trials), suite.project), run_more
+    report.scenarios, run.run_more = scenario_results(run_trials(trials), suite.project, suite.registry), run_more
     if not engine.interrupted:
         check_detectors(report.scenarios, suite.trials, engine.resources)
         if suite.settings.mode == "refresh":

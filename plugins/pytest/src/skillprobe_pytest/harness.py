@@ -71,7 +71,7 @@ class Harness:
             self.engine.admit(trials)
         except InputError as error:
             raise NotMeasuredError(str(error)) from None
-        results = scenario_results(self.engine.run(trials, on_finish=sampler.further), self.project)
+        results = scenario_results(self.engine.run(trials, on_finish=sampler.further), self.project, self.registry)
         self._report.scenarios += results
         if self.engine.interrupted:
             raise KeyboardInterrupt
