@@ -8,10 +8,11 @@ from typing import Self
 from msgspec import structs
 
 from skillprobe_gateway.exchange import MAIN
-from skillprobe_gateway.session import Exchange, Session, Source
+from skillprobe_gateway.session import Session, Source
 from skillprobe_runner.activation import ActivationLookout
 from skillprobe_runner.aftermath import Watch
 from skillprobe_runner.control import Control, Stopped
+from skillprobe_runner.corrections import correct_by_gateway, cut_off_opening
 from skillprobe_runner.opened import opened_files
 from skillprobe_runner.project import STATE_FOLDER
 from skillprobe_runner.resources import Resources
@@ -25,12 +26,6 @@ from skillprobe_schema.agents import Endpoint, Job, SandboxRequest
 from skillprobe_schema.evidence import Evidence, Origin, Rerun, Transcript, Usage
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Fault
-
-_DESCRIPTION_WARNINGS = {
-    "cut": "the agent cut the description of `{}` short in its list of skills",
-    "dropped": "the agent dropped the description of `{}` from its list of skills, and showed only the name",
-}
-_NAMES_ONLY = "this agent shows the model the names of skills, but no descriptions, unless given --show-descriptions"
 
 
 class Attempt:
@@ -131,7 +126,7 @@ class Attempt:
         if self._lookout:
             self._lookout.complete(evidence)
         if not self._bypasses_gateway:
-            self._correct_by_gateway(evidence)
+            correct_by_gateway(evidence, self.session, self.trial, self.agent)
         evidence.fault = self.disk_fault() or self._fault(evidence)
         self._stubs.end_run(evidence)
         self._end_dialogue(evidence)
@@ -145,7 +140,7 @@ class Attempt:
 
     def _end_turn(self, so_far: Transcript) -> bool:
         if not self._bypasses_gateway:
-            output = _cut_off_opening(self.session.exchanges) + so_far.output
+            output = cut_off_opening(self.session.exchanges) + so_far.output
             so_far = structs.replace(so_far, turns=self.session.turns, output=output)
         try:
             if self.turn_log:
@@ -209,25 +204,6 @@ class Attempt:
             stopped=lambda: self._control.fault is not None,
         )
 
-    def _correct_by_gateway(self, evidence: Evidence) -> None:
-        session, skill, settings = self.session, self.trial.scenario.skill, self.trial.settings
-        session.settle()
-        agents_own = self.reported_usage
-        evidence.turns, evidence.model_calls, evidence.usage = session.turns, session.model_calls, session.usage
-        if session.usage.cost_usd is None and agents_own.output_tokens >= session.usage.output_tokens:
-            # An agent knows the list price of its own newest model before any price table does.
-            evidence.usage = structs.replace(session.usage, cost_usd=agents_own.cost_usd)
-        evidence.output = _cut_off_opening(session.exchanges) + evidence.output if evidence.output else ""
-        if session.first_request:
-            evidence.model = evidence.model or session.first_request.model
-            text = "\n".join([*(heard.text for heard in session.first_request.heard), session.first_request.system])
-            evidence.listing = self.agent.listing(skill, text) if skill else None
-        if evidence.listing == "dropped" and self.agent.hides_descriptions and not settings.show_descriptions:
-            # A skill that is called by name needs no description.
-            evidence.warnings += [] if self.trial.scenario.prompt.startswith("/") else [_NAMES_ONLY]
-        elif skill and evidence.listing in _DESCRIPTION_WARNINGS:
-            evidence.warnings.append(_DESCRIPTION_WARNINGS[evidence.listing].format(skill.name))
-
     def _fault(self, evidence: Evidence) -> Fault | None:
         stopped, reported, failures = self._control.fault, evidence.fault, self.session.failures
         failed_call = failures.get(MAIN) or next(iter(failures.values()), None)
@@ -245,12 +221,3 @@ class Attempt:
         if fault is None and not evidence.turns and not self.session.exchanges and not evidence.model_calls:
             return Fault("crash", "the agent ended without calling a model")
         return fault
-
-
-def _cut_off_opening(exchanges: list[Exchange]) -> str:
-    """An agent asks for the rest of a reply that ran out of tokens, and then reports only that rest."""
-    earlier = [exchange.reply for exchange in exchanges if exchange.request.thread == MAIN][:-1]
-    opening = ""
-    while earlier and earlier[-1].stop == "cut_off" and not any(block.tool for block in earlier[-1].blocks):
-        opening = "".join(block.text or "" for block in earlier.pop().blocks) + opening
-    return opening

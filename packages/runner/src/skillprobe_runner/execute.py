@@ -1,6 +1,5 @@
-"""Carry out one trial in its mode, and grade it while its workspace still stands."""
+"""Carry out one trial in its mode: scripted, live, recorded or replayed."""
 
-import contextlib
 import functools
 import os
 from collections.abc import Callable
@@ -11,28 +10,22 @@ from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.replay import Replay
 from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.scripted import Script
-from skillprobe_runner import inputs, machine, recordings
+from skillprobe_runner import inputs, machine, recordings, replay_verdict
 from skillprobe_runner.attempt import Attempt
 from skillprobe_runner.checks.actions import tools_needed
-from skillprobe_runner.control import Control, Stopped
-from skillprobe_runner.grade import conclude, context_for, not_run, run_checks
+from skillprobe_runner.control import Control
+from skillprobe_runner.grade import conclude, not_run
 from skillprobe_runner.graders import asks_live_judge
-from skillprobe_runner.judging import Judging
-from skillprobe_runner.replay_verdict import broken_at_start, for_want_of
+from skillprobe_runner.inspection import Inspection
 from skillprobe_runner.resources import Resources
 from skillprobe_runner.staging import skill_folder
 from skillprobe_runner.store import KeptFiles, Run
 from skillprobe_runner.stubs import digests, installation
-from skillprobe_runner.turn_checks import context_of_turn, without_false_failures
 from skillprobe_runner.user import lack_of
 from skillprobe_sandbox import Redactor
-from skillprobe_schema import Context, Trial, TrialResult, Unmeasured
-from skillprobe_schema.checks import CommandResult
+from skillprobe_schema import Trial, TrialResult, Unmeasured
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.problems import Fault
-from skillprobe_schema.results import CheckResult
-
-_NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
 
 
 class Outcome(Struct):
@@ -51,7 +44,7 @@ class Execution:
         mode = self._trial.settings.mode
         if mode == "refresh":
             replayed = self._guarded(self._replay)
-            if replayed.result.reason not in _NEEDS_RECORDING:
+            if replayed.result.reason not in replay_verdict.NEEDS_RECORDING:
                 return replayed
         return self._guarded({"scripted": self._scripted, "replay": self._replay}.get(mode, self._live))
 
@@ -143,9 +136,7 @@ class Execution:
         trial, project = self._trial, self._resources.project
         cassette, stale = recordings.open_cassette(project, trial, self._agent)
         refreshing = trial.settings.mode == "refresh"
-        # A stub that now fails, or a call that is now refused, would otherwise pass for a skill that broke.
-        if (stale and refreshing) or any(digests.is_about_stubs(why) or inputs.is_about_answers(why) for why in stale):
-            raise Unmeasured("cassette_stale", recordings.explain(stale))
+        replay_verdict.require_playable(stale, refreshing=refreshing)
         replay, kinds = Replay(cassette, stale, stop_when_stale=refreshing), self._api.key_variables
         kind = cassette.credential_kind if cassette.credential_kind in kinds else kinds[0]
         stand_ins = machine.stand_ins(trial.scenario, cassette.passed_empty)
@@ -153,18 +144,19 @@ class Execution:
             replay.start(self._viewpoint(attempt, recordings.loaded_skills(cassette)))
             # The agent's default model depends on its version and on the kind of credential.
             evidence = attempt.run("replay", trial.model or cassette.model)
-            evidence.fault = broken_at_start(replay, evidence.fault, evidence.warnings) or evidence.fault
-            evidence.fault = _replay_fault(replay, evidence.fault, ended_by_us=attempt.ended_early)
+            evidence.fault = replay_verdict.fault_of(replay, evidence, ended_by_us=attempt.ended_early)
             evidence.cassette = project.shown(recordings.cassette_path(project, trial))
             if evidence.fault is None or evidence.fault.reason == "max_turns":
                 evidence.saved_calls, evidence.saved_usage = len(cassette.calls), cassette.usage
             if evidence.agent_version and evidence.agent_version != cassette.agent_version:
                 versions = f"{cassette.agent_version} and replayed with {evidence.agent_version}"
                 evidence.warnings.append(f"recorded with {trial.agent} {versions}, whose own prompt may differ")
-            attempt.keep &= not (refreshing and evidence.fault and evidence.fault.reason in _NEEDS_RECORDING)
+            attempt.keep &= not (
+                refreshing and evidence.fault and evidence.fault.reason in replay_verdict.NEEDS_RECORDING
+            )
             outcome = self._grade(attempt, evidence)
         if outcome.result.status == "fail" and (unset := [name for name, value in stand_ins.items() if value]):
-            evidence.fault = for_want_of(unset, outcome.result.message)
+            evidence.fault = replay_verdict.for_want_of(unset, outcome.result.message)
             outcome.result = conclude(trial, evidence, outcome.result.checks)
         return _with_warnings(outcome, attempt.cleanup_warnings)
 
@@ -175,63 +167,10 @@ class Execution:
         return recordings.viewpoint(project, self._trial, self._agent, workspace, attempt.endpoint, secrets, loaded)
 
     def _grade(self, attempt: Attempt, evidence: Evidence) -> Outcome:
-        """Checks see the evidence before it is redacted, or one that looks for a leaked secret could never fail."""
-        checks: list[CheckResult] = []
-        kept = None
-        if attempt.keep:
-            evidence.kept_workdir, evidence.kept_home = str(attempt.workspace.workdir), str(attempt.workspace.home)
-        if evidence.fault is None and attempt.watch:
-            kept = self._run.keep_files(attempt.files, attempt.watch.after, evidence.changes, attempt.redactor)
-            for number, copy in attempt.turn_log.copies.items() if attempt.turn_log else ():
-                changes = evidence.dialogue[number - 1].changes
-                with contextlib.suppress(Unmeasured):
-                    kept.at_turn[number] = self._run.keep_files(copy.files, copy.snapshot, changes, attempt.redactor)
-            checks = self._run_checks(attempt, evidence)
-        # Asked again, since a check may write too, and a replay takes a failed write for a change in the skill.
-        if full := attempt.disk_fault():
-            evidence.fault, checks = full, []
-        return Outcome(conclude(self._trial, evidence, checks), attempt.redactor, kept)
-
-    def _run_checks(self, attempt: Attempt, evidence: Evidence) -> list[CheckResult]:
-        scenario, resources, settings = self._trial.scenario, self._resources, self._trial.settings
-        judging = Judging(attempt, evidence, resources, self._control, self._viewpoint(attempt, evidence.skills_used))
-        context = context_for(
-            scenario,
-            evidence,
-            attempt.files,
-            has_tools=self._agent.has_tools,
-            ask=judging.ask,
-            judge_votes=settings.judge_votes,
-        )
-        contexts = [self._context_of_turn(turn, context, attempt, evidence) for turn in scenario.check_turns]
-        try:
-            checks = run_checks(scenario.checks, contexts, resources.registry.plugin_of_check, judges=settings.judges)
-            checks = without_false_failures(checks, contexts, scenario, evidence)
-        except Stopped:
-            checks, evidence.fault = [], self._control.fault
-        judging.save(complete=bool(checks) and all(check.status != "error" for check in checks))
-        return checks
-
-    def _context_of_turn(self, turn: int | None, whole: Context, attempt: Attempt, evidence: Evidence) -> Context:
-        copies = attempt.turn_log.copies if attempt.turn_log else {}
-        context = context_of_turn(turn, whole, evidence, {number: copy.files for number, copy in copies.items()})
-        run = functools.partial(self._command, attempt, turn)
-        return structs.replace(context, run=run) if self._agent.has_tools else context
-
-    def _command(self, attempt: Attempt, turn: int | None, line: str, seconds: float) -> CommandResult:
-        self._control.checkpoint()
-        with attempt.turn_log.restored(turn) if attempt.turn_log else contextlib.nullcontext():
-            result = attempt.workspace.run(line, timeout=seconds)
-        self._control.checkpoint()
-        return result
-
-
-def _replay_fault(replay: Replay, fault: Fault | None, *, ended_by_us: bool) -> Fault | None:
-    if fault is None and replay.unplayed and not ended_by_us:
-        replay.stale.append(f"the agent finished with {replay.unplayed} of the recorded calls still to come")
-    if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
-        return Fault("cassette_stale", recordings.explain(replay.stale))
-    return fault
+        viewpoint = functools.partial(self._viewpoint, attempt)
+        inspection = Inspection(self._trial, attempt, self._resources, self._control, self._run, viewpoint)
+        result, kept = inspection.result(evidence)
+        return Outcome(result, attempt.redactor, kept)
 
 
 def _unrecorded(result: TrialResult, why: Fault) -> None:

@@ -3,11 +3,31 @@
 from collections.abc import Collection, Sequence
 
 from skillprobe_gateway.cassettes.replay import Replay
-from skillprobe_schema.problems import Fault
+from skillprobe_runner import inputs, recordings
+from skillprobe_runner.stubs import digests
+from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.problems import Fault, Unmeasured
 from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
 
+NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
 
-def broken_at_start(replay: Replay, fault: Fault | None, warnings: Sequence[str]) -> Fault | None:
+
+def require_playable(stale: list[str], *, refreshing: bool) -> None:
+    # A stub that now fails, or a call that is now refused, would otherwise pass for a skill that broke.
+    if (stale and refreshing) or any(digests.is_about_stubs(why) or inputs.is_about_answers(why) for why in stale):
+        raise Unmeasured("cassette_stale", recordings.explain(stale))
+
+
+def fault_of(replay: Replay, evidence: Evidence, *, ended_by_us: bool) -> Fault | None:
+    fault = _broken_at_start(replay, evidence.fault, evidence.warnings) or evidence.fault
+    if fault is None and replay.unplayed and not ended_by_us:
+        replay.stale.append(f"the agent finished with {replay.unplayed} of the recorded calls still to come")
+    if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
+        return Fault("cassette_stale", recordings.explain(replay.stale))
+    return fault
+
+
+def _broken_at_start(replay: Replay, fault: Fault | None, warnings: Sequence[str]) -> Fault | None:
     """A skill's command or an MCP server that worked, and now fails before any tool call can show it."""
     if fault and fault.reason == "skill_not_loaded" and fault.message.startswith(COMMAND_FAILED):
         return Fault("diverged", f"the skill loaded when recorded, and now {fault.message}")

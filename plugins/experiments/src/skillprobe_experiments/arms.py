@@ -9,10 +9,10 @@ from skillprobe_experiments.copies import installed_folder, is_part_of_skill, re
 from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_at
 from skillprobe_runner.checks import actions
-from skillprobe_runner.collect import with_tests_withheld
 from skillprobe_runner.locations import is_skill
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
+from skillprobe_runner.withholding import with_tests_withheld
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Check, Trial
 from skillprobe_schema.experiments import Variants

@@ -20,7 +20,8 @@ from skillprobe_runner.engine import Engine
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
-from skillprobe_runner.suite import Suite, load_suite, run_suite
+from skillprobe_runner.running import run_suite
+from skillprobe_runner.suite import Suite, load_suite
 from skillprobe_schema import Report, Settings
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.rates import exact

@@ -17,7 +17,8 @@ from skillprobe_reporters.json_report import dump
 from skillprobe_runner.access import find_credential
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
 from skillprobe_runner.registry import Registry
-from skillprobe_runner.suite import Suite, load_suite, run_suite
+from skillprobe_runner.running import run_suite
+from skillprobe_runner.suite import Suite, load_suite
 from skillprobe_schema import Report
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import ExitCode

@@ -15,8 +15,9 @@ from skillprobe_cli.options import given_settings, setting_options
 from skillprobe_reporters.summary import explain
 from skillprobe_reporters.text import inert
 from skillprobe_runner.aggregate import scenario_results, settle
-from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.collect import collect
 from skillprobe_runner.engine import Engine
+from skillprobe_runner.loading import Collection
 from skillprobe_runner.plan import plan
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry

@@ -9,8 +9,8 @@ from skillprobe_runner.analysis import Analysers
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.shards import merge
+from skillprobe_runner.sinks import Sinks
 from skillprobe_runner.store import read_report
-from skillprobe_runner.suite import Sinks
 from skillprobe_schema import Report
 from skillprobe_schema.experiments import FinishedRun
 from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS

@@ -10,7 +10,8 @@ from skillprobe_reporters.text import count, inert
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
-from skillprobe_runner.suite import Suite, load_suite, run_suite, still_to_run
+from skillprobe_runner.running import run_suite, still_to_run
+from skillprobe_runner.suite import Suite, load_suite
 
 
 @click.command("run", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])

@@ -5,7 +5,8 @@ import click
 
 from skillprobe_reporters.json_report import dump
 from skillprobe_reporters.text import count, inert
-from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.collect import collect
+from skillprobe_runner.loading import Collection
 from skillprobe_runner.project import Project
 from skillprobe_runner.registry import Registry
 from skillprobe_schema.problems import InputError
