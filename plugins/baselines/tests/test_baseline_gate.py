@@ -14,6 +14,7 @@ from skillprobe_baselines.revision import Revision, find_revision
 from skillprobe_baselines.sqlite_store import SqliteStore
 from skillprobe_runner.aggregate import scenario_results, settle
 from skillprobe_runner.project import Project
+from skillprobe_runner.registry import Registry
 from skillprobe_runner.repeats import sequential_test
 from skillprobe_schema import Report, Settings, Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun
@@ -44,7 +45,7 @@ def finished(root, verdicts, reruns="", *, origin="live", model="m", report=None
             pairs.append((trial, TrialResult(id=trial.id, status=STATUSES[letter], origin=origin)))
     fields = {"run_id": str(number), "started_at": f"2026-01-01T00:00:00.{number:06}+00:00", **(report or {})}
     made = Report(mode=settings.mode, totals=Totals(), pass_threshold=0, allow_errors=9, **fields)
-    made.scenarios = scenario_results(pairs, Project(root))
+    made.scenarios = scenario_results(pairs, Project(root), Registry())
 
     def run_more(batch):
         for trial in batch:
