@@ -1,16 +1,14 @@
 """Ask git which files have changed. Where it cannot tell, that is an error and never a guess."""
 
-import os
-import subprocess
 from pathlib import Path
 
 from msgspec import Struct
 
+from skillprobe_runner.git import GitError, git
 from skillprobe_schema.problems import InputError
 
 _REMOTE = "origin"
 _DEEPENINGS = (1, 50, 1000)
-_TIMEOUT_S = 300
 
 
 class Changes(Struct, frozen=True):
@@ -20,10 +18,6 @@ class Changes(Struct, frozen=True):
 
     def can_see(self, path: Path) -> bool:
         return path.is_relative_to(self.top) and self.ignored.isdisjoint((path, *path.parents))
-
-
-class GitError(Exception):
-    pass
 
 
 def changes_since(ref: str, folder: Path) -> Changes:
@@ -38,23 +32,6 @@ def changes_since(ref: str, folder: Path) -> Changes:
         return Changes(top, edited | _paths(top, *untracked), _paths(top, *untracked, "--ignored", "--directory"))
     except GitError as error:
         raise InputError(f"--changed-since: cannot tell what changed since `{ref}`: {error}") from None
-
-
-def git(folder: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            ["git", *arguments],
-            cwd=folder,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_S,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise GitError(f"git did not run: {error}") from None
-    if done.returncode:
-        raise GitError(" ".join(done.stderr.decode(errors="replace").split()))
-    return os.fsdecode(done.stdout).removesuffix("\n")
 
 
 def _paths(top: Path, *arguments: str) -> frozenset[Path]:

@@ -2,11 +2,12 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
+
+from skillprobe_runner.git import GitError, git
 
 _NO_BRANCH = "HEAD"
 
@@ -53,7 +54,8 @@ def _branch_in_actions(env: Mapping[str, str]) -> str:
 
 def _git(root: Path, *arguments: str) -> str | None:
     try:
-        done = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True, timeout=30)
-    except (OSError, subprocess.SubprocessError):
+        said = git(root, *arguments, timeout=30)
+    except GitError:
         return None
-    return done.stdout.decode("utf-8", "replace").strip()
+    # A branch's name is stored, so it must be valid text.
+    return os.fsencode(said).decode("utf-8", "replace").strip()

@@ -1,9 +1,9 @@
 """A folder as it was at a git revision, taken without touching the work tree or the index."""
 
 import os
-import subprocess
 from pathlib import Path
 
+from skillprobe_runner.git import GitError, git
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import digest
 
@@ -33,11 +33,9 @@ def folder_at(revision: str, folder: Path, scratch: Path) -> Path | None:
 
 
 def _git(folder: Path, failure: str, *arguments: str, index: Path | None = None, text: str = "") -> str:
-    env = os.environ | ({"GIT_INDEX_FILE": str(index)} if index else {})
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, env=env, input=os.fsencode(text), capture_output=True)
-    except OSError as error:
-        raise InputError(f"--against needs git: {error.strerror}") from None
-    if done.returncode:
-        raise InputError(f"{failure} ({os.fsdecode(done.stderr).strip()})")
-    return os.fsdecode(done.stdout)
+        return git(folder, *arguments, index=index, stdin=text, timeout=None)
+    except GitError as error:
+        if isinstance(error.__cause__, OSError):
+            raise InputError(f"--against needs git: {error.__cause__.strerror}") from None
+        raise InputError(f"{failure} ({error})") from None
