@@ -5,8 +5,6 @@ import re
 import unicodedata
 from collections.abc import Callable
 
-ROOTS = ("ws", "home")
-
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:|~(/|$)")
 _GLOB_SIGNS = re.compile(r"[*?\[{]")
 

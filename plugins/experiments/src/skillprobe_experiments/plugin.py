@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 from skillprobe_schema import Settings, hookimpl
@@ -6,7 +5,7 @@ from skillprobe_schema.experiments import Analyser, Variants
 
 
 @hookimpl
-def skillprobe_variants(settings: Settings, root: Path) -> list[Variants]:
+def skillprobe_variants(settings: Settings) -> list[Variants]:
     if not (settings.ablate or settings.against):
         return []
     from skillprobe_experiments.arms import AtRevision, WithoutSkill
@@ -18,7 +17,7 @@ def skillprobe_variants(settings: Settings, root: Path) -> list[Variants]:
 
 
 @hookimpl
-def skillprobe_analysers(settings: Settings) -> list[Analyser]:
+def skillprobe_analysers() -> list[Analyser]:
     from skillprobe_experiments.comparison import Comparer
     from skillprobe_experiments.coverage import CoverageCounter
 

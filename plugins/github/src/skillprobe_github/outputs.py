@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_reporters import text
+from skillprobe_reporters import account, text
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.results import ScenarioResult
@@ -96,8 +96,8 @@ def _test(scenario: ScenarioResult, origin: Origin) -> dict[str, Any]:
 
 
 def telling_trial(scenario: ScenarioResult) -> TrialResult:
-    """The first that ended as the scenario did."""
-    return next((trial for trial in scenario.own_trials if trial.status == scenario.status), scenario.trials[0])
+    """The outputs need a trial even of a scenario that was inconclusive."""
+    return account.telling_trial(scenario) or scenario.trials[0]
 
 
 def _expectations(trial: TrialResult) -> Iterator[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from skillprobe_runner.call_counts import call_bounds
 from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict, search
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.settings import Count, Positive
@@ -61,11 +62,7 @@ class ToolUsed(Check, frozen=True):
     max: Count | None = None
 
     def __post_init__(self) -> None:
-        if self.times is not None and (self.min is not None or self.max is not None):
-            raise ValueError("give `times`, or `min` and `max`, but not both")
-        least, most = self._bounds()
-        if most is not None and least > most:
-            raise ValueError(f"`min` ({least}) is over `max` ({most})")
+        self._bounds()
 
     def evaluate(self, context: Context) -> Verdict:
         pattern, (least, most) = CallPattern(self.name, self.input_matches), self._bounds()
@@ -78,9 +75,7 @@ class ToolUsed(Check, frozen=True):
         return Verdict(least <= count and (most is None or count <= most), expected, found.strip())
 
     def _bounds(self) -> tuple[int, int | None]:
-        if self.times is not None:
-            return self.times, self.times
-        return (self.min if self.min is not None else 0 if self.max == 0 else 1), self.max
+        return call_bounds(self.times, self.min, self.max)
 
 
 class ToolNotUsed(Check, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from skillprobe_runner.call_counts import call_bounds
 from skillprobe_runner.stubs.matching import args_fit, fits
 from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict
 from skillprobe_schema.checks import Text
@@ -57,16 +58,12 @@ class StubCalled(StubPattern, frozen=True):
     max: Count | None = None
 
     def __post_init__(self) -> None:
-        if self.times is not None and (self.min is not None or self.max is not None):
-            raise ValueError("give `times`, or `min` and `max`, but not both")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"`min` ({self.min}) is over `max` ({self.max})")
+        call_bounds(self.times, self.min, self.max)
         if self.min == 0 and self.max is None:
             raise ValueError("with `min: 0` and no `max` it could never fail")
 
     def evaluate(self, context: Context) -> Verdict:
-        most = self.max if self.times is None else self.times
-        least = next(bound for bound in (self.times, self.min, int(most != 0)) if bound is not None)
+        least, most = call_bounds(self.times, self.min, self.max)
         bounds = f"at least {least}" if most is None else f"exactly {most}" if most == least else f"{least} to {most}"
         count = self._count(context)
         holds = count >= least and (most is None or count <= most)
