@@ -48,8 +48,22 @@ def test_ablation_shows_the_lift_and_the_skill_is_absent_from_the_other_arm(proj
     [comparison] = project.run("--ablate").report["comparisons"]
     assert (comparison["verdict"], comparison["rate"]["total"]) == ("inconclusive", 2)
     assert comparison["pass_anyway"] == ["anyway", "ignores-it"]
+    assert comparison["removed_plugins"] == []
     assert "never used" in comparison["left_out"]["ignores-it"]
     assert "only ask whether the skill fired" in comparison["left_out"]["only-fires"]
+
+
+def test_a_comparison_names_the_plugin_that_it_removed_and_regrading_says_that_it_drops_it(project, model):
+    project.write("kit/.claude-plugin/plugin.json", '{"name": "kit"}')
+    project.write("kit/skills/notes/SKILL.md", SKILL)
+    project.scenario(skill=None, plugin="kit", prompt="/kit:notes buy milk")
+    model.play(obedient)
+    outcome = project.run("--ablate")
+    assert outcome.report["comparisons"][0]["removed_plugins"] == ["kit"]
+    assert "The whole plugin kit was removed" in outcome.err
+    regraded = project.cli("report", "--regrade", "--json")
+    assert regraded.report["comparisons"] == []
+    assert "the run's comparisons and baselines are left out" in regraded.err
 
 
 def test_a_comparison_arm_replays_and_its_errors_never_fail_the_gate(project, model):

@@ -40,7 +40,9 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
         result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
         decide(result)
-    # Comparisons were of the old verdicts.
+    findings = {"comparisons": report.comparisons, "baselines": report.baselines}
+    if dropped := " and ".join(name for name, found in findings.items() if found):
+        report.warnings.append(f"the run's {dropped} are left out, since they were of the verdicts before regrading")
     report.regraded, report.baselines, report.comparisons = True, [], []
     return settle(report)
 

@@ -80,6 +80,8 @@ class Comparison(Struct, kw_only=True):
     model: str | None
     variant: str
     revision: str | None = None
+    removed_plugins: list[str] = []
+    """Those that the trials without the skill lacked altogether."""
     verdict: Literal["better", "worse", "inconclusive"]
     rate: Rate
     other_rate: Rate

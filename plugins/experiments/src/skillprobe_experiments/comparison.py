@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Iterable
 
 from skillprobe_experiments.arms import AGAINST, WITHOUT, compared_checks, why_not_compared
+from skillprobe_experiments.copies import installed_folder
 from skillprobe_runner.grade import with_verdict
 from skillprobe_schema import TrialResult
 from skillprobe_schema.experiments import Analyser, FinishedRun
@@ -61,8 +62,9 @@ def _compare(
     planned: dict[str, Scenario],
     of_shards: list[Comparison],
 ) -> Comparison:
-    alike = (item for item in of_shards if (item.skill, item.variant) == (scenarios[0].skill, variant))
+    alike = [item for item in of_shards if (item.skill, item.variant) == (scenarios[0].skill, variant)]
     explained = {name: why for item in alike for name, why in item.left_out.items()}
+    removed = {name for item in alike for name in item.removed_plugins}
     pairs: list[Pair] = []
     left_out, pass_anyway = {}, []
     for scenario in scenarios:
@@ -70,6 +72,8 @@ def _compare(
         if not own:
             left_out[scenario.name] = _why_no_pair(scenario, variant, planned.get(scenario.id), explained)
             continue
+        if variant == WITHOUT and (case := planned.get(scenario.id)):
+            removed |= {plugin.name for plugin in case.plugins if plugin.path == installed_folder(case)}
         if all(other.status == "pass" for _, other in own):
             pass_anyway.append(scenario.name)
         if any(_uses_skill(trial, scenario) for trial, _ in own):
@@ -87,6 +91,7 @@ def _compare(
         model=next((scenario.model for scenario in scenarios if scenario.model), None),
         variant=variant,
         revision=revision,
+        removed_plugins=sorted(removed),
         verdict="better" if low > 0 else "worse" if high < 0 else "inconclusive",
         rate=rate(sum(trial.status == "pass" for trial, _ in pairs), len(pairs)),
         other_rate=rate(sum(other.status == "pass" for _, other in pairs), len(pairs)),

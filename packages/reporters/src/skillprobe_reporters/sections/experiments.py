@@ -40,6 +40,8 @@ def _comparison(item: Comparison, *, scripted: bool) -> Section:
     }
     notes: list[tuple[Tone, str]] = [(_TONES[item.verdict], verdicts[item.verdict])]
     notes += [("unsure", "Scripted: this compares the skill's scripts, not what a model makes of it.")] * scripted
+    for name in item.removed_plugins:
+        notes.append(("unsure", f"The whole plugin {name} was removed, so any part of it may make the difference."))
     if item.pass_anyway and not item.revision:
         notes.append(("unsure", f"These pass without the skill: {', '.join(item.pass_anyway)}"))
     notes += [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]
