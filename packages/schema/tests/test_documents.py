@@ -110,3 +110,12 @@ def test_slugs_are_distinct_and_safe():
 
 def test_half_a_surrogate_pair_becomes_storable():
     assert parse_json(rb'["\ud83d", "\ud83d\ude00"]') == ["?", "😀"]
+
+
+def test_booleans_are_read_in_each_case_that_yaml_allows(tmp_path):
+    assert read(tmp_path / "a.yaml", "[True, FALSE, 'True', no]").root.plain() == [True, False, "True", "no"]
+
+
+def test_only_curly_quotes_that_stand_in_for_straight_ones_get_a_warning(tmp_path):
+    document = read(tmp_path / "a.yaml", "- '“a”'\n- ‘b’\n- “c” or “d”\n- say “e”\n- “f”\n")
+    assert [(problem.severity, problem.line) for problem in document.problems] == [("warning", 2), ("warning", 5)]

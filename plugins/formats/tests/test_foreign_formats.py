@@ -123,6 +123,8 @@ def graded(**grader):
         ({"evals/more.json": {"test_cases": [EVAL]}}, "warning", "in no known format"),
         ({"evals/c/prompt.md": "---\nname: c\n---\nGo", "evals/c/grader/a.md": ""}, "warning", "in no known format"),
         ({"evals.json": []}, "warning", "holds no cases"),
+        ({"evals.json": "[{“prompt”: “Go”}]"}, "error", "Line 1 has curly quotes"),
+        ({"tests/a.yml": "prompt: “Go”\nexpectations: [Ok]"}, "warning", "the curly quotes of “Go”"),
         ({"evals.json": [{"prompt": "Go"}]}, "error", "nothing to check"),
         ({"evals.json": [EVAL | {"files": ["../../../user"]}]}, "error", "`../../../user` is not in"),
         ({"evals.json": [EVAL | {"assertions": [{"type": "vibe", "text": "Ok"}]}]}, "warning", "goes to the judge"),

@@ -24,7 +24,8 @@ _RESULT_FILES = {"eval_metadata.json", "grading.json", "benchmark.json", "aggreg
 _SEARCHED_THOUGH_HIDDEN = {".claude", ".agents", ".codex", ".gemini", ".opencode"}
 _LOOKS_LIKE_A_TEST = re.compile(
     rb"^(?:\xef\xbb\xbf)?(?:prompt|assert\w*|expectations|graders|max_turns):"
-    rb'|"(?:prompt|should_trigger|evals|evalName|graders|expected_behavior)"\s*:',
+    # A JSON key, in straight or curly quotes.
+    rb'|(?:"|\xe2\x80\x9c)(?:prompt|should_trigger|evals|evalName|graders|expected_behavior)(?:"|\xe2\x80\x9d)\s*:',
     re.MULTILINE,
 )
 

@@ -18,10 +18,12 @@ MAX_DEPTH = 100
 MAX_EXPANDED_CHARACTERS = 50_000_000
 
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_WORDS |= {"True": True, "TRUE": True, "False": False, "FALSE": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\x85\u2028\u2029]")
 _CUT_OFF = re.compile(r"[ \t]+(#\w+)")
+_IN_CURLY_QUOTES = re.compile("“[^“”]*”|‘[^‘’]*’")
 _HINTS = {
     "mapping values are not allowed": "Quote text that holds `: `.",
     "nesting depth": f"It is nested deeper than the limit of {MAX_DEPTH}.",
@@ -87,6 +89,7 @@ def read_document(path: Path) -> Document:
 
 def parse_yaml_document(text: str, path: Path) -> Document:
     tree, lines = _Tree(path, merge_keys=True), _LINE_BREAK.split(text) if "#" in text else None
+    has_curly_quotes = "“" in text or "‘" in text
     try:
         # Events, because the C composer recurses without bound and `load` expands aliases without bound.
         for event in iter(yaml.CSafeLoader(text).get_event, None):
@@ -97,6 +100,8 @@ def parse_yaml_document(text: str, path: Path) -> Document:
                 tree.scalar(Node(event.value, line, bool(event.style or event.tag)), event.anchor)
                 if lines and event.value and not event.style and (end := event.end_mark):
                     tree.note_comment(lines[end.line], end.column, end.line + 1)
+                if has_curly_quotes and not event.style:
+                    tree.note_curly_quotes(event.value, line)
             elif isinstance(event, yaml.CollectionStartEvent):
                 tree.open(Node({} if isinstance(event, yaml.MappingStartEvent) else [], line), event.anchor)
             elif isinstance(event, yaml.CollectionEndEvent):
@@ -147,6 +152,8 @@ def _pasting_hint(text: str, line: int) -> str | None:
     for number, content in list(enumerate(_LINE_BREAK.split(text), 1))[max(line - 2, 0) : line]:
         if re.search(r"(^ *-?|:)[\xa0\u3000]", content):
             return f"Line {number} has a no-break or full-width space where a plain one is needed."
+        if re.search(r"(^|[{\[,:])\s*“", content):
+            return f"Line {number} has curly quotes where straight ones are needed."
     return None
 
 
@@ -195,6 +202,12 @@ class _Tree:
         """`prompt: Review PR #12` is valid, and silently loses its number."""
         if cut := _CUT_OFF.match(content, column):
             message = f"`{cut[1]}` starts a comment. Quote the text if it belongs there, or put a space after `#`."
+            self._problems.append(Problem(severity="warning", file=str(self._path), line=line, message=message))
+
+    def note_curly_quotes(self, value: str, line: int) -> None:
+        """`output_not_contains: “TODO”` is valid, and holds whatever the response says."""
+        if _IN_CURLY_QUOTES.fullmatch(value):
+            message = f"the curly quotes of {value} are part of the text. Use straight ones, or put those around it."
             self._problems.append(Problem(severity="warning", file=str(self._path), line=line, message=message))
 
     def document(self) -> Document:
