@@ -17,7 +17,7 @@ GROUP = "skillprobe"
 
 
 class Registry:
-    def __init__(self, *extra_plugins: object) -> None:
+    def __init__(self) -> None:
         self._manager = pluggy.PluginManager(GROUP)
         self._manager.add_hookspecs(hooks)
         for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
@@ -26,8 +26,6 @@ class Registry:
                 self._manager.check_pending()
             except (Exception, SystemExit) as error:
                 raise InputError(f"the plugin `{entry.name}` ({entry.value}) cannot be loaded: {error!r}") from None
-        for plugin in extra_plugins:
-            self._manager.register(plugin)
         self.checks: dict[str, type[Check]] = {}
         self.plugin_of_check: dict[str, str] = {}
         for plugin_name, check in self.provided("skillprobe_checks"):
