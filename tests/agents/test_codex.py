@@ -78,6 +78,9 @@ def test_what_it_cannot_do_is_named(project):
     project.scenario(name="rule", tools={"deny": ["Bash(rm *)"]}, script=["ok"])
     project.scenario({"tool_used": "Grep"}, name="check", script=["ok"])
     project.scenario(name="config", fixture={"files": {"home:.codex/config.toml": "model = ["}}, script=["ok"])
+    project.scenario(name="spawn", tools={"deny": ["Agent"]}, script=["ok"])
+    rules = {"files": {".codex/rules/a.rules": 'prefix_rule(pattern=["touch"], decision="allow")'}}
+    project.scenario(name="rules", tools={"deny": ["Bash"]}, fixture=rules, script=["ok"])
     project.scenario(name="typo", prompt="/note milk", script=["ok"])
     project.skill("Just text.\n", name="bare")
     project.scenario(name="flaw", skill={"path": "skills/bare"}, prompt="Go.", script=["ok"])
@@ -88,6 +91,8 @@ def test_what_it_cannot_do_is_named(project):
     assert found["config"].startswith("crash Codex could not look for skills"), "the skill is not to blame"
     assert found["rule"].startswith("unsupported")
     assert "`Bash(rm *)`" in found["rule"]
+    assert found["spawn"].endswith("cannot be made to ask for permission to use `Agent`")
+    assert found["rules"].startswith("unsupported the agent `codex` runs what ws:.codex/rules allows")
     assert found["typo"].startswith("skill_not_loaded `/note` is no skill")
     assert found["flaw"].startswith("skill_not_loaded Codex did not load `bare`: missing YAML frontmatter")
 

@@ -1,7 +1,12 @@
+from pathlib import Path
+
 import pytest
 
-from skillprobe_agents.codex.reading import call_in_reply, files_read
+from skillprobe_agents.codex.permissions import permits
+from skillprobe_agents.codex.reading import call_in_reply, calls_of, files_read
 from skillprobe_agents.codex.shell import only_looks
+from skillprobe_schema.agents import User
+from skillprobe_schema.scenario import Scenario
 
 
 @pytest.mark.parametrize(
@@ -22,7 +27,27 @@ def test_only_commands_that_look_are_let_through():
     looking = ["ls -la && git status", "rg -n 'a|b' . 2>&1 | head -5", "sed -n 1,9p $HOME/a", "find . -name '*.md'"]
     acting = ["ls > a", "cat a; rm a", "cat $(touch a)", "find . -delete", "sed -n 1p -i a", "sed -n 'w a' b"]
     acting += ["git diff --output=a", "git commit", "ls\ntouch a", "rg --pre=sh x", "ls & touch a", "A=1 ls"]
+    acting += ["sed -n 1p '|' ls -i a", 'git diff ";" ls --output=a', "git -c core.pager=sh log", "ls `touch a`"]
     assert [command for command in (*looking, *acting) if only_looks(command)] == looking
+
+
+@pytest.mark.parametrize(
+    ("keys", "permitted"),
+    [
+        ({"allow_tools": ("Read", "Write")}, ["sed -n 1,9p a", "rg a"]),
+        ({"allow_tools": ("Bash",), "deny_tools": ("Read",)}, ["rg a", "touch a"]),
+        ({"deny_tools": ("Bash",)}, []),
+        ({"allow_tools": ("Bash",), "should_trigger": True}, ["sed -n 1,9p a", "rg a"]),
+    ],
+)
+def test_looking_needs_no_permission_unless_it_is_denied(keys, permitted):
+    scenario = Scenario(name="", source=Path(), skill=None, prompt="", checks=(), **keys)
+    calls = {command: calls_of(command, "/ws", {}) for command in ("sed -n 1,9p a", "rg a", "touch a")}
+    assert [line for line, made in calls.items() if all(permits(call, scenario, User()) for call in made)] == permitted
+
+
+def test_a_models_own_cat_is_a_command_as_well_as_a_read():
+    assert [call.name for call in calls_of("cat -- .env", "/ws", {})] == ["Bash", "Read"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
+from skillprobe_agents.tools import scripted_calls
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.client import Question, ask
 from skillprobe_gateway.exchange import Reply
@@ -38,13 +39,11 @@ class PlainApi(Agent):
         scenario = trial.scenario
         if not trial.settings.gateway:
             return "the agent `api` needs the gateway: drop --no-gateway"
-        parts = (part for reply in scenario.script for part in (reply if isinstance(reply, tuple) else (reply,)))
         needs = {
             "a fixture": scenario.fixture != Fixture(),
             "rival skills": scenario.rivals,
             "a second run in the same workspace": scenario.reruns,
-            "a script that calls tools": trial.settings.mode == "scripted"
-            and any(not isinstance(p, str) for p in parts),
+            "a script that calls tools": trial.settings.mode == "scripted" and scripted_calls(scenario.script),
         }
         has = " and ".join(what for what, is_needed in needs.items() if is_needed)
         return (

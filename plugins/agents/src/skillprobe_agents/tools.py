@@ -1,11 +1,12 @@
 """Translate between the common tool names, which are Claude Code's, and an agent's own."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import NativeCall, Offer
 from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
 
 
 class ToolTable:
@@ -32,6 +33,11 @@ class ToolTable:
 
 def no_such_tool(agent: str, tool: str) -> Unmeasured:
     return Unmeasured("unsupported", f"the script calls `{tool}`, and the agent `{agent}` offers no such tool here")
+
+
+def scripted_calls(script: Sequence[ScriptedReply]) -> list[ScriptedCall]:
+    parts = (part for reply in script for part in (reply if isinstance(reply, tuple) else (reply,)))
+    return [part for part in parts if not isinstance(part, str)]
 
 
 def _renamed(arguments: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:

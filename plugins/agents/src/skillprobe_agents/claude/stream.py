@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import structs
 
+from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_schema.agents import TaskLog
 from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
-from skillprobe_schema.problems import Fault, Reason
+from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Skill
 from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
@@ -16,7 +17,6 @@ from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
 
 _FORKED_COMMAND = "forked-command-"
-_STATUS_REASONS: dict[int | None, Reason] = {401: "auth", 403: "auth", 429: "rate_limit"}
 
 Event = dict[str, Any]
 
@@ -91,7 +91,7 @@ class StreamReader:
     def _fault_of(self, result: Event) -> Fault | None:
         text = str(result.get("result") or result.get("errors") or "")
         if result.get("subtype") == "error_max_turns":
-            return Fault("max_turns", f"the agent had not finished after {self.transcript.turns} model calls")
+            return out_of_turns(self.transcript.turns)
         if result.get("terminal_reason") == "api_error":
             return _api_fault(result, text)
         if result.get("is_error") or result.get("subtype") != "success":
@@ -220,7 +220,7 @@ def _api_fault(event: Event, text: str) -> Fault:
     if event.get("api_error") == "no_credential":
         return Fault("auth", text)
     status = event.get("api_error_status")
-    return Fault(_STATUS_REASONS.get(status if isinstance(status, int) else None, "provider"), text)
+    return Fault(STATUS_REASONS.get(status if isinstance(status, int) else None, "provider"), text)
 
 
 def _usage(bill: Event) -> Usage:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.child import Child, npm_program
-from skillprobe_agents.codex import launch, reading, scripting, wording
+from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
+from skillprobe_agents.picking import skill_among
 from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer
+from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.skills import Skill
 
@@ -22,7 +23,7 @@ class Codex(Agent):
     # It unpacks its own skills into `skills/.system`.
     guarded_paths = (*(f"home:.codex/{name}" for name in _GUARDED), "home:.codex/skills/[!.]*")
     id_patterns = (r"(?:session ID |\"session_id\":)(\d{4,})",)
-    lacks_tools = ("Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit")
+    lacks_tools = permissions.LACKED_TOOLS
     hides_descriptions = True
     holds_dialogues = True
     asks_permission = True
@@ -35,14 +36,10 @@ class Codex(Agent):
         return [self._program]
 
     def unsupported(self, trial: Trial) -> str | None:
-        scenario = trial.scenario
-        named = [*(scenario.allow_tools or ()), *scenario.deny_tools]
-        if rule := next((rule for rule in named if "(" in rule), None):
-            return f"the agent `codex` takes whole tools in `tools`, and no rule such as `{rule}`"
-        must_ask = [*scenario.deny_tools, *(answer.tool for answer in scenario.answers if answer.tool)]
-        if tool := next((tool for tool in must_ask if tool == "Skill" or tool.startswith("mcp__")), None):
-            return f"the agent `codex` cannot be made to ask for permission to use `{tool}`"
-        return None
+        return permissions.unsupported(trial.scenario)
+
+    def prepare(self, trial: Trial, workspace: Workspace) -> None:
+        permissions.check_fixture(trial.scenario, workspace)
 
     def shown_to_model(self, trial: Trial) -> dict[str, str]:
         return {"--show-descriptions": "on"} if trial.settings.show_descriptions else {}
@@ -64,10 +61,10 @@ class Codex(Agent):
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
         files = reading.files_read(str(call.input.get("command", "")), str(call.input.get("workdir", "")))
-        return next(iter(reading.skills_among(files, folders)), None)
+        return skill_among(files, folders)
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
-        return next(iter(reading.skills_among(wording.injected_files(text), folders)), None)
+        return skill_among(wording.injected_files(text), folders)
 
     def without_own_words(self, heard: Heard) -> list[Heard]:
         return wording.without_own_words(heard)

@@ -8,18 +8,18 @@ from msgspec import structs
 
 from skillprobe_agents.child import Child
 from skillprobe_agents.codex import launch
-from skillprobe_agents.codex.items import Item, calls_in, note_subagents
-from skillprobe_agents.codex.shell import only_looks
+from skillprobe_agents.codex.items import Item, calls_in, failed_patches, note_subagents
+from skillprobe_agents.codex.permissions import permits
 from skillprobe_agents.commands import invoked_skill
+from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Job
 from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
-from skillprobe_schema.problems import Fault, Reason
+from skillprobe_schema.problems import Fault
 from skillprobe_schema.skills import Skill
 
 _UNREADABLE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")
-_STATUS_REASONS: dict[str, Reason] = {"401": "auth", "403": "auth", "429": "rate_limit"}
 
 
 class Conversation:
@@ -30,6 +30,7 @@ class Conversation:
         self._transcript = Transcript(usage=Usage(cost_usd=None))
         self._awaited: list[Callable[[Item], None]] = []
         self._calls: dict[str, list[ToolCall]] = {}
+        self._raw_calls: dict[str, Item] = {}
         self._usage: dict[str, Usage] = {}
         self._loaded: dict[Skill, Item] = {}
         self._thread = self._answer = ""
@@ -37,7 +38,8 @@ class Conversation:
 
     def hold(self) -> Transcript:
         transcript = self._transcript
-        self._ask("initialize", {"clientInfo": {"name": "skillprobe", "version": "1"}}, self._greeted)
+        greeting = {"clientInfo": {"name": "skillprobe", "version": "1"}, "capabilities": {"experimentalApi": True}}
+        self._ask("initialize", greeting, self._greeted)
         self._job.begin()
         for event in self._child.events():
             self._handle(event)
@@ -124,6 +126,12 @@ class Conversation:
         match method:
             case "item/started" | "item/completed":
                 self._note_item(params["item"], is_main=is_main, is_done=method == "item/completed")
+            case "item/commandExecution/terminalInteraction" if params["stdin"]:
+                # What is typed into a running shell is a command like any other.
+                self._add([ToolCall("Bash", {"command": params["stdin"]}, "write_stdin")], is_main=is_main)
+            case "rawResponseItem/completed" if call_id := params["item"].get("call_id"):
+                call = self._raw_calls.setdefault(call_id, params["item"])
+                self._add(failed_patches(call, params["item"]), is_main=is_main)
             case "thread/tokenUsage/updated":
                 self._count_call(params["threadId"], params["tokenUsage"]["total"])
             case "model/rerouted" if is_main:
@@ -146,6 +154,11 @@ class Conversation:
             if call.name == "Skill" and is_done and not call.refused and (call.result or not call.failed):
                 self._use(call.input["skill"])
 
+    def _add(self, calls: list[ToolCall], *, is_main: bool) -> None:
+        """For calls that are no item of their own."""
+        if calls:
+            self._calls[f"#{len(self._calls)}"] = [structs.replace(call, subagent=not is_main) for call in calls]
+
     def _count_call(self, thread: str, total: Item) -> None:
         transcript, limit = self._transcript, self._job.trial.max_turns
         cached = (total["cachedInputTokens"], total.get("cacheWriteInputTokens", 0))
@@ -154,14 +167,14 @@ class Conversation:
         transcript.turns += thread == self._thread
         # It has no limit of its own, and without the gateway nothing else would stop it.
         if self._job.endpoint is None and limit and transcript.turns >= limit + bool(self._answer):
-            transcript.fault = Fault("max_turns", f"the agent had not finished after {limit} model calls")
+            transcript.fault = out_of_turns(limit)
 
     def _end_turn(self, turn: Item) -> None:
         transcript = self._transcript
         if turn["status"] != "completed":
             said = (turn.get("error") or {}).get("message") or f"the turn was {turn['status']}"
             status = re.search(r"\bstatus:? (\d+)", said)
-            reason = _STATUS_REASONS.get(status[1] if status else "", "provider")
+            reason = STATUS_REASONS.get(int(status[1]) if status else None, "provider")
             transcript.fault = Fault(reason, f"Codex gave up: {said}")
             return
         transcript.output = self._answer
@@ -176,16 +189,8 @@ class Conversation:
             self._transcript.warnings.append(f"Codex asked for something that nobody was there to give ({method})")
             return {"error": {"code": -32601, "message": "Nobody is here to answer."}}
         calls = self._calls.get(params["itemId"], [])
-        is_allowed = bool(calls) and all(map(self._permits, calls))
+        is_allowed = bool(calls) and all(permits(call, self._scenario, self._job.user) for call in calls)
         return {"result": {"decision": "accept" if is_allowed else "decline"}}
-
-    def _permits(self, call: ToolCall) -> bool:
-        if self._scenario.should_trigger is not None:
-            return call.name in ("Skill", "Read") or (call.name == "Bash" and only_looks(call.input["command"]))
-        if decision := self._job.user.permit(call):
-            return decision.allowed
-        allowed, denied = self._scenario.allow_tools, self._scenario.deny_tools
-        return call.name not in denied and (allowed is None or call.name in (*allowed, "Skill", "Read"))
 
     def _use(self, skill: str) -> None:
         if skill not in self._transcript.skills_used:

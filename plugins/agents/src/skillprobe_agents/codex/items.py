@@ -1,5 +1,6 @@
 """Read the items that Codex reports as tool calls under the common names."""
 
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,10 @@ from skillprobe_schema.skills import Skill
 
 Item = dict[str, Any]
 
+_PATCH_FAILURE = re.compile(r"apply_patch verification failed[^\n]*")
+# The patch may be a string in JavaScript or JSON.
+_PATCHED_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+?)(?:\n|\\n)")
+
 
 def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
     """One item may be several calls: a patch can change many files."""
@@ -22,6 +27,25 @@ def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
         call.failed = item.get("status") in ("failed", "declined")
         call.result = _result(item)
     return calls
+
+
+def failed_patches(call: Item, result: Item) -> list[ToolCall]:
+    """From a model's call and what it was told of it. A patch that does not apply never becomes an item."""
+    output = result.get("output")
+    said = "\n".join(part.get("text", "") for part in output) if isinstance(output, list) else str(output)
+    failure, text = _PATCH_FAILURE.search(said), str(call.get("input") or call.get("arguments"))
+    if not failure:
+        return []
+    return [
+        ToolCall(
+            "Write" if action == "Add" else "Edit",
+            {"file_path": path, "patch": text},
+            native_name=PATCH_TOOL,
+            result=failure[0],
+            failed=True,
+        )
+        for action, path in _PATCHED_FILE.findall(text)
+    ]
 
 
 def note_subagents(item: Item, tasks: TaskLog) -> None:

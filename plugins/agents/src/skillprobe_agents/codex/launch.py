@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from skillprobe_agents.codex.permissions import is_restricted
 from skillprobe_gateway.apis import APIS
 from skillprobe_schema.agents import Job
 
@@ -53,14 +54,14 @@ def environment(job: Job) -> dict[str, str]:
 
 def thread(job: Job) -> dict[str, Any]:
     scenario = job.trial.scenario
-    is_query = scenario.should_trigger is not None
-    asks = scenario.allow_tools is not None or scenario.deny_tools or any(answer.tool for answer in scenario.answers)
     return {
         "model": job.model,
         # Its own sandbox would hide a stray write from the checks, and cut the network.
         "sandbox": "danger-full-access",
-        "approvalPolicy": "untrusted" if asks or is_query else "never",
+        "approvalPolicy": "untrusted" if is_restricted(scenario) else "never",
         "developerInstructions": scenario.system_prompt or None,
+        # Nothing else shows a patch that did not apply.
+        "experimentalRawEvents": True,
     }
 
 

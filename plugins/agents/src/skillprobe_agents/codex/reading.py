@@ -3,20 +3,20 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from skillprobe_agents.codex.shell import only_looks, simple_commands
+from skillprobe_agents.picking import skill_among
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.skills import Skill
 
 SHELL_TOOL = "exec_command"
-PLAIN_READ = "cat -- "
-"""Opens the command that stands for a script's `Read` or `Skill`."""
+PLAIN_READ = "cat -u -- "
+"""Opens the command that stands for a script's `Read` or `Skill`. `-u` does nothing, so no model types it."""
 
 _READERS = ("cat", "nl", "head", "tail", "less", "more", "bat", "sed", "awk")
 _SKILL_FILE = re.compile(r"/\.agents/skills/([^/]+)/SKILL\.md$")
-_FROM_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\.\.)(/\.agents/.*)")
 _JS_STRING = r"""["']?\s*:\s*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`)"""
 
 
@@ -38,20 +38,12 @@ def calls_of(command: str, workdir: str, folders: Mapping[Skill, str]) -> list[T
     """A command is `Bash`, and each file that it shows is a `Read` or a `Skill` too, so that no check misses it."""
     parts, calls = list(simple_commands(command)), []
     for file in files_read(command, workdir):
-        skills = skills_among([file], folders)
-        name, given = ("Skill", {"skill": skills[0]}) if skills else ("Read", {"file_path": file})
+        skill = skill_among([file], folders)
+        name, given = ("Skill", {"skill": skill}) if skill else ("Read", {"file_path": file})
         calls.append(ToolCall(name, given, SHELL_TOOL))
     only_loads = len(parts) == len(calls) == 1 and (calls[0].name == "Skill" or command.startswith(PLAIN_READ))
     only_loads = only_loads and only_looks(command)
     return calls if only_loads else [ToolCall("Bash", {"command": command}, SHELL_TOOL), *calls]
-
-
-def skills_among(files: Iterable[str], folders: Mapping[Skill, str]) -> list[str]:
-    """The names of the skills whose installed SKILL.md is one of these files."""
-    whole = set(files)
-    tails = tuple(found[1] for found in map(_FROM_HOME.fullmatch, whole) if found)
-    installed = {skill.name: f"{folder}/SKILL.md".replace("\\", "/") for skill, folder in folders.items()}
-    return [name for name, file in installed.items() if file in whole or file.endswith(tails)]
 
 
 def files_read(command: str, workdir: str = "") -> list[str]:

@@ -10,6 +10,8 @@ _GIT_QUERIES = ("status", "log", "diff", "show", "ls-files", "rev-parse")
 _SILENCING = re.compile(r"(?<=\s)2>(?:&1|\s*/dev/null)(?=[\s;|&]|$)")
 # Redirection, and whatever the shell would expand into words that cannot be seen here.
 _OPAQUE = re.compile(r"[<>`{#\\]|\$(?!HOME/)")
+# Once its quotes are gone, such an argument would pass for the end of a command.
+_QUOTED_SEPARATOR = re.compile(r"""(['"])[();|&\n]+\1""")
 _ACTING_OPTION = re.compile(r"-(?:delete|exec|ok|fprint|fls|-pre\b|-hostname-bin|-out|-ext-diff)")
 
 
@@ -36,7 +38,8 @@ def simple_commands(command: str) -> Iterator[list[str]]:
 def only_looks(command: str) -> bool:
     """In doubt, False. Codex's read-only sandbox would know better, but cannot always start inside ours."""
     command = _SILENCING.sub("", command)
-    return not _OPAQUE.search(command) and all(_looks(*words) for words in simple_commands(command))
+    is_plain = not (_OPAQUE.search(command) or _QUOTED_SEPARATOR.search(command))
+    return is_plain and all(_looks(*words) for words in simple_commands(command))
 
 
 def _looks(program: str, *words: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from skillprobe_agents.child import npm_program
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
+from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent, Heard, Job, McpServer, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
@@ -28,6 +29,7 @@ class GeminiCli(Agent):
     guarded_paths = tuple(f"home:.gemini/{name}" for name in _GUARDED)
     # A long result is saved to a file that is named after the time of its call.
     id_patterns = (r"/tool-outputs/\S*?(\d{13}_\w+)\.txt",)
+    lacks_tools = ("NotebookEdit", "AskUserQuestion")
     holds_dialogues = True
     loads_mcp_servers = True
     model_aliases = ("pro", "flash", "flash-lite")
@@ -40,7 +42,6 @@ class GeminiCli(Agent):
 
     def unsupported(self, trial: Trial) -> str | None:
         scenario = trial.scenario
-        parts = (part for reply in scenario.script for part in (reply if isinstance(reply, tuple) else (reply,)))
         own_variables = {*launch.API.key_variables, launch.API.url_variable} & {*scenario.env, *scenario.pass_env}
         if rule := policy.untranslatable(scenario):
             return f"the agent `gemini` takes whole tools and `Bash(prefix *)` in `tools`, and no rule such as `{rule}`"
@@ -50,7 +51,7 @@ class GeminiCli(Agent):
             return f"the agent `gemini` needs {min(own_variables)} for the gateway, so a scenario cannot set it"
         if re.search(r"(?<!\S)@[./A-Za-z]", re.sub(r"(?s)(`+).*?\1", "``", scenario.system_prompt)):
             return "the agent `gemini` would take the `@name` in the system prompt for a file: put it in backticks"
-        if trial.settings.mode == "scripted" and any(not isinstance(part, str) and part.subagent for part in parts):
+        if trial.settings.mode == "scripted" and any(call.subagent for call in scripted_calls(scenario.script)):
             return "the agent `gemini` cannot play `subagent` replies: put them in the script itself, after the call"
         return None
 

@@ -18,6 +18,7 @@ _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "Grep": ("grep_search", {"path": "dir_path", "glob": "include_pattern"}),
     "WebFetch": ("web_fetch", {}),
     "WebSearch": ("google_web_search", {}),
+    "TodoWrite": ("write_todos", {}),
     "Agent": ("invoke_agent", {"subagent_type": "agent_name"}),
 }
 _TABLE = ToolTable("gemini", _TOOLS)
@@ -26,6 +27,7 @@ _LONGEST_NAME = 63
 
 def native_name(tool: str) -> str:
     if not tool.startswith("mcp__"):
+        tool = "Agent" if tool == "Task" else tool  # Its former name.
         return _TOOLS[tool][0] if tool in _TOOLS else tool
     name = re.sub(r"[^\w.:-]", "_", "mcp_" + tool.removeprefix("mcp__").replace("__", "_", 1), flags=re.ASCII)
     return name if len(name) <= _LONGEST_NAME else f"{name[:30]}...{name[-30:]}"
@@ -57,6 +59,9 @@ def _completed(tool: str, given: dict[str, Any]) -> dict[str, Any]:
         given["end_line"] = given.get("offset", 1) + given.pop("limit") - 1
     elif tool == "WebFetch" and "url" in given:
         given["prompt"] = f"{given.pop('url')} {given.get('prompt', '')}".strip()
+    elif tool == "TodoWrite" and isinstance(given.get("todos"), list):
+        todos = (todo if isinstance(todo, dict) else {} for todo in given["todos"])
+        given["todos"] = [{"description": todo.get("content"), "status": todo.get("status")} for todo in todos]
     elif tool == "Agent" and given.get("subagent_type", "general-purpose") == "general-purpose":
         given["subagent_type"] = "generalist"
     return given

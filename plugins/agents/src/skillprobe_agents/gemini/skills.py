@@ -3,8 +3,9 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+from skillprobe_agents.picking import skill_called
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Listing, ToolCall
 from skillprobe_schema.skills import FRONTMATTER, Skill
@@ -61,13 +62,10 @@ def brought_in_by(message: str, skills: Iterable[Skill]) -> str | None:
     return invoked_by(message, skills) if _BROUGHT_IN.sub("", message, count=1).startswith("---") else None
 
 
-def picked_by(call: ToolCall, skills: Iterable[Skill]) -> str | None:
+def picked_by(call: ToolCall, skills: Collection[Skill]) -> str | None:
     if call.name == "Read":
         return _owner(str(call.input.get("file_path")), skills)
-    if call.name != "Skill":
-        return None
-    name = str(call.input.get("skill"))
-    return next((skill.name for skill in skills if listed_name(skill) == name), name)
+    return skill_called(str(call.input.get("skill")), skills, listed_name) if call.name == "Skill" else None
 
 
 def listing(skill: Skill, request_text: str) -> Listing:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from skillprobe_agents.faults import out_of_turns
 from skillprobe_agents.gemini import calls, chats, skills, wording
 from skillprobe_agents.gemini.chats import Chats
 from skillprobe_schema.agents import McpServer
@@ -121,7 +122,7 @@ class StreamReader:
         if self._result.get("status") == "success" and not self._error:
             return None
         if error.get("type") == "FatalTurnLimitedError":
-            return Fault("max_turns", f"the agent had not finished after {self.transcript.turns} model calls")
+            return out_of_turns(self.transcript.turns)
         message = str(error.get("message") or self._error)
         if str(error.get("type")).startswith("Fatal"):
             return Fault("auth" if error["type"] == "FatalAuthenticationError" else "crash", message)

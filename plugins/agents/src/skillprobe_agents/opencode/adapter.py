@@ -2,7 +2,7 @@
 
 import functools
 import shutil
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,12 @@ from skillprobe_agents.child import Child, npm_program
 from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.opencode import database, launch, permissions, providers, staging, tools, wording
 from skillprobe_agents.opencode.stream import StreamReader
+from skillprobe_agents.picking import skill_among, skill_called
+from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.problems import InputError
-from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
 from skillprobe_schema.skills import Skill
 
 _OWN_COMMANDS = ("init", "review")
@@ -43,7 +44,7 @@ class OpenCode(Agent):
         return [program, Path(ripgrep).absolute()]
 
     def unsupported(self, trial: Trial) -> str | None:
-        if trial.settings.mode == "scripted" and any(call.subagent for call in _calls(trial.scenario.script)):
+        if trial.settings.mode == "scripted" and any(call.subagent for call in scripted_calls(trial.scenario.script)):
             return "the agent `opencode` cannot play `subagent` replies. Put them in the script, after the call."
         return providers.unsupported(trial) or permissions.unsupported(trial.scenario)
 
@@ -91,14 +92,8 @@ class OpenCode(Agent):
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
         if call.name == "Read":
-            path = Path(str(call.input.get("file_path")))
-            return next((skill.name for skill, at in folders.items() if path == Path(at, "SKILL.md")), None)
-        if call.name != "Skill":
-            return None
-        name = str(call.input.get("skill"))
-        # It knows a skill by its `name` alone, so a call by the folder's name loads nothing.
-        by_name = {skill.name: None for skill in folders} | {wording.listed_name(s): s.name for s in folders}
-        return by_name.get(name, name)
+            return skill_among([str(call.input.get("file_path"))], folders)
+        return skill_called(str(call.input.get("skill")), folders, self.listed_name) if call.name == "Skill" else None
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return next((s.name for s, at in folders.items() if f"Base directory for this skill: {at}\n" in text), None)
@@ -129,8 +124,3 @@ class OpenCode(Agent):
     @functools.cached_property
     def _program(self) -> Path:
         return npm_program("opencode", "OpenCode", "opencode-ai")
-
-
-def _calls(script: Sequence[ScriptedReply]) -> Iterator[ScriptedCall]:
-    for reply in script:
-        yield from (part for part in (reply if isinstance(reply, tuple) else (reply,)) if not isinstance(part, str))

@@ -4,6 +4,7 @@ import bisect
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_agents.opencode.tools import common_calls
 from skillprobe_agents.opencode.wording import listed_name
 from skillprobe_schema.agents import TaskLog
@@ -11,7 +12,6 @@ from skillprobe_schema.evidence import Message, Transcript, Usage
 from skillprobe_schema.problems import Fault, Reason
 from skillprobe_schema.scenario import Scenario
 
-_STATUS_REASONS: dict[int | None, Reason] = {401: "auth", 403: "auth", 429: "rate_limit"}
 _ERROR_REASONS: dict[str, Reason] = {"ProviderAuthError": "auth", "ContextOverflowError": "provider"}
 _REFUSALS = ("The user rejected permission", "The user has specified a rule which prevents")
 _UNFINISHED = {
@@ -98,7 +98,7 @@ class StreamReader:
         transcript.usage += _usage(part)
         self._tasks.reply_handled([failed for _, failed in sorted(self._failed.items())])
         if self._stop == "tool-calls" and self.max_turns and transcript.turns >= self.max_turns:
-            transcript.fault = Fault("max_turns", f"the agent had not finished after {self.max_turns} model calls")
+            transcript.fault = out_of_turns(self.max_turns)
 
     def _read_call(self, part: Event, *, subagent: bool) -> None:
         if part["id"] in self._ids:
@@ -141,7 +141,7 @@ def _fault(error: Event) -> Fault:
     name, data = str(error["name"]), error.get("data") or {}
     message = f"OpenCode said: {data.get('message') or name}"
     if name == "APIError":
-        return Fault(_STATUS_REASONS.get(data.get("statusCode"), "provider"), message)
+        return Fault(STATUS_REASONS.get(data.get("statusCode"), "provider"), message)
     return Fault(_ERROR_REASONS.get(name, "crash"), message)
 
 

@@ -1,0 +1,23 @@
+"""Tell which skill a call would load, for agents that look in `~/.agents/skills`."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from skillprobe_schema.skills import Skill
+
+_FROM_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\.\.)(/\.agents/.*)")
+
+
+def skill_among(files: Iterable[str], folders: Mapping[Skill, str]) -> str | None:
+    """The name of the first skill whose installed SKILL.md is one of these files."""
+    whole = {posixpath.normpath(file.replace("\\", "/")) for file in files}
+    tails = tuple(found[1] for found in map(_FROM_HOME.fullmatch, whole) if found)
+    installed = {skill.name: f"{folder}/SKILL.md".replace("\\", "/") for skill, folder in folders.items()}
+    return next((name for name, file in installed.items() if file in whole or file.endswith(tails)), None)
+
+
+def skill_called(name: str, skills: Collection[Skill], listed_name: Callable[[Skill], str]) -> str | None:
+    """A skill is known by its listed name alone, so a call by its folder's name loads nothing."""
+    by_name = {skill.name: None for skill in skills} | {listed_name(skill): skill.name for skill in skills}
+    return by_name.get(name, name)
