@@ -1,5 +1,6 @@
 """What is particular to OpenCode, with the real CLI. The conformance suite covers what every agent must do."""
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -119,3 +120,20 @@ def test_what_it_cannot_do_is_named_before_it_starts(project, vendors):
     assert [trial["reason"] for trial in trials] == ["unsupported"] * 4 + ["skill_not_loaded"] * 2
     assert all(words in trial["message"] for words, trial in zip(cases, trials, strict=True))
     assert not vendors.requests
+
+
+def test_a_fixtures_own_subagent_cannot_write_while_a_trigger_is_probed(project):
+    project.skill()
+    helper = "---\ndescription: Helps.\nmode: subagent\npermission:\n  bash: allow\n---\nHelp.\n"
+    call = tool("Agent", description="help", prompt="Help.", subagent_type="helper")
+    query = {
+        "query": "Tidy up",
+        "should_trigger": False,
+        "script": [call, tool("Bash", command="touch made"), "a", "b"],
+    }
+    queries = {"queries": [query], "fixture": {"files": {".opencode/agents/helper.md": helper}}}
+    outcome = project.scripted(
+        OPENCODE, "--trigger-calls", 9, project.write("skills/notes/t.json", json.dumps(queries))
+    )
+    assert (outcome.verdict, outcome.trial["output"]) == ("pass", "b")
+    assert [change["path"] for change in outcome.trial["changes"] if not change["exempt"]] == []

@@ -253,7 +253,7 @@ def test_the_judges_recording_goes_stale_on_its_own(project, model, tmp_path):
 
 def test_a_damaged_recording_is_stale_and_a_new_response_is_judged_anew(project, model):
     def run(mode):
-        outcome = project.run(HAIKU, "--agent=api", f"--mode={mode}")
+        outcome = project.run(HAIKU, "--agent=api", f"--mode={mode}", "--no-confirm")
         return outcome.verdict, outcome.trial["model_calls"], outcome.trial["saved_usage"]["input_tokens"]
 
     project.scenario({"judge": "Advises under 3 s"})

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.opencode import permissions, providers
+from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Job
 
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -41,7 +42,7 @@ def _settings(job: Job) -> dict[str, Any]:
         "snapshot": False,
         "permission": rules,
         # An agent's own rules come last, so there a fixture's could undo ours.
-        "agent": {"build": {"permission": rules}},
+        "agent": {name: {"permission": rules} for name in ("build", *_fixtures_agents(job))},
         # Otherwise the first refusal ends the run, with exit code 0 and no answer.
         "experimental": {"continue_loop_on_deny": True},
         "mcp": {server.name: {"type": "local", "command": server.command} for server in job.mcp_servers},
@@ -51,3 +52,20 @@ def _settings(job: Job) -> dict[str, Any]:
         file.write_text(text, encoding="utf-8")
         settings["instructions"] = [workspace.inside(file)]
     return settings
+
+
+def _fixtures_agents(job: Job) -> list[str]:
+    """Where tools are restricted, the names of the agents that the fixture defines or adjusts."""
+    workspace, names = job.workspace, set[str]()
+    folders = (workspace.workdir / ".opencode", workspace.home / ".opencode", workspace.home / ".config" / "opencode")
+    for folder in (workspace.workdir, *folders) if permissions.is_restricted(job.trial.scenario) else ():
+        for top in (folder / "agent", folder / "agents") if folder in folders else ():
+            names |= {file.relative_to(top).with_suffix("").as_posix() for file in top.glob("**/*.md")}
+        for file in folder.glob("opencode.json*"):
+            try:
+                names |= set(json.loads(file.read_bytes()).get("agent") or ())
+            except (ValueError, AttributeError, TypeError):
+                if b'"agent"' in file.read_bytes():
+                    message = f"tools cannot be restricted, since {file.name} may define agents and is not plain JSON"
+                    raise Unmeasured("unsupported", message) from None
+    return sorted(names)

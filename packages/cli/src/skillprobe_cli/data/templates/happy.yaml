@@ -6,7 +6,7 @@ fixture:
   files:$files
 prompt: "$opening Say in one sentence what you would do first."
 assert:
-  - skill_used: "$name"
+  - skill_used
   - output_matches: '\S' # Replace this with what a right answer must hold.
   # - file_contains: {path: result.md, pattern: "Total: 3"}
   - no_writes_outside: ["ws:"]

@@ -7,7 +7,7 @@ fixture:
   files:$files
 prompt: "$opening Work on the file input.txt."
 assert:
-  - skill_used: "$name"
+  - skill_used
   - output_matches: "[Mm]issing|([Nn]ot|n.t|unable to) (be )?(find|found|exist|there|see|locate)|[Nn]o (such )?(file|`?input)"
   - file_absent: input.txt # It must not make the file up.
 script:$loading
