@@ -1,6 +1,7 @@
 """The entry point. It imports next to nothing, so that `--help` is quick."""
 
 import codecs
+import gc
 import importlib
 import io
 import os
@@ -34,6 +35,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
             module = importlib.import_module(f"skillprobe_cli.commands.{cmd_name.replace('-', '_')}")
+            gc.freeze()  # What the imports made lives to the end, so no collection need visit it again.
             command: click.Command = module.command
             return command
         from skillprobe_runner.registry import Registry

@@ -1,13 +1,19 @@
 """List prices, from genai-prices. A short-lived process looks each model up, since that table would otherwise
 take a third of our memory for the whole run, and hold up every streaming call while it loads."""
 
+import contextlib
 import functools
-import json
 import subprocess
 import sys
 import threading
+from datetime import date
+from importlib import metadata
+from pathlib import Path
+
+import msgspec
 
 from skillprobe_gateway.exchange import Tokens
+from skillprobe_schema.storage import write_atomically
 
 Rates = dict[str, list[tuple[int, float]]]
 """For each kind of token, dollars a million, by the number of input tokens past which that rate applies."""
@@ -28,9 +34,10 @@ print(json.dumps(rates))
 _one_at_a_time = threading.Lock()
 
 
-def listed_rates(provider: str, model: str) -> Rates | None:
+def listed_rates(provider: str, model: str, cache: Path | None = None) -> Rates | None:
+    """`cache` is a file that keeps today's answers, if its folder exists."""
     with _one_at_a_time:
-        return _look_up(provider, model)
+        return _remembered(provider, model, cache)
 
 
 def cost(rates: Rates, tokens: Tokens) -> float:
@@ -48,11 +55,25 @@ def cost(rates: Rates, tokens: Tokens) -> float:
 
 
 @functools.cache
-def _look_up(provider: str, model: str) -> Rates | None:
+def _remembered(provider: str, model: str, cache: Path | None) -> Rates | None:
+    # A price may have a starting date, so an answer holds for one day.
+    edition, key = f"1 {metadata.version('genai-prices')} {date.today()}", f"{provider} {model}"
+    known: dict[str, Rates] = {}
+    with contextlib.suppress(OSError, ValueError):
+        known = (
+            msgspec.json.decode(cache.read_bytes(), type=dict[str, dict[str, Rates]]).get(edition, {}) if cache else {}
+        )
+    with contextlib.suppress(OSError, ValueError, subprocess.SubprocessError):
+        if key not in known:
+            known[key] = _look_up(provider, model)
+            if cache and cache.parent.is_dir():
+                write_atomically(cache, msgspec.json.encode({edition: known}))
+    return known[key] if "input" in known.get(key, ()) else None
+
+
+def _look_up(provider: str, model: str) -> Rates:
     argv = [sys.executable, "-P", "-c", _LOOKUP, provider, model]
-    try:
-        found = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, start_new_session=True)
-        rates: Rates = json.loads(found.stdout)
-    except (OSError, ValueError, subprocess.TimeoutExpired):
-        return None
-    return rates if "input" in rates else None
+    found = subprocess.check_output(
+        argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=60, start_new_session=True
+    )
+    return msgspec.json.decode(found or b"{}", type=Rates)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import structs
 
@@ -15,7 +16,8 @@ from skillprobe_schema.settings import Price
 class Ledger:
     """Shared by all of a run's trials."""
 
-    def __init__(self, prices: Mapping[str, Price], limit: float | None = None) -> None:
+    def __init__(self, prices: Mapping[str, Price], limit: float | None = None, cache: Path | None = None) -> None:
+        self._cache = cache
         self.prices = dict(prices)
         self.limit = limit
         self._spent = 0.0
@@ -36,7 +38,7 @@ class Ledger:
         """Start to look the price up, so that no reply has to wait for it."""
         if model not in self.prices and (provider, model) not in self._expected:
             self._expected.add((provider, model))
-            threading.Thread(target=listed_rates, args=(provider, model), daemon=True).start()
+            threading.Thread(target=listed_rates, args=(provider, model, self._cache), daemon=True).start()
 
     def knows(self, provider: str, model: str) -> bool:
         return self._cost(provider, model, Tokens(input=1)) is not None
@@ -61,7 +63,7 @@ class Ledger:
                 kind: [(-1, rate)] for kind, rate in structs.asdict(price).items() if rate is not None
             }
         else:
-            rates = listed_rates(provider, model)
+            rates = listed_rates(provider, model, self._cache)
         is_consistent = 0 <= tokens.cache_read + tokens.cache_write <= tokens.input and tokens.output >= 0
         return cost(rates, tokens) if rates and is_consistent else None
 

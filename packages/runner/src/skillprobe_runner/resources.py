@@ -16,7 +16,7 @@ from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Source
 from skillprobe_runner.access import find_credential, known_secrets, no_credential, no_judge_credential, secrets_among
 from skillprobe_runner.graders import Grader, asks_live_judge, named_grader
-from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_runner.project import CASSETTE_FOLDER, STATE_FOLDER, Project
 from skillprobe_runner.registry import Registry
 from skillprobe_runner.temp_disk import TempDisk
 from skillprobe_sandbox import confinement_problem
@@ -38,7 +38,7 @@ class Resources:
         self.notices: list[str] = [] if settings.gateway else [_WITHOUT_GATEWAY]
         self.confined = self._decide_confinement()
         self.secrets = known_secrets(os.environ)
-        self.ledger = Ledger(settings.prices, settings.max_cost)
+        self.ledger = Ledger(settings.prices, settings.max_cost, project.root / STATE_FOLDER / "prices.json")
         self.temp_disk = TempDisk()
         self.programs: dict[str, list[Path]] = {}
         self.refused_judges: dict[str, str] = {}
