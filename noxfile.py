@@ -84,7 +84,7 @@ def load(session: nox.Session) -> None:
 
 @nox.session
 def unit(session: nox.Session) -> None:
-    """The packages' own tests: no agent, and over in seconds."""
+    """The packages' own tests: no agent, and over in under a minute."""
     session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "test"))
     run_bare(session, "pytest", "packages", "plugins", *session.posargs)
 

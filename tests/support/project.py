@@ -18,7 +18,9 @@ SKILL = "---\nname: notes\ndescription: Keeps the user's notes.\n---\nWrite the 
 
 
 def pinned_claude():
-    package = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent
+    """Where the unit tests run without it, a path to nothing: never whatever `claude` is on PATH."""
+    spec = importlib.util.find_spec("claude_agent_sdk")
+    package = Path(spec.origin).parent if spec else Path(sys.prefix, "not-installed")
     return str(package / "_bundled" / ("claude.exe" if sys.platform == "win32" else "claude"))
 
 
