@@ -10,6 +10,8 @@ from msgspec import Struct
 from skillprobe_schema.problems import InputError
 
 FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+"""A whole prompt that invokes a skill or command: its name, and any arguments."""
 _NAME_LINE = re.compile(r"^name:.*$", re.MULTILINE)
 _SIMPLE_PAIR = re.compile(r"^([\w-]+):[ \t]+(?![|>\"'])(.*\S)[ \t]*$", re.MULTILINE)
 

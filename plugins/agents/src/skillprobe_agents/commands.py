@@ -1,18 +1,14 @@
 """A `/name args` prompt, for agents that invoke a skill in some other way."""
 
-import re
-
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.problems import suggest
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
-
-_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
+from skillprobe_schema.skills import SLASH_COMMAND, Skill
 
 
 def invoked_skill(prompt: str, scenario: Scenario) -> tuple[Skill, str] | None:
     """The skill that the prompt calls, and its arguments. Raises `Unmeasured` if it calls one that is not there."""
-    typed = _COMMAND.fullmatch(prompt)
+    typed = SLASH_COMMAND.fullmatch(prompt)
     if not typed:
         return None
     # A folder's name beats another skill's alias.

@@ -17,11 +17,10 @@ from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Check, Trial
 from skillprobe_schema.experiments import Variants
 from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.skills import SLASH_COMMAND
 
 WITHOUT = "without"
 AGAINST = "against"
-
-_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
 
 
 def compared_checks(scenario: Scenario) -> list[int]:
@@ -129,7 +128,7 @@ def _with_compared_checks(arm: Scenario, original: Scenario) -> Scenario:
 
 def _fair_prompt(prompt: str, scenario: Scenario, stated: str | None = None) -> str | None:
     """`/name args` would be an unknown command, and the args alone may not say what is wanted."""
-    command = _COMMAND.fullmatch(prompt.strip())
+    command = SLASH_COMMAND.fullmatch(prompt.strip())
     own = [scenario.skill] if scenario.skill and not scenario.skill.plugin else scenario.skills
     if stated or not command:
         return stated or prompt

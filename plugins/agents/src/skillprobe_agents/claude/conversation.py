@@ -1,6 +1,5 @@
 """Our side of the exchange with a running Claude Code: the messages, answers, and knowing when it is over."""
 
-import re
 import threading
 from typing import Any
 
@@ -10,8 +9,7 @@ from skillprobe_schema.agents import Job, UserQuestion
 from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.evidence import ToolCall, Transcript
 from skillprobe_schema.problems import Fault, Unmeasured, suggest
-
-SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s|$)")
+from skillprobe_schema.skills import SLASH_COMMAND
 
 # An `ask` rule would catch a whole tool. This hook picks out single calls, and leaves the rest to the usual rules.
 _HOOKS = {"PreToolUse": [{"hookCallbackIds": ["before-tool"]}]}
@@ -61,7 +59,7 @@ class Conversation:
         self._reader.transcript.agent_version = greeting.get("claude_code_version")
         commands = {name for item in greeting.get("commands", ()) for name in (item["name"], *item.get("aliases", ()))}
         installed = {name for skill in self._scenario.skills for name in skill.names}
-        typed = [found[1] for found in map(SLASH_COMMAND.match, self._scenario.prompts) if found]
+        typed = [found[1] for found in map(SLASH_COMMAND.fullmatch, self._scenario.prompts) if found]
         unknown = next((name for name in typed if name not in commands | installed), None)
         if unknown and commands and self._scenario.should_trigger is None:
             hint = suggest(f"/{unknown}", (f"/{name}" for name in installed))

@@ -11,7 +11,7 @@ from skillprobe_schema.agents import TaskLog
 from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
+from skillprobe_schema.skills import SLASH_COMMAND, Skill
 from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
 
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
@@ -168,7 +168,7 @@ class StreamReader:
                 self._refuse(meta["id"])
 
     def _read_echo(self, text: str) -> None:
-        typed = re.match(r"/([\w:.-]+)(?:\s|$)", self._prompt)
+        typed = SLASH_COMMAND.fullmatch(self._prompt)
         if not typed:
             return
         if resolved := re.match(r"(?:<command-message>.*\s*)?<command-name>/?([^<]+)</command-name>", text):
