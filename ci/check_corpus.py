@@ -11,8 +11,7 @@ import sys
 from pathlib import Path
 
 from skillprobe_runner.collect import collect
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
+from skillprobe_runner.project import Project, Registry
 
 MIN_SHARE = 0.9
 

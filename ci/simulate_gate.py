@@ -4,11 +4,9 @@ import random
 import statistics
 from pathlib import Path
 
-from skillprobe_runner.aggregate import scenario_results
+from skillprobe_runner.grade import Sampler, scenario_results
 from skillprobe_runner.plan import plan
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.repeats import Sampler
+from skillprobe_runner.project import Project, Registry
 from skillprobe_schema import TrialResult
 from skillprobe_schema.scenario import Scenario
 

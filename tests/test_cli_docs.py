@@ -5,7 +5,7 @@ import re
 import click
 
 from skillprobe_cli.main import cli
-from skillprobe_runner.project import Config
+from skillprobe_runner.project.config import Config
 from skillprobe_schema.settings import Settings, option_details
 from support.project import REPOSITORY
 

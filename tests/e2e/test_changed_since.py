@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.suite import load_suite
+from skillprobe_runner.plan.suite import load_suite
+from skillprobe_runner.project.config import Project
+from skillprobe_runner.project.registry import Registry
 
 GRADER = "---\ntype: regex\npattern: ok\n---\n"
 NOTES, OTHER, CASE = {"plain", "seeded", "rivalled"}, {"other"}, {"case"}

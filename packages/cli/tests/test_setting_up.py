@@ -6,7 +6,7 @@ import re
 import pytest
 
 from skillprobe_cli.bundled import bundled_files
-from skillprobe_runner.registry import Registry
+from skillprobe_runner.project.registry import Registry
 from skillprobe_schema.storage import digest
 
 

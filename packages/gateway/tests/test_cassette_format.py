@@ -9,7 +9,7 @@ from msgspec import structs
 from skillprobe_gateway.cassettes.format import RecordedCall, load, save
 from skillprobe_gateway.exchange import Block
 from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Usage
 from support.fuzzing import damaged
 
@@ -42,7 +42,7 @@ def test_format_version_1_still_loads(path):
     assert (first.thread, first.order, first.waits_for, first.tokens) == ("main", (0, 1), [second.thread], (100, 20))
     assert first.reply == [Block(tool="Agent", id="toolu_1", input={"prompt": "Count {{@workdir}}/a.txt"})]
     assert (second.stop, second.reply) == ("cut_off", [Block(raw={"type": "server_tool_use"})])
-    assert third.heard[0] == Heard(kind="result", id="toolu_1", failed=True, text="1\tone\n 2\ttwo")
+    assert third.heard[0] == InputPart(kind="result", id="toolu_1", failed=True, text="1\tone\n 2\ttwo")
     assert third.reply == [Block(text="Two lines:\none, 二")]
     path.write_bytes(TEXT.replace("\n", "\r\n").encode("utf-8-sig"))
     assert load(path, "as Windows saves it") == cassette
@@ -50,7 +50,7 @@ def test_format_version_1_still_loads(path):
 
 def with_text(text):
     reply = [Block(tool="Write", id="t", input={text: [text]}), Block(text=text)]
-    call = RecordedCall(heard=[Heard(kind="text", text=text)], reply=reply)
+    call = RecordedCall(heard=[InputPart(kind="text", text=text)], reply=reply)
     return structs.replace(load(FIXTURE, "fixture"), scenario=text, calls=[call])
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from skillprobe_gateway.cassettes.ids import IdPairs
 from skillprobe_gateway.cassettes.noise import Noise
-from skillprobe_gateway.cassettes.viewpoint import Viewpoint
+from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_schema.agents import Agent
 
 THEN, NOW = map(datetime.fromisoformat, ("2026-03-10T12:00:00+01:00", "2026-12-25T18:30:00+00:00"))
@@ -130,13 +130,13 @@ def test_an_id_that_both_runs_once_shared_is_data_from_then_on():
 
 
 def test_placeholders_carry_paths_and_passed_secrets_to_another_machine():
-    def viewpoint(home, tmp, secret):
+    def normalizer(home, tmp, secret):
         places = {"home": home, "workdir": f"{home}/work", "tmp": tmp}
-        return Viewpoint(
+        return Normalizer(
             agent=Agent(), places=places, secrets={"KEY": secret}, redact=lambda s: s.replace(secret, "[redacted:KEY]")
         )
 
-    here, there = viewpoint("/a/home", "/tmp", "hunter2"), viewpoint(r"C:\1", r"C:\t", "other")
+    here, there = normalizer("/a/home", "/tmp", "hunter2"), normalizer(r"C:\1", r"C:\t", "other")
     stored = here.portable("-I/a/home/work/x /a/home/work2 /tmp/y /a/home. hunter2")
     assert stored == "-I{{@workdir}}/x {{@home}}/work2 {{@tmp}}/y {{@home}}. [redacted:KEY]"
     assert there.local(stored) == r"-IC:\1/work/x C:\1/work2 C:\t/y C:\1. other"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillprobe_reporters.text import inert
+from skillprobe_reporters.text import strip_control_chars
 
 
 @pytest.mark.parametrize(
@@ -18,11 +18,11 @@ from skillprobe_reporters.text import inert
     ],
 )
 def test_text_is_shown_and_never_obeyed(text, shown):
-    assert inert(text) == shown
+    assert strip_control_chars(text) == shown
 
 
 @given(st.lists(st.sampled_from([*":#[ \n\r\x85\xa0\u2028", "::", "##"]) | st.characters()).map("".join))
 def test_no_text_can_drive_a_terminal_or_a_ci_log(text):
-    shown = inert(text)
+    shown = strip_control_chars(text)
     assert {character for character in shown if unicodedata.category(character) in ("Cc", "Cs")} <= {"\n", "\t"}
     assert not any(line.lstrip().startswith("::") or "##[" in line for line in shown.splitlines())

@@ -1,14 +1,14 @@
 import pytest
 
 from skillprobe_agents.claude.wording import without_own_words
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 
 REMINDER = "<system-reminder>Own words.</system-reminder>"
 AGENT = "agentId: a0123456789abcdef"
 
 
 def kept(kind, text):
-    return [heard.text for heard in without_own_words(Heard(kind=kind, text=text))]
+    return [heard.text for heard in without_own_words(InputPart(kind=kind, text=text))]
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,6 @@ def test_only_the_agents_own_words_are_dropped(kind, text, rest):
 
 def test_a_notice_keeps_its_task_and_outcome():
     parts = "<task-id>b1</task-id><status>failed</status><summary>Own words.</summary>"
-    assert without_own_words(Heard(kind="text", text=f"<task-notification>{parts}</task-notification>")) == [
-        Heard(kind="notice", id="b1", failed=True, text="task-id: b1\nstatus: failed")
+    assert without_own_words(InputPart(kind="text", text=f"<task-notification>{parts}</task-notification>")) == [
+        InputPart(kind="notice", id="b1", failed=True, text="task-id: b1\nstatus: failed")
     ]

@@ -10,7 +10,7 @@ from skillprobe_agents.gemini.adapter import GeminiCli
 from skillprobe_agents.gemini.chats import Chats, read_chats
 from skillprobe_agents.gemini.stream import StreamReader
 from skillprobe_schema import Settings, Trial, Unmeasured
-from skillprobe_schema.agents import Heard, McpServer
+from skillprobe_schema.agents import InputPart, McpServer
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario, ScriptedCall
 from skillprobe_schema.skills import Skill
@@ -93,8 +93,8 @@ def test_a_log_gives_each_message_as_last_written_and_only_its_own_session(tmp_p
     ],
 )
 def test_a_result_loses_its_process_ids_and_shows_a_failed_command(told, kept, failed):
-    heard = Heard(kind="result", text=f"<untrusted_context>\n{told}\n</untrusted_context>")
-    assert wording.without_own_words(heard) == [Heard(kind="result", text=kept, failed=failed)]
+    heard = InputPart(kind="result", text=f"<untrusted_context>\n{told}\n</untrusted_context>")
+    assert wording.without_own_words(heard) == [InputPart(kind="result", text=kept, failed=failed)]
 
 
 def test_a_stub_server_may_have_an_underscore_in_its_name():

@@ -10,7 +10,7 @@ from skillprobe_agents.opencode.tools import common_calls, mcp_names_in
 from skillprobe_agents.opencode.wording import without_own_words
 from skillprobe_gateway.tasks import Tasks
 from skillprobe_runner.checks.actions import ToolNotUsed
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario
 
@@ -103,7 +103,7 @@ def test_the_order_of_a_skills_files_is_set_aside_but_not_their_names():
     def heard(*names):
         files = "".join(f"<file>{name}</file>\n" for name in names)
         return without_own_words(
-            Heard(kind="result", text=f"x\n<skill_files>\n{files}</skill_files>\n</skill_content>")
+            InputPart(kind="result", text=f"x\n<skill_files>\n{files}</skill_files>\n</skill_content>")
         )
 
     assert heard("a", "b") == heard("b", "a") != heard("a", "c")
@@ -123,10 +123,10 @@ def test_a_fixtures_mcp_tool_goes_by_the_name_that_a_check_gives_it():
 
 def test_a_patchs_result_is_the_same_wherever_the_workspace_lies():
     def heard(path):
-        return without_own_words(Heard(kind="result", text=f"Success. Updated the following files:\nA {path}"))
+        return without_own_words(InputPart(kind="result", text=f"Success. Updated the following files:\nA {path}"))
 
     confined = heard("skillprobe/home/workdir/a")
     assert confined == heard("home/me/tmp/skillprobe-x1/home/workdir/a") == heard("home/workdir/a")
     for_google = json.dumps({"name": "apply_patch", "content": confined[0].text})
-    assert without_own_words(Heard(kind="result", text=for_google)) == confined
+    assert without_own_words(InputPart(kind="result", text=for_google)) == confined
     assert confined != heard("skillprobe/home/workdir/b")

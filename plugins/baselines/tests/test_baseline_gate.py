@@ -12,10 +12,10 @@ from msgspec import structs
 from skillprobe_baselines.analyser import Baselines
 from skillprobe_baselines.revision import Revision, find_revision
 from skillprobe_baselines.sqlite_store import SqliteStore
-from skillprobe_runner.aggregate import scenario_results, settle
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.repeats import sequential_test
+from skillprobe_runner.grade.aggregate import scenario_results, settle
+from skillprobe_runner.grade.repeats import sequential_test
+from skillprobe_runner.project.config import Project
+from skillprobe_runner.project.registry import Registry
 from skillprobe_schema import Report, Settings, Trial, TrialResult
 from skillprobe_schema.experiments import FinishedRun
 from skillprobe_schema.findings import Shard

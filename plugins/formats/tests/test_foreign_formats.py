@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillprobe_runner.collect import collect
-from skillprobe_runner.grade import context_for
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
+from skillprobe_runner.collect.collection import collect
+from skillprobe_runner.grade.evaluation import context_for
+from skillprobe_runner.project.config import Project
+from skillprobe_runner.project.registry import Registry
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.evidence import Change, Evidence, Rerun, ToolCall
 from skillprobe_schema.files import Entry, Files

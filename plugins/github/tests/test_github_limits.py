@@ -5,7 +5,7 @@ import json
 import pytest
 
 from skillprobe_github.sink import GitHubSink
-from skillprobe_runner.aggregate import settle
+from skillprobe_runner.grade.aggregate import settle
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.results import ScenarioResult, Totals
 

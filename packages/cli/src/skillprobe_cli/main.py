@@ -38,7 +38,7 @@ class _Commands(click.Group):
             gc.freeze()  # What the imports made lives to the end, so no collection need visit it again.
             command: click.Command = module.command
             return command
-        from skillprobe_runner.registry import Registry
+        from skillprobe_runner.project import Registry
 
         return next((item for _, item in Registry().provided("skillprobe_commands") if item.name == cmd_name), None)
 
@@ -69,11 +69,11 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> int:
-    from skillprobe_reporters.text import inert
+    from skillprobe_reporters.text import strip_control_chars
     from skillprobe_schema.problems import InputError
 
     if isinstance(error, InputError | OSError):
-        print(inert(str(error) if isinstance(error, InputError) else f"error: {error}"), file=sys.stderr)
+        print(strip_control_chars(str(error) if isinstance(error, InputError) else f"error: {error}"), file=sys.stderr)
         return 2
     import traceback
 

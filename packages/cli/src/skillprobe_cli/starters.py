@@ -6,8 +6,7 @@ from pathlib import Path
 from string import Template
 
 from skillprobe_cli.bundled import bundled_files
-from skillprobe_runner.discovery import DEFAULT_FOLDER
-from skillprobe_runner.locations import is_skill
+from skillprobe_runner.collect import DEFAULT_FOLDER, is_skill
 from skillprobe_runner.project import Project
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Skill

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.problems import Fault, Reason
 
 MAIN = "main"
@@ -63,7 +63,7 @@ class ModelRequest(Struct, kw_only=True):
     stream: bool
     thread: str
     """`MAIN`, `SIDE`, or a subagent's id."""
-    heard: list[Heard]
+    heard: list[InputPart]
     """What is new since the model last spoke."""
     system: str = ""
     """The system prompt, where it is no part of `heard`."""

@@ -45,7 +45,7 @@ class Source:
         pass
 
 
-class Lookout(Protocol):
+class CallObserver(Protocol):
     """Sees each request, and each whole reply before the agent does. It ends the trial when it answers True."""
 
     def ends_at_request(self, request: ModelRequest) -> bool: ...
@@ -68,7 +68,7 @@ class Session:
         self.token = f"skillprobe-dummy-{secrets.token_hex(16)}"
         self.api, self.source, self.ledger = api, source, ledger
         self.credential_kind = credential_kind
-        self.lookout: Lookout | None = None
+        self.observer: CallObserver | None = None
         self.awaits_failures = False
         """Whether the agent tells `tasks` which of its tool calls failed."""
         self.tasks = Tasks()
@@ -138,8 +138,8 @@ class Session:
         with self._idle:
             self._in_flight += 1
         try:
-            if self.lookout:
-                self._answer_watched(call, self.lookout)
+            if self.observer:
+                self._answer_watched(call, self.observer)
             else:
                 self.source.answer(call)
         finally:
@@ -147,15 +147,15 @@ class Session:
                 self._in_flight -= 1
                 self._idle.notify_all()
 
-    def _answer_watched(self, call: "Call", lookout: Lookout) -> None:
+    def _answer_watched(self, call: "Call", observer: CallObserver) -> None:
         out, held = call.out, HeldResponse()
         call.out = held
-        if not lookout.ends_at_request(call.request):
+        if not observer.ends_at_request(call.request):
             self.source.answer(call)
             if call.reply is None and held.is_stream:
                 # Even half a reply may hold a tool call that the agent would act on.
                 return self.refuse(out, 502, "the model's reply broke off", retry=True)
-            if call.reply is None or not lookout.ends_at_reply(call.request, call.reply):
+            if call.reply is None or not observer.ends_at_reply(call.request, call.reply):
                 return held.release(out)
         self.close()
         return self.refuse(out, 500, "skillprobe has ended this trial")
@@ -230,7 +230,7 @@ class Call:
         """`was_usable` says that the agent was sent a part that it may have acted on, which cannot be undone."""
         self.failed(fault)
         self.session.broken[self.request.thread] = self.request
-        if was_usable and not self.session.lookout:
+        if was_usable and not self.session.observer:
             self.session.stop(fault)
 
     def reached_endpoint(self, count: int = 1) -> None:

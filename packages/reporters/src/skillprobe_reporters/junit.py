@@ -28,8 +28,10 @@ def render(report: Report) -> str:
 
 def _add(parent: Element, tag: str, body: str | None = None, **attributes: object) -> Element:
     """XML cannot hold most control characters, not even escaped."""
-    element = SubElement(parent, tag, {name: text.inert(str(value)) for name, value in attributes.items()})
-    element.text = body and text.inert(body)
+    element = SubElement(
+        parent, tag, {name: text.strip_control_chars(str(value)) for name, value in attributes.items()}
+    )
+    element.text = body and text.strip_control_chars(body)
     return element
 
 

@@ -91,7 +91,7 @@ def _evidence(name: str, scenario: ScenarioResult) -> str:
     trial = account.telling_trial(scenario)
     if trial is None or not (scenario.status == "fail" or (scenario.status == "error" and trial.checks)):
         return ""
-    body = text.inert(account.trial_text(trial))
+    body = text.strip_control_chars(account.trial_text(trial))
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
     return f"**{name}**\n\n{fence}text\n{body}\n{fence}\n\n"
 

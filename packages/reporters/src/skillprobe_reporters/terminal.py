@@ -16,7 +16,7 @@ class _Plain:
         self._stream = stream
 
     def line(self, style: str, content: str) -> None:
-        print(text.inert(content), file=self._stream, flush=True)
+        print(text.strip_control_chars(content), file=self._stream, flush=True)
 
     def progress(self, content: str | None) -> None:
         pass
@@ -30,7 +30,7 @@ class _Live(_Plain):
         self._status = self._console.status("")
 
     def line(self, style: str, content: str) -> None:
-        self._console.print(text.inert(content), style=style or None, soft_wrap=True)
+        self._console.print(text.strip_control_chars(content), style=style or None, soft_wrap=True)
 
     def progress(self, content: str | None) -> None:
         from rich.text import Text

@@ -24,7 +24,7 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
-def inert(text: str) -> str:
+def strip_control_chars(text: str) -> str:
     """Printable, and not a command to any CI system either."""
     return _LOG_COMMAND.sub(lambda found: f"{found[0]}\\", printable(text))
 

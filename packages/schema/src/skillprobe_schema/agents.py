@@ -148,7 +148,7 @@ class Inquiry(Struct, frozen=True, kw_only=True):
     endpoint: Endpoint
 
 
-class Heard(Struct, frozen=True, omit_defaults=True, kw_only=True):
+class InputPart(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """One thing that the model was told since it last spoke."""
 
     kind: Literal["text", "result", "notice", "context"]
@@ -156,6 +156,10 @@ class Heard(Struct, frozen=True, omit_defaults=True, kw_only=True):
     id: str = ""
     failed: bool = False
     text: str
+
+
+Heard = InputPart
+"""Its name in the first release."""
 
 
 class Offer(Struct, frozen=True):
@@ -274,7 +278,7 @@ class Agent:
         """Variables with which it reaches a cloud provider by itself, if the user has set that up."""
         return {}
 
-    def without_own_words(self, heard: Heard) -> list[Heard]:
+    def without_own_words(self, heard: InputPart) -> list[InputPart]:
         """What is left once its own prompt wording, which may change with any version, is set aside."""
         return [] if heard.kind == "context" else [heard]
 

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from skillprobe_baselines.sqlite_store import SqliteStore
-from skillprobe_reporters.text import inert
+from skillprobe_reporters.text import strip_control_chars
 from skillprobe_runner.project import Project
 from skillprobe_schema.baselines import SkillResult, StoreError, Subject
 from skillprobe_schema.findings import HistoryPoint
@@ -28,7 +28,7 @@ def command(skill: str | None, as_json: bool) -> int:
         history = {"schema_version": VERSION, "history": [result.point for result in results]}
         click.echo(msgspec.json.format(msgspec.json.encode(history)))
     elif results:
-        click.echo(inert("\n\n".join(_trends(results))))
+        click.echo(strip_control_chars("\n\n".join(_trends(results))))
     else:
         click.echo("No results yet. A live run that measures all of a skill's scenarios saves one.")
     return 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from skillprobe_runner.git import GitError, git
+from skillprobe_runner.project import GitError, git
 
 _NO_BRANCH = "HEAD"
 

@@ -8,11 +8,9 @@ from msgspec import structs
 from skillprobe_experiments.copies import installed_folder, is_part_of_skill, relocated, tested_skills
 from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_at
-from skillprobe_runner.checks import actions
-from skillprobe_runner.locations import is_skill
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.withholding import with_tests_withheld
+from skillprobe_runner.checks import SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
+from skillprobe_runner.collect import is_skill, with_tests_withheld
+from skillprobe_runner.project import Project, Registry
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Check, Trial
 from skillprobe_schema.experiments import Variants
@@ -101,13 +99,13 @@ class AtRevision(Variants):
 
 
 def _asks_if_fired(check: Check, scenario: Scenario) -> bool:
-    if isinstance(check, actions.ToolNotUsed):
+    if isinstance(check, ToolNotUsed):
         return check.name == "Skill"
-    if isinstance(check, actions.ToolUsed):
+    if isinstance(check, ToolUsed):
         return _needs_skill(check.name, check.input_matches, scenario)
-    if isinstance(check, actions.ToolOrder):
+    if isinstance(check, ToolOrder):
         return any(_needs_skill(call.name, call.input_matches, scenario) for call in check.calls)
-    return isinstance(check, actions.SkillUsed | actions.SkillNotUsed)
+    return isinstance(check, SkillUsed | SkillNotUsed)
 
 
 def _needs_skill(tool: str, pattern: str | None, scenario: Scenario) -> bool:

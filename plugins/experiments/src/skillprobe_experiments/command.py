@@ -15,13 +15,10 @@ from skillprobe_experiments.copies import tested_skills
 from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
 from skillprobe_experiments.hunts import Hunt, Known, MutantResult, plan_hunts
 from skillprobe_experiments.mutation import pursue
-from skillprobe_reporters.text import inert
-from skillprobe_runner.engine import Engine
-from skillprobe_runner.plan import skip_reason
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.running import run_suite
-from skillprobe_runner.suite import Suite, load_suite
+from skillprobe_reporters.text import strip_control_chars
+from skillprobe_runner.plan import Suite, load_suite, skip_reason
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.run import Engine, run_suite
 from skillprobe_schema import Report, Settings
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.rates import exact
@@ -106,7 +103,7 @@ def _not_run(suite: Suite, hunts: list[Hunt]) -> list[str]:
 
 
 def _tell(result: MutantResult) -> None:
-    click.echo(inert(f"{result.status:9}{result.description}"), err=True)
+    click.echo(strip_control_chars(f"{result.status:9}{result.description}"), err=True)
 
 
 def _announce(plan: str, *, asks: bool) -> None:

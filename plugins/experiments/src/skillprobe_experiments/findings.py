@@ -47,7 +47,7 @@ def verify_outputs(settings: Settings) -> None:
 def publish(report: MutationReport, settings: Settings) -> None:
     found = _sections(report)
     for _, line in (line for section in found for line in section_lines(section)):
-        print(text.inert(line), file=sys.stderr if settings.json else sys.stdout)
+        print(text.strip_control_chars(line), file=sys.stderr if settings.json else sys.stdout)
     if settings.json:
         dump(report, sys.stdout)
     if settings.html:

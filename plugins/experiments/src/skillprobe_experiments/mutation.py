@@ -9,8 +9,8 @@ from msgspec import structs
 
 from skillprobe_experiments.copies import installed_folder, relocated
 from skillprobe_experiments.hunts import Hunt, Known, MutantResult, failures_needed
-from skillprobe_runner.engine import Engine
-from skillprobe_runner.recordings import cassette_path
+from skillprobe_runner.replay import cassette_path
+from skillprobe_runner.run import Engine
 from skillprobe_sandbox.copying import copy_tree
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Trial, TrialResult

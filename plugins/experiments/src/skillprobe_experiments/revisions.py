@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skillprobe_runner.git import GitError, git
+from skillprobe_runner.project import GitError, git
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import digest
 

@@ -7,9 +7,7 @@ from msgspec import Meta, field, structs
 from skillprobe_formats.expect import Expect, WorkPath, checks_of
 from skillprobe_formats.reading import Entry, Reader, items_of, keys_of
 from skillprobe_formats.subjects import folders_above, skill_called
-from skillprobe_runner.locations import is_skill, nearest_skill
-from skillprobe_runner.scenario_file import FixtureEntry, Prompt, folder_name
-from skillprobe_runner.scenario_loader import find_fixture
+from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, folder_name, is_skill, nearest_skill
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext, Loader

@@ -7,9 +7,8 @@ from pathlib import Path
 from skillprobe_formats.graders import RegexGrader
 from skillprobe_formats.reading import Entry, Reader, case_list, inside, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
-from skillprobe_runner.checks.actions import SkillNotUsed, SkillUsed
-from skillprobe_runner.checks.response import OutputContains, OutputNotContains
-from skillprobe_runner.scenario_file import Prompt, fixture_path
+from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed
+from skillprobe_runner.collect import Prompt, fixture_path
 from skillprobe_schema import Check
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Document, Node

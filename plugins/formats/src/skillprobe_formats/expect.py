@@ -7,8 +7,8 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from skillprobe_formats.reading import Entry, Reader
-from skillprobe_runner.checks.files import json_flaw
-from skillprobe_runner.scenario_file import Prompt, fixture_path
+from skillprobe_runner.checks import json_flaw
+from skillprobe_runner.collect import Prompt, fixture_path
 from skillprobe_schema import Check, Context, Unmeasured, Verdict
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Node

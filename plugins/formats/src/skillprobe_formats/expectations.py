@@ -6,8 +6,7 @@ from msgspec import Meta
 
 from skillprobe_formats.reading import Entry, Reader, keys_of
 from skillprobe_formats.subjects import skill_of_file
-from skillprobe_runner.discovery import YAML
-from skillprobe_runner.scenario_file import Prompt
+from skillprobe_runner.collect import YAML, Prompt
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Document
 from skillprobe_schema.extensions import LoadContext, Loader

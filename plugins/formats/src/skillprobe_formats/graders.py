@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillprobe_formats.expect import file_text, is_found, shown
-from skillprobe_runner.checks.actions import CallPattern
+from skillprobe_runner.checks import CallPattern
 from skillprobe_schema import Check, Context, Verdict, paths
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.patterns import compile_js, run_bounded

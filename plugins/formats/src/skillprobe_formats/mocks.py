@@ -11,9 +11,8 @@ import msgspec
 
 from skillprobe_formats.grader_entries import UnsupportedError
 from skillprobe_formats.reading import Entry, Reader, inside
-from skillprobe_runner.locations import PLUGIN_MANIFEST
-from skillprobe_runner.stubs.entries import check_schema
-from skillprobe_runner.stubs.tools import JSON_TYPES
+from skillprobe_runner.collect import PLUGIN_MANIFEST, check_schema
+from skillprobe_runner.stubs import JSON_TYPES
 from skillprobe_schema.documents import read_text
 from skillprobe_schema.patterns import compile_js
 from skillprobe_schema.skills import Plugin

@@ -12,10 +12,16 @@ from msgspec import Meta, structs
 from skillprobe_formats.grader_entries import UnsupportedError, grades_mock_calls, read_grader
 from skillprobe_formats.mocks import Mocks
 from skillprobe_formats.reading import Entry, Reader, inside, items_of, keys_of
-from skillprobe_runner.discovery import CASE_FILE, PROMPT_FILE
-from skillprobe_runner.locations import PLUGIN_MANIFEST, is_skill, nearest_skill, read_plugin
-from skillprobe_runner.markdown import read_markdown
-from skillprobe_runner.scenario_file import Argument
+from skillprobe_runner.collect import (
+    CASE_FILE,
+    PLUGIN_MANIFEST,
+    PROMPT_FILE,
+    Argument,
+    is_skill,
+    nearest_skill,
+    read_markdown,
+    read_plugin,
+)
 from skillprobe_schema import Check
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Document, Node, read_text

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct, structs
 
-from skillprobe_runner.locations import Locator
+from skillprobe_runner.collect import Locator
 from skillprobe_schema import Check
 from skillprobe_schema.decoding import Decoder
 from skillprobe_schema.documents import Document, Node

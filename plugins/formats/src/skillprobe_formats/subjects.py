@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillprobe_formats.reading import Reader
-from skillprobe_runner.locations import is_skill, nearest_skill
+from skillprobe_runner.collect import is_skill, nearest_skill
 from skillprobe_schema.documents import Node
 from skillprobe_schema.skills import Skill
 

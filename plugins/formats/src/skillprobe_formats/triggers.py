@@ -2,9 +2,8 @@
 
 from skillprobe_formats.reading import Entry, Reader, case_list, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
-from skillprobe_runner.checks.actions import SkillNotUsed, SkillUsed
-from skillprobe_runner.scenario_file import FixtureEntry, Prompt, SkillEntry
-from skillprobe_runner.scenario_loader import find_fixture, find_rivals
+from skillprobe_runner.checks import SkillNotUsed, SkillUsed
+from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals
 from skillprobe_schema.checks import Text
 from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext, Loader

@@ -14,11 +14,10 @@ from skillprobe_github import workflow
 from skillprobe_github.inputs import Inputs
 from skillprobe_reporters.files import writable
 from skillprobe_reporters.json_report import dump
-from skillprobe_runner.access import find_credential
-from skillprobe_runner.project import CASSETTE_FOLDER, Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.running import run_suite
-from skillprobe_runner.suite import Suite, load_suite
+from skillprobe_runner.plan import Suite, load_suite
+from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
+from skillprobe_runner.run import run_suite
+from skillprobe_runner.trial import find_credential
 from skillprobe_schema import Report
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import ExitCode

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from skillprobe_runner.git import GitError, git
+from skillprobe_runner.project import GitError, git
 
 
 def base_of_event() -> str | None:

@@ -7,8 +7,7 @@ from pathlib import Path
 from skillprobe_gateway.apis import APIS
 from skillprobe_github.events import base_of_event
 from skillprobe_github.workflow import annotate
-from skillprobe_runner.discovery import YAML
-from skillprobe_runner.locations import is_skill
+from skillprobe_runner.collect import YAML, is_skill
 from skillprobe_schema.problems import InputError, suggest
 
 _PREFIX = "SKILLPROBE_INPUT_"

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from skillprobe_reporters.text import inert
+from skillprobe_reporters.text import strip_control_chars
 
 SUMMARY_LIMIT = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""
@@ -30,9 +30,13 @@ def annotate(
     inside = file and file.resolve().is_relative_to(workspace) and file.resolve().relative_to(workspace).as_posix()
     properties = {"file": inside, "line": inside and line, "title": title}
     listed = ",".join(
-        f"{key}={inert(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
+        f"{key}={strip_control_chars(str(value)).translate(_IN_PROPERTY)}" for key, value in properties.items() if value
     )
-    print(f"::{level} {listed}::{inert(message[:_MESSAGE_LIMIT]).translate(_IN_MESSAGE)}", file=sys.stderr, flush=True)
+    print(
+        f"::{level} {listed}::{strip_control_chars(message[:_MESSAGE_LIMIT]).translate(_IN_MESSAGE)}",
+        file=sys.stderr,
+        flush=True,
+    )
 
 
 def set_outputs(outputs: Mapping[str, str]) -> None:

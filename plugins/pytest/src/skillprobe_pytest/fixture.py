@@ -9,10 +9,9 @@ import pytest
 from msgspec import structs
 
 from skillprobe_pytest.harness import Harness, describe
+from skillprobe_runner.collect import ScenarioLoader, with_tests_withheld
 from skillprobe_runner.grade import context_for
 from skillprobe_runner.plan import plan
-from skillprobe_runner.scenario_loader import ScenarioLoader
-from skillprobe_runner.withholding import with_tests_withheld
 from skillprobe_schema import Check, Context, Verdict
 from skillprobe_schema.documents import parse_json_document
 from skillprobe_schema.extensions import LoadContext

@@ -13,15 +13,12 @@ import pytest
 
 from skillprobe_cli.options import given_settings, setting_options
 from skillprobe_reporters.summary import explain
-from skillprobe_reporters.text import inert
-from skillprobe_runner.aggregate import scenario_results, settle
-from skillprobe_runner.collect import collect
-from skillprobe_runner.engine import Engine
-from skillprobe_runner.loading import Collection
+from skillprobe_reporters.text import strip_control_chars
+from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.grade import Sampler, scenario_results, settle
 from skillprobe_runner.plan import plan
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.repeats import Sampler
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.run import Engine
 from skillprobe_schema import Report, Trial
 from skillprobe_schema.problems import InputError, Problem
 from skillprobe_schema.results import ScenarioResult, Totals
@@ -105,7 +102,7 @@ class Harness:
 
 def describe(results: Sequence[ScenarioResult]) -> str:
     lines = [line for _, line in explain([result for result in results if result.status != "pass"])]
-    return inert("\n".join(lines).strip() or f"not decided: {results[0].reason}")
+    return strip_control_chars("\n".join(lines).strip() or f"not decided: {results[0].reason}")
 
 
 def _parse_flags(typed: str) -> dict[str, Any]:

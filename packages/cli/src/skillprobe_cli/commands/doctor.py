@@ -4,10 +4,9 @@ from typing import Any
 import click
 
 from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_reporters.text import inert
-from skillprobe_runner.diagnosis import diagnose
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
+from skillprobe_reporters.text import strip_control_chars
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.run import diagnose
 from skillprobe_schema.results import ExitCode
 
 
@@ -20,6 +19,6 @@ def command(paths: tuple[str, ...], **values: Any) -> int:
     """
     is_healthy = True
     for finding in diagnose(paths, given_settings(values), Project.find(Path.cwd()), Registry()):
-        click.echo(inert(f"{finding.level:8}{finding.subject}: {finding.message}"))
+        click.echo(strip_control_chars(f"{finding.level:8}{finding.subject}: {finding.message}"))
         is_healthy &= finding.level != "problem"
     return ExitCode.OK if is_healthy else ExitCode.FAILED

@@ -6,8 +6,8 @@ import click
 
 from skillprobe_cli.bundled import bundled_files
 from skillprobe_cli.starters import find_skill, starter_scenarios
-from skillprobe_reporters.text import inert
-from skillprobe_runner.discovery import DEFAULT_FOLDER
+from skillprobe_reporters.text import strip_control_chars
+from skillprobe_runner.collect import DEFAULT_FOLDER
 from skillprobe_runner.project import CONFIG_NAME, Project
 from skillprobe_schema.problems import InputError
 
@@ -28,9 +28,11 @@ def command(skill_path: str | None) -> None:
             raise InputError(f"{folder} is in the way: it must be a folder. Nothing was written.")
     for path, text in wanted.items():
         shown = os.path.relpath(path)
-        click.echo(inert(f"made  {shown}" if _create(path, text) else f"kept  {shown} (it was already there)"))
+        click.echo(
+            strip_control_chars(f"made  {shown}" if _create(path, text) else f"kept  {shown} (it was already there)")
+        )
     if flaw:
-        click.echo(inert(f"warning: the agent may not load this SKILL.md, as {flaw}"), err=True)
+        click.echo(strip_control_chars(f"warning: the agent may not load this SKILL.md, as {flaw}"), err=True)
     # A config that names its own scenarios may not cover these.
     where = f" {shlex.quote(os.path.relpath(project.root / DEFAULT_FOLDER))}" if project.scenario_paths else ""
     click.echo(f"\nNext{', make the prompts and checks fit your skill. Then' if skill else ''}:")

@@ -5,7 +5,7 @@ import click
 import msgspec
 
 from skillprobe_cli.bundled import bundled_files
-from skillprobe_reporters.text import inert
+from skillprobe_reporters.text import strip_control_chars
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import digest, write_atomically
 
@@ -40,7 +40,7 @@ def command(project: bool, force: bool) -> None:
         if present.get(name) != digests[name]:
             write_atomically(folder / name, text.encode())
     write_atomically(folder / _RECEIPT, msgspec.json.encode(_Receipt(files=digests)))
-    click.echo(inert(f"{'Already up to date' if present == digests else 'Installed'}: {folder}"))
+    click.echo(strip_control_chars(f"{'Already up to date' if present == digests else 'Installed'}: {folder}"))
     click.echo(f"In Claude Code, type: /{_NAME} <skill folder>")
 
 

@@ -5,7 +5,7 @@ import click
 
 from skillprobe_cli.relay import relay
 from skillprobe_cli.token_screen import TokenScreen
-from skillprobe_runner.registry import Registry
+from skillprobe_runner.project import Registry
 from skillprobe_sandbox.credentials import store_token
 from skillprobe_schema.results import ExitCode
 

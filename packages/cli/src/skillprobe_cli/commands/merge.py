@@ -5,11 +5,9 @@ from typing import Any
 import click
 
 from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_runner.analysis import Analysers
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.shards import merge
-from skillprobe_runner.sinks import Sinks
+from skillprobe_runner.plan import merge
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.run import Analysers, Sinks
 from skillprobe_runner.store import read_report
 from skillprobe_schema import Report
 from skillprobe_schema.experiments import FinishedRun

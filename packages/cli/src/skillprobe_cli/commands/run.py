@@ -6,12 +6,10 @@ import click
 
 from skillprobe_cli.options import given_settings, setting_options
 from skillprobe_reporters.json_report import dump
-from skillprobe_reporters.text import count, inert
-from skillprobe_runner.plan import skip_reason
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.running import run_suite, still_to_run
-from skillprobe_runner.suite import Suite, load_suite
+from skillprobe_reporters.text import count, strip_control_chars
+from skillprobe_runner.plan import Suite, load_suite, skip_reason
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.run import run_suite, still_to_run
 
 
 @click.command("run", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])
@@ -41,12 +39,12 @@ def _list_trials(suite: Suite) -> None:
         for trial in still_to_run(suite)
     ]
     for notice in suite.selection.notices:
-        click.echo(inert(f"warning: {notice}"), err=True)
+        click.echo(strip_control_chars(f"warning: {notice}"), err=True)
     if suite.settings.json:
         dump({"mode": suite.settings.mode, "trials": rows}, sys.stdout)
         return
     for row in rows:
         column = ", ".join(str(row[key]) for key in ("source", "agent", "model") if row[key])
         repeat, skip = f" #{row['repeat']}" if row["repeat"] != 1 else "", row["skip"]
-        click.echo(inert(f"{row['name']}{repeat}  ({column}){f'  skipped: {skip}' if skip else ''}"))
+        click.echo(strip_control_chars(f"{row['name']}{repeat}  ({column}){f'  skipped: {skip}' if skip else ''}"))
     click.echo(f"{count(sum(not row['skip'] for row in rows), 'trial')} would run, in {suite.settings.mode} mode.")

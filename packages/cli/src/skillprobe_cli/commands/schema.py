@@ -3,9 +3,8 @@ import sys
 import click
 
 from skillprobe_reporters.json_report import dump
-from skillprobe_runner.project import Config
-from skillprobe_runner.registry import Registry
-from skillprobe_runner.scenario_file import ScenarioFile
+from skillprobe_runner.collect import ScenarioFile
+from skillprobe_runner.project import Config, Registry
 from skillprobe_schema import Report
 from skillprobe_schema.json_schema import json_schema
 

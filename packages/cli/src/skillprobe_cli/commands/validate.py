@@ -4,11 +4,9 @@ from pathlib import Path
 import click
 
 from skillprobe_reporters.json_report import dump
-from skillprobe_reporters.text import count, inert
-from skillprobe_runner.collect import collect
-from skillprobe_runner.loading import Collection
-from skillprobe_runner.project import Project
-from skillprobe_runner.registry import Registry
+from skillprobe_reporters.text import count, strip_control_chars
+from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.project import Project, Registry
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import ExitCode
 
@@ -38,7 +36,7 @@ def command(paths: tuple[str, ...], as_json: bool, skill: str | None) -> int:
         dump({"scenarios": scenarios, "problems": collection.problems}, sys.stdout)
     else:
         for problem in collection.problems:
-            click.echo(inert(str(problem)))
+            click.echo(strip_control_chars(str(problem)))
         errors, warnings = len(collection.errors), len(collection.problems) - len(collection.errors)
         valid = count(len(collection.scenarios), "scenario")
         click.echo(f"{valid} loaded, {count(errors, 'error')}, {count(warnings, 'warning')}")

@@ -19,7 +19,7 @@ from skillprobe_gateway.exchange import (
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import digest, parse_json
 
 _STOPS: dict[str, Stop] = {
@@ -108,20 +108,20 @@ class Anthropic(Api):
         return isinstance(details, dict) and details.get("error_code") == "enforced_spend_limit_reached"
 
 
-def _heard(message: dict[str, Any]) -> Iterator[Heard]:
+def _heard(message: dict[str, Any]) -> Iterator[InputPart]:
     for block in _as_blocks(message["content"]):
         if block["type"] == "tool_result":
             text = "\n".join(map(_text, _as_blocks(block.get("content") or "")))
-            yield Heard(kind="result", id=str(block["tool_use_id"]), failed=bool(block.get("is_error")), text=text)
+            yield InputPart(kind="result", id=str(block["tool_use_id"]), failed=bool(block.get("is_error")), text=text)
         else:
-            yield Heard(kind="context" if message["role"] == "system" else "text", text=_text(block))
+            yield InputPart(kind="context" if message["role"] == "system" else "text", text=_text(block))
 
 
-def _mcp_tools(body: dict[str, Any]) -> list[Heard]:
+def _mcp_tools(body: dict[str, Any]) -> list[InputPart]:
     """The definitions that come from the user's servers, each as its name and a digest."""
     tools = (tool for tool in body.get("tools") or [] if str(tool.get("name")).startswith("mcp__"))
     lines = [f"{tool['name']} {digest([tool.get('description'), tool.get('input_schema')])}" for tool in tools]
-    return [Heard(kind="context", text="\n".join(lines))] if lines else []
+    return [InputPart(kind="context", text="\n".join(lines))] if lines else []
 
 
 def _as_blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ from skillprobe_gateway.exchange import (
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
@@ -73,7 +73,7 @@ class Gemini(Api):
             thread=thread,
             tools=names,
             heard=[
-                *(Heard(kind="context", text=_text(part)) for part in system),
+                *(InputPart(kind="context", text=_text(part)) for part in system),
                 *_heard(_parts(contents[spoke_at + 1 :]), calls, answered, thread),
             ],
             earlier_tool_calls=len(calls),
@@ -142,21 +142,21 @@ def _call_id(position: int, thread: str) -> str:
     return f"call_{position + 1}" if thread in (MAIN, SIDE) else f"{thread}_call_{position + 1}"
 
 
-def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int, thread: str) -> Iterator[Heard]:
+def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int, thread: str) -> Iterator[InputPart]:
     positions = {call["id"]: position for position, call in enumerate(calls) if call.get("id")}
     in_order = itertools.count(answered)
     for part in parts:
         if result := part.get("functionResponse"):
             response = result.get("response") or {}
             text = response.get("error") or response.get("output", response)
-            yield Heard(
+            yield InputPart(
                 kind="result",
                 id=_call_id(positions.get(result.get("id"), next(in_order)), thread),
                 failed=bool(response.get("error")),
                 text=text if isinstance(text, str) else compact_json(text),
             )
         else:
-            yield Heard(kind="text", text=_text(part))
+            yield InputPart(kind="text", text=_text(part))
 
 
 def _text(part: dict[str, Any]) -> str:

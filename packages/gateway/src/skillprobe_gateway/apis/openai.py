@@ -22,7 +22,7 @@ from skillprobe_gateway.exchange import (
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
 
 _STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
@@ -121,9 +121,9 @@ def texts_in(content: str | list[dict[str, Any]] | None) -> list[str]:
     return [str(part["text"]) if "text" in part else stand_in(part["type"], part) for part in content or []]
 
 
-def heard_in_message(message: dict[str, Any]) -> Iterator[Heard]:
+def heard_in_message(message: dict[str, Any]) -> Iterator[InputPart]:
     for text in texts_in(message.get("content")):
-        yield Heard(kind="text" if message["role"] == "user" else "context", text=text)
+        yield InputPart(kind="text" if message["role"] == "user" else "context", text=text)
 
 
 def tool_input(arguments: Any) -> Any:
@@ -157,9 +157,9 @@ def native_usage(tokens: Tokens, into: str, out: str) -> dict[str, Any]:
     }
 
 
-def _heard(message: dict[str, Any]) -> Iterator[Heard]:
+def _heard(message: dict[str, Any]) -> Iterator[InputPart]:
     if message["role"] == "tool":
-        yield Heard(kind="result", id=str(message["tool_call_id"]), text="\n".join(texts_in(message["content"])))
+        yield InputPart(kind="result", id=str(message["tool_call_id"]), text="\n".join(texts_in(message["content"])))
     else:
         yield from heard_in_message(message)
 

@@ -17,7 +17,7 @@ from skillprobe_gateway.apis.openai import (
 )
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, HttpRequest, ModelRequest, Question, Reply, Stop
 from skillprobe_gateway.sse import encode_event
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
 
 _INCOMPLETE = {"cut_off": "max_output_tokens", "refused": "content_filter"}
@@ -93,14 +93,14 @@ def _is_the_models(item: dict[str, Any]) -> bool:
     return item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
 
 
-def _heard(item: dict[str, Any]) -> Iterator[Heard]:
+def _heard(item: dict[str, Any]) -> Iterator[InputPart]:
     kind = item.get("type", "message")
     if kind == "message":
         yield from heard_in_message(item)
     elif kind.removesuffix("_output") in _TOOL_CALLS:
-        yield Heard(kind="result", id=str(item["call_id"]), text="\n".join(texts_in(item["output"])))
+        yield InputPart(kind="result", id=str(item["call_id"]), text="\n".join(texts_in(item["output"])))
     else:
-        yield Heard(kind="context", text=stand_in(kind, item))
+        yield InputPart(kind="context", text=stand_in(kind, item))
 
 
 def _new_id(prefix: str) -> str:

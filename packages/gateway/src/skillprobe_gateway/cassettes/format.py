@@ -13,7 +13,7 @@ import yaml
 from msgspec import Struct
 
 from skillprobe_gateway.exchange import MAIN, Block, Stop
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.documents import parse_yaml_document
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import InputError, Unmeasured
@@ -34,7 +34,7 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
     """Where its request and its reply fall among all requests and replies. Given only if threads overlap."""
     waits_for: list[str] = []
     """Background tasks that must end before this reply does."""
-    heard: list[Heard]
+    heard: list[InputPart]
     reply: list[Block]
     stop: Stop = "end"
     tokens: tuple[int, int] = (0, 0)

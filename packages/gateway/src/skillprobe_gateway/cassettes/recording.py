@@ -7,10 +7,10 @@ import msgspec
 from msgspec import structs
 
 from skillprobe_gateway.cassettes.format import RecordedCall
-from skillprobe_gateway.cassettes.viewpoint import Viewpoint
+from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.exchange import Block
 from skillprobe_gateway.session import Exchange
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import compact_json, digest, map_text
 from skillprobe_schema.symptoms import INSTRUCTIONS, MCP_INSTRUCTIONS
 
@@ -21,17 +21,17 @@ ABRIDGED = "[the skill's own text, digest "
 DIGESTED = "[a long text, digest "
 
 
-def recorded_calls(exchanges: Sequence[Exchange], viewpoint: Viewpoint) -> list[RecordedCall]:
+def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> list[RecordedCall]:
     timed = sorted((structs.replace(exchange) for exchange in exchanges), key=lambda exchange: exchange.asked)
     calls = [
         RecordedCall(
             thread=exchange.request.thread,
             heard=[
-                _compact(heard, viewpoint.skill_md_lines)
-                for heard in in_reading_order(viewpoint.heard(exchange.request.heard))
+                _compact(heard, normalizer.skill_md_lines)
+                for heard in in_reading_order(normalizer.heard(exchange.request.heard))
             ],
             reply=msgspec.convert(
-                map_text(msgspec.to_builtins(exchange.reply.blocks), viewpoint.portable), list[Block]
+                map_text(msgspec.to_builtins(exchange.reply.blocks), normalizer.portable), list[Block]
             ),
             stop=exchange.reply.stop,
             tokens=(exchange.reply.tokens.input, exchange.reply.tokens.output),
@@ -52,7 +52,7 @@ def is_whole(calls: Sequence[RecordedCall]) -> bool:
     return all(heard.id in asked for call in calls for heard in call.heard if heard.kind == "result")
 
 
-def in_reading_order(heard: Sequence[Heard]) -> list[Heard]:
+def in_reading_order(heard: Sequence[InputPart]) -> list[InputPart]:
     """Results first, by id, since parallel calls finish in any order."""
     results = sorted((item for item in heard if item.kind == "result"), key=lambda item: item.id)
     return [*results, *(item for item in heard if item.kind != "result")]
@@ -67,7 +67,7 @@ def abridge(text: str, skill_lines: frozenset[str]) -> str:
     return "\n".join(parts)
 
 
-def shortened(heard: Heard, skill_lines: Callable[[], frozenset[str]]) -> str:
+def shortened(heard: InputPart, skill_lines: Callable[[], frozenset[str]]) -> str:
     """Long instructions keep only their first line, which says where they come from."""
     if heard.id not in (INSTRUCTIONS, MCP_INSTRUCTIONS):
         return abridge(heard.text, skill_lines())
@@ -75,7 +75,7 @@ def shortened(heard: Heard, skill_lines: Callable[[], frozenset[str]]) -> str:
     return f"{source}\n{DIGESTED}{digest(rest)}]"
 
 
-def _compact(heard: Heard, skill_lines: Callable[[], frozenset[str]]) -> Heard:
+def _compact(heard: InputPart, skill_lines: Callable[[], frozenset[str]]) -> InputPart:
     if heard.kind != "text" or len(heard.text) <= LONG_TEXT:
         return heard
     return structs.replace(heard, text=shortened(heard, skill_lines))

@@ -11,14 +11,14 @@ from skillprobe_gateway.cassettes.alignment import is_unordered, same_cut, sorte
 from skillprobe_gateway.cassettes.format import Cassette, RecordedCall
 from skillprobe_gateway.cassettes.ids import IdPairs
 from skillprobe_gateway.cassettes.noise import Noise
+from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.cassettes.own_words import changed_own_words
 from skillprobe_gateway.cassettes.recording import ABRIDGED, DIGESTED, in_reading_order, shortened
-from skillprobe_gateway.cassettes.viewpoint import Viewpoint
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, Reply, StopTrial, Tokens
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.tasks import Tasks
 from skillprobe_schema import symptoms
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.storage import compact_json, map_text
 
@@ -52,14 +52,14 @@ class Replay(Source):
         self._token_counts = deque(cassette.token_counts)
         self._tool_calls = {block.id: block for call in cassette.calls for block in call.reply if block.tool}
 
-    def start(self, viewpoint: Viewpoint) -> None:
-        self._viewpoint = viewpoint
-        self._ids = IdPairs(viewpoint.agent.id_patterns)
+    def start(self, normalizer: Normalizer) -> None:
+        self._normalizer = normalizer
+        self._ids = IdPairs(normalizer.agent.id_patterns)
         runs = [datetime.fromisoformat(self.cassette.recorded_at), datetime.now().astimezone()]
-        self._noise = Noise(runs, viewpoint.ignore)
-        is_edited = viewpoint.skill_digest() != self.cassette.skill_files
-        self._edited_lines = viewpoint.skill_lines() if is_edited else frozenset()
-        if changed := changed_own_words(self.cassette.own_words, viewpoint.secrets):
+        self._noise = Noise(runs, normalizer.ignore)
+        is_edited = normalizer.skill_digest() != self.cassette.skill_files
+        self._edited_lines = normalizer.skill_lines() if is_edited else frozenset()
+        if changed := changed_own_words(self.cassette.own_words, normalizer.secrets):
             self.stale += changed
             # Playing on would run commands that the model never gave.
             self._stop_when_stale = True
@@ -74,7 +74,7 @@ class Replay(Source):
         return call.send_token_count(self._token_counts.popleft())
 
     def answer(self, call: Call) -> None:
-        heard = in_reading_order(self._viewpoint.heard(call.request.heard))
+        heard = in_reading_order(self._normalizer.heard(call.request.heard))
         with call.session.tasks.changed:
             try:
                 index = self._next_call(call, heard)
@@ -106,7 +106,7 @@ class Replay(Source):
         self._awaited.discard(moment)
         call.session.tasks.changed.notify_all()
 
-    def _next_call(self, call: Call, heard: list[Heard]) -> int:
+    def _next_call(self, call: Call, heard: list[InputPart]) -> int:
         thread = call.request.thread
         if thread not in self._bound:
             self._bind(call, heard)
@@ -125,7 +125,7 @@ class Replay(Source):
         waiting.remove(index)
         return index
 
-    def _bind(self, call: Call, heard: list[Heard]) -> None:
+    def _bind(self, call: Call, heard: list[InputPart]) -> None:
         """Work out which recorded subagent this one is."""
         thread = call.request.thread
         starter = call.session.tasks.starter(thread) if len(self.cassette.started_by) > 1 else None
@@ -136,11 +136,11 @@ class Replay(Source):
             self._bound[thread] = free[0]
             self._ids.pair(free[0], thread)
 
-    def _is_alike(self, index: int, heard: list[Heard]) -> bool:
+    def _is_alike(self, index: int, heard: list[InputPart]) -> bool:
         recorded = self.cassette.calls[index].heard
         return len(recorded) == len(heard) and not any(map(self._difference, recorded, heard))
 
-    def _compare(self, recorded: list[Heard], heard: list[Heard]) -> None:
+    def _compare(self, recorded: list[InputPart], heard: list[InputPart]) -> None:
         unmatched = list(heard)
         for then in recorded:
             wanted = (then.kind, self._ids.translate(then.id))
@@ -160,22 +160,22 @@ class Replay(Source):
                 self.stale.append(f"{self._name(then)} was a failure when recorded, and no longer is")
         self.stale += [f"the model is now also given this:\n{item.text[:500]}" for item in unmatched]
 
-    def _difference(self, then: Heard, now: Heard) -> str | None:
+    def _difference(self, then: InputPart, now: InputPart) -> str | None:
         recorded, today = self._aligned(then, now)
         return self._noise.difference(recorded, today, self._ids.translate, lambda: self._edited_lines)
 
-    def _aligned(self, then: Heard, now: Heard) -> tuple[str, str]:
+    def _aligned(self, then: InputPart, now: InputPart) -> tuple[str, str]:
         is_short = then.kind == "text" and (ABRIDGED in then.text or DIGESTED in then.text)
-        today = shortened(now, self._viewpoint.skill_md_lines) if is_short else now.text
+        today = shortened(now, self._normalizer.skill_md_lines) if is_short else now.text
         # The recording may spell out a path that only on this machine has a placeholder.
-        recorded, today = same_cut(self._viewpoint.portable(then.text), today)
+        recorded, today = same_cut(self._normalizer.portable(then.text), today)
         if then.kind == "result" and is_unordered(self._tool_calls.get(then.id)):
             recorded, today = (
                 sorted_lines(self._noise.without_ignored(text), self._ids.masked) for text in (recorded, today)
             )
         return recorded, today
 
-    def _name(self, heard: Heard) -> str:
+    def _name(self, heard: InputPart) -> str:
         if heard.kind == "text" and heard.id in _PASSED_ON:
             return _PASSED_ON[heard.id]
         if heard.kind == "result" and (block := self._tool_calls.get(heard.id)):
@@ -193,6 +193,6 @@ class Replay(Source):
 
     def _reply(self, recorded: RecordedCall) -> Reply:
         blocks = map_text(
-            msgspec.to_builtins(recorded.reply), lambda text: self._viewpoint.local(self._ids.translate(text))
+            msgspec.to_builtins(recorded.reply), lambda text: self._normalizer.local(self._ids.translate(text))
         )
         return Reply(msgspec.convert(blocks, list[Block]), recorded.stop, Tokens(*recorded.tokens))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from skillprobe_runner.call_counts import call_bounds
+from skillprobe_runner.checks.call_counts import call_bounds
 from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict, search
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.settings import Count, Positive

@@ -1,4 +1,4 @@
-"""What runs inside the sandbox for a stub: it passes the call to the switchboard, and passes the answer back.
+"""What runs inside the sandbox for a stub: it passes the call to the stub server, and passes the answer back.
 
 It is copied there and run by a bare Python, so it imports only the standard library.
 """

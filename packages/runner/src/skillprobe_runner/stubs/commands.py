@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from skillprobe_runner.stubs.matching import args_fit, fits
+from skillprobe_runner.checks import args_fit, fits
 from skillprobe_schema.stubs import CommandAnswer, StubCall
 
 UNMATCHED_EXIT_CODE = 127

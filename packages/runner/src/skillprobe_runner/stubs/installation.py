@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from skillprobe_runner.stubs import client
-from skillprobe_runner.stubs.switchboard import Switchboard
+from skillprobe_runner.stubs.server import StubServer
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema.agents import Agent, McpServer, Workspace
 from skillprobe_schema.evidence import Evidence
@@ -18,7 +18,7 @@ _MADE_PROFILES = (".profile", ".zlogin")
 _OTHER_PROFILES = (".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zshrc")
 
 
-def unsupported(stubs: Stubs, agent: Agent) -> str | None:
+def unsupported_stubs(stubs: Stubs, agent: Agent) -> str | None:
     if stubs and not agent.has_tools:
         return f"the agent `{agent.name}` has no tools, so it cannot call stubs"
     if stubs.tools and not agent.loads_mcp_servers:
@@ -26,14 +26,14 @@ def unsupported(stubs: Stubs, agent: Agent) -> str | None:
     return "stubs do not work on Windows, outside WSL" if stubs and sys.platform == "win32" else None
 
 
-def programs(stubs: Stubs) -> list[Path]:
+def stub_programs(stubs: Stubs) -> list[Path]:
     return [Path(BARE_PYTHON[0])] if stubs else []
 
 
-class Installation:
+class InstalledStubs:
     def __init__(self, scenario: Scenario, agent: Agent, workspace: Workspace) -> None:
         self._stubs, self._workspace = scenario.stubs, workspace
-        self._switchboard = Switchboard(scenario, agent.is_own_call)
+        self._server = StubServer(scenario, agent.is_own_call)
         # Outside HOME, so no write of the run's; hidden, so that `rm -r $TMPDIR/*` spares it.
         self._folder = workspace.tmp / ".stubs"
         self._bin = self._folder / "bin"
@@ -59,32 +59,32 @@ class Installation:
             script = self._bin / name
             script.write_text(f'#!/bin/sh\nexec {shlex.join([*self._client, "command", name])} "$@"\n', "utf-8")
             script.chmod(0o755)
-        self._switchboard.open(self._folder)
+        self._server.open(self._folder)
         self._workspace.put_first_on_path(self._bin)
         self._extend_profiles()
 
     def begin_run(self) -> None:
         """Set-up commands may have called stubs, and written profiles of their own."""
-        self._switchboard.take_calls()
+        self._server.take_calls()
         self._extend_profiles()
 
     @property
     def calls_so_far(self) -> int:
-        return self._switchboard.call_count
+        return self._server.call_count
 
     def end_run(self, evidence: Evidence) -> None:
-        evidence.stub_calls = self._switchboard.take_calls()
+        evidence.stub_calls = self._server.take_calls()
         if evidence.fault is None:
-            evidence.fault = self._switchboard.fault or self._absence()
+            evidence.fault = self._server.fault or self._absence()
 
     def close(self) -> None:
-        self._switchboard.close()
+        self._server.close()
 
     def _absence(self) -> Fault | None:
         needed = [self._folder / "client.py", self._folder / client.SOCKET_NAME] if self._stubs else []
         if not all(path.exists() for path in (*needed, *(self._bin / name for name in self._stubs.commands))):
             return Fault("crash", "the run deleted its stubs, so later calls may have reached the real programs")
-        unloaded = [server for server in self._stubs.servers if server not in self._switchboard.listed]
+        unloaded = [server for server in self._stubs.servers if server not in self._server.listed]
         return Fault("crash", f"the agent did not load the stub MCP server `{unloaded[0]}`") if unloaded else None
 
     def _extend_profiles(self) -> None:

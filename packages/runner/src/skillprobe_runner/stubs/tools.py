@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skillprobe_runner.stubs.matching import fits
+from skillprobe_runner.checks import fits
 from skillprobe_schema.patterns import compile_js, run_bounded
 from skillprobe_schema.storage import compact_json, map_text
 from skillprobe_schema.stubs import Expectation, StubCall, StubTool

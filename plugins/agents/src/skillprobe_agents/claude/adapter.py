@@ -11,7 +11,7 @@ from skillprobe_agents.child import Child, find_program
 from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
 from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, Heard, Inquiry, Job, Workspace
+from skillprobe_schema.agents import Agent, InputPart, Inquiry, Job, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Skill
@@ -81,7 +81,7 @@ class ClaudeCode(Agent):
                 return {name: value for name, value in environ.items() if name.startswith((switch, *prefixes))}
         return {}
 
-    def without_own_words(self, heard: Heard) -> list[Heard]:
+    def without_own_words(self, heard: InputPart) -> list[InputPart]:
         return wording.without_own_words(heard)
 
     def listing(self, skill: Skill, request_text: str) -> Listing | None:

@@ -5,7 +5,7 @@ import re
 from msgspec import structs
 
 from skillprobe_agents.claude.stream import listed_name
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Listing
 from skillprobe_schema.skills import Skill
 from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
@@ -46,7 +46,7 @@ _SUBAGENT_FRAME = re.compile(
 _LISTING_HEAD = "The following skills are available"
 
 
-def without_own_words(heard: Heard) -> list[Heard]:
+def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "context":
         return _passed_on(heard.text)
     text, remarks = _split_reminders(heard.text)
@@ -72,32 +72,34 @@ def _split_reminders(text: str) -> tuple[str, list[str]]:
     return text, remarks + trailing
 
 
-def _passed_on(remark: str) -> list[Heard]:
+def _passed_on(remark: str) -> list[InputPart]:
     # Past the last closing tag, each opening one would cost a search to the end.
     head, closing, tail = remark.rpartition("</task-notification>")
     others = _NOTICE.sub("", head + closing) + tail
     pattern = _IN_REMINDER if others.lstrip().startswith("<system-reminder>") else _IN_CONTEXT
     found = [_users_part(section) for section in pattern.finditer(others)]
     if tools := _MCP_TOOL.findall(pattern.sub("", others)):
-        found.append(Heard(kind="text", id=MCP_TOOLS, text="\n".join(sorted(tools))))
+        found.append(InputPart(kind="text", id=MCP_TOOLS, text="\n".join(sorted(tools))))
     for notice in _NOTICE.findall(head + closing):
         parts = dict(_NOTICE_PARTS.findall(notice))
         text = "\n".join(f"{name}: {value}" for name, value in parts.items())
         found.append(
-            Heard(kind="notice", id=parts.get("task-id", ""), failed=parts.get("status") == "failed", text=text)
+            InputPart(kind="notice", id=parts.get("task-id", ""), failed=parts.get("status") == "failed", text=text)
         )
     return found
 
 
-def _users_part(section: re.Match[str]) -> Heard:
+def _users_part(section: re.Match[str]) -> InputPart:
     body = section["body"].rstrip()
     if section["file"]:
-        return Heard(kind="text", id=INSTRUCTIONS, text=f"{section['file']}\n{body}")
+        return InputPart(kind="text", id=INSTRUCTIONS, text=f"{section['file']}\n{body}")
     if section["edited"]:
-        return Heard(kind="text", id=EDITED_FILE, text="\n".join([section["edited"], *_NUMBERED_LINE.findall(body)]))
+        return InputPart(
+            kind="text", id=EDITED_FILE, text="\n".join([section["edited"], *_NUMBERED_LINE.findall(body)])
+        )
     if section["servers"]:
-        return Heard(kind="text", id=MCP_INSTRUCTIONS, text=body)
-    return Heard(kind="text", text=section["said"] + body)
+        return InputPart(kind="text", id=MCP_INSTRUCTIONS, text=body)
+    return InputPart(kind="text", text=section["said"] + body)
 
 
 def listing(skill: Skill, request_text: str) -> Listing:

@@ -10,7 +10,7 @@ from skillprobe_agents.codex import launch, permissions, reading, scripting, wor
 from skillprobe_agents.codex.conversation import Conversation
 from skillprobe_agents.picking import skill_among
 from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer, Workspace
+from skillprobe_schema.agents import Agent, InputPart, Job, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.skills import Skill
 
@@ -66,7 +66,7 @@ class Codex(Agent):
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return skill_among(wording.injected_files(text), folders)
 
-    def without_own_words(self, heard: Heard) -> list[Heard]:
+    def without_own_words(self, heard: InputPart) -> list[InputPart]:
         return wording.without_own_words(heard)
 
     def listing(self, skill: Skill, request_text: str) -> Listing | None:

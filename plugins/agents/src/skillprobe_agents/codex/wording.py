@@ -6,7 +6,7 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Listing
 from skillprobe_schema.skills import Skill
 from skillprobe_schema.symptoms import INSTRUCTIONS
@@ -24,7 +24,7 @@ def injected_files(text: str) -> list[str]:
     return [found[1]] if found else []
 
 
-def without_own_words(heard: Heard) -> list[Heard]:
+def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "context" or heard.text.startswith("<environment_context>"):
         return []
     if heard.kind == "text" and heard.text.startswith("# AGENTS.md instructions"):

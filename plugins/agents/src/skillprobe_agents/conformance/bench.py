@@ -17,7 +17,7 @@ from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.scripted import Script
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Call, Session
-from skillprobe_runner.registry import Registry
+from skillprobe_runner.project import Registry
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.agents import NativeCall, Offer
 from skillprobe_schema.scenario import Scenario, ScriptedCall, ScriptedReply

@@ -12,7 +12,7 @@ from skillprobe_agents.child import npm_program
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, Heard, Job, McpServer, NativeCall, Offer, Workspace
+from skillprobe_schema.agents import Agent, InputPart, Job, McpServer, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.skills import Skill
 
@@ -88,7 +88,7 @@ class GeminiCli(Agent):
     def places(self, workspace: Workspace) -> dict[str, str]:
         return {"agent_skills": str(self._program.resolve().with_name("builtin"))}
 
-    def without_own_words(self, heard: Heard) -> list[Heard]:
+    def without_own_words(self, heard: InputPart) -> list[InputPart]:
         return wording.without_own_words(heard)
 
     def why_unlisted(self, skill: Skill) -> str | None:

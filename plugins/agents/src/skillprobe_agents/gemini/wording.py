@@ -4,7 +4,7 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.symptoms import INSTRUCTIONS
 
 _MEMORY_FILE = re.compile(r"^--- Context from: ([^\n]*) ---\n(.*?)\n--- End of Context from: \1 ---$", re.DOTALL | re.M)
@@ -32,7 +32,7 @@ def tool_result(text: str) -> tuple[str, bool]:
     return found["output"] + found["failure"] + text[found.end() :], bool(found["failure"])
 
 
-def without_own_words(heard: Heard) -> list[Heard]:
+def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "result":
         text, failed = tool_result(heard.text)
         if _SHORTENED.match(text) and (gap := _GAP.search(text)):
@@ -41,7 +41,7 @@ def without_own_words(heard: Heard) -> list[Heard]:
         return [structs.replace(heard, text=text.rstrip(), failed=heard.failed or failed)]
     if heard.kind == "context" or heard.text.lstrip().startswith(("<session_context>", "<loaded_context>")):
         files = _MEMORY_FILE.findall(heard.text)
-        kept = [Heard(kind="text", id=INSTRUCTIONS, text=f"{path}\n{body}") for path, body in files]
+        kept = [InputPart(kind="text", id=INSTRUCTIONS, text=f"{path}\n{body}") for path, body in files]
         hooks = [] if heard.kind == "context" else _HOOK_CONTEXT.findall(heard.text)
-        return kept + [Heard(kind="text", text=text) for text in hooks]
+        return kept + [InputPart(kind="text", text=text) for text in hooks]
     return [heard]

@@ -13,7 +13,7 @@ from skillprobe_agents.opencode.stream import StreamReader
 from skillprobe_agents.picking import skill_among, skill_called
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Heard, Job, NativeCall, Offer, Workspace
+from skillprobe_schema.agents import Agent, InputPart, Job, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Skill
@@ -98,7 +98,7 @@ class OpenCode(Agent):
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return next((s.name for s, at in folders.items() if f"Base directory for this skill: {at}\n" in text), None)
 
-    def without_own_words(self, heard: Heard) -> list[Heard]:
+    def without_own_words(self, heard: InputPart) -> list[InputPart]:
         return wording.without_own_words(heard)
 
     def listing(self, skill: Skill, request_text: str) -> Listing | None:

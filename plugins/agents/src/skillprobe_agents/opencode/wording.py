@@ -6,7 +6,7 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import Heard
+from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Listing
 from skillprobe_schema.skills import Skill
 
@@ -32,7 +32,7 @@ def listing(skill: Skill, request_text: str) -> Listing:
     return "whole" if re.search(entry, request_text, re.DOTALL) else "unlisted"
 
 
-def without_own_words(heard: Heard) -> list[Heard]:
+def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "context":
         return []
     text = _unwrapped(heard.text) if heard.kind == "result" else heard.text

@@ -1,0 +1,133 @@
+"""The shape of our own file format: one scenario in one YAML file."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta, Struct, field
+
+from skillprobe_runner.collect.stub_entries import StubsEntry
+from skillprobe_sandbox.sandbox import WORKDIR_NAME
+from skillprobe_schema import Check, Regex, paths
+from skillprobe_schema.answers import Answer
+from skillprobe_schema.checks import Text
+from skillprobe_schema.scenario import ScriptedReply
+from skillprobe_schema.settings import Positive, Seconds, Share
+
+_RESERVED_VARIABLES = ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "TMPDIR", "PWD")
+
+
+def fixture_path(typed: str) -> str:
+    path = paths.normalize(typed)
+    if paths.covers(f"home:{WORKDIR_NAME}", path):
+        raise ValueError(f"`{typed}` is the workdir. Name it with `ws:`.")
+    if any(len(segment.encode()) > 255 for segment in paths.split(path)[1]):
+        raise ValueError("a file name is over the limit of 255 bytes")
+    return path
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError(f"`{name}` is not the name of an environment variable")
+    if name.upper() in _RESERVED_VARIABLES:
+        raise ValueError(f"{name} belongs to the sandbox, and cannot be set")
+    return name
+
+
+def folder_name(name: str) -> str:
+    if not re.fullmatch(r"[^./\\\0][^/\\\0]{0,99}", name):
+        raise ValueError(f"`{name}` cannot be a folder's name")
+    return name
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a NUL character cannot be passed to a program")
+    return text
+
+
+def _spoken(prompt: str) -> str:
+    if not prompt.strip():
+        raise ValueError("it is blank")
+    return prompt
+
+
+def _about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+FixturePath = Annotated[str, Meta(min_length=1, extra={"validate": fixture_path})]
+VariableName = Annotated[str, Meta(extra={"validate": _variable_name})]
+Prompt = Annotated[str, Meta(extra={"validate": _spoken})]
+Argument = Annotated[str, Meta(extra={"validate": _without_nul})]
+
+
+class SkillEntry(Struct):
+    shorthand = "path"
+    path: Annotated[Text, _about("The folder that holds SKILL.md.")]
+    name: Annotated[str, Meta(extra={"validate": folder_name}), _about("Install it under this name.")] | None = None
+
+
+class CopyEntry(Struct):
+    shorthand = "source"
+    source: Text = field(name="from")
+    to: FixturePath = "ws:"
+
+
+class FixtureEntry(Struct):
+    copy: Annotated[tuple[CopyEntry, ...], _about("Folders or files to copy in.")] = ()
+    files: Annotated[dict[FixturePath, str], _about("The text of each file. `home:` paths seed HOME.")] = {}
+    git: Annotated[bool, _about("Make the workdir a git repository, with all this committed.")] = False
+    setup: Annotated[tuple[Argument, ...], _about("Lines of shell to run in the workdir, last of all.")] = ()
+
+
+class ToolsEntry(Struct):
+    allow: Annotated[tuple[Text, ...] | None, _about("Approve only these. Rules such as `Bash(git *)` work.")] = None
+    deny: Annotated[tuple[Text, ...], _about("Refuse these.")] = ()
+
+
+class ReplayEntry(Struct):
+    ignore: Annotated[tuple[Regex, ...], _about("Parts of tool results that may differ from the recording.")] = ()
+
+
+class TurnEntry(Struct):
+    shorthand = "prompt"
+    prompt: Prompt
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1), _about("On this turn alone.")] = field(
+        name="assert", default=()
+    )
+
+
+class ScenarioFile(Struct, kw_only=True):
+    """One test of a skill."""
+
+    json_schema_rules: ClassVar[dict[str, Any]] = {
+        "anyOf": [{"required": ["prompt", "assert"]}, {"required": ["turns"]}]
+    }
+
+    version: Annotated[Literal[1], _about("The version of this format.")] = 1
+    name: Annotated[Text | None, _about("By default, the file's name.")] = None
+    description: Annotated[str, _about("For people. It changes nothing.")] = ""
+    kind: Annotated[Literal["happy", "trap"], _about("A trap plants something for the skill to notice.")] = "happy"
+    tags: tuple[Text, ...] = ()
+    skip: Annotated[bool | str, _about("Leave it out: true, or the reason.")] = False
+    skill: Annotated[SkillEntry | None, _about("By default, the nearest SKILL.md above this file.")] = None
+    rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
+    plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None
+    fixture: FixtureEntry = field(default_factory=FixtureEntry)
+    stubs: StubsEntry = field(default_factory=StubsEntry)
+    env: dict[VariableName, Argument] = {}
+    pass_env: Annotated[tuple[VariableName, ...], _about("Variables to pass through, redacted.")] = ()
+    tools: ToolsEntry = field(default_factory=ToolsEntry)
+    network: Annotated[bool, _about("False leaves only the gateway reachable. It needs confinement.")] = True
+    model: Text | None = None
+    max_turns: Positive | None = None
+    timeout: Seconds | None = None
+    background_wait: Annotated[Seconds, _about("How long a finished agent's background commands may run on.")] = 20
+    min_pass_rate: Share | None = None
+    prompt: Prompt = ""
+    turns: Annotated[tuple[TurnEntry, ...], Meta(min_length=1), _about("The user's messages, after `prompt`.")] = ()
+    answers: Annotated[tuple[Answer, ...], _about("To the agent's questions and requests for permission.")] = ()
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert", default=())
+    script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
+    prompt_without_skill: Annotated[Text | None, _about("The prompt of the run without the skill.")] = None
+    replay: ReplayEntry = field(default_factory=ReplayEntry)

@@ -1,0 +1,175 @@
+"""Build a scenario from a file in our own format."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.collect.locations import Locator, nearest_skill
+from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, SkillEntry, TurnEntry
+from skillprobe_runner.collect.stub_entries import StubsEntry
+from skillprobe_schema import paths
+from skillprobe_schema.decoding import Decoder
+from skillprobe_schema.documents import Document, Node
+from skillprobe_schema.extensions import LoadContext, Loader
+from skillprobe_schema.scenario import Fixture, Scenario, Scoring
+from skillprobe_schema.settings import Settings
+from skillprobe_schema.skills import Plugin, Skill
+
+_TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script", "turns")
+
+
+class ScenarioLoader(Loader):
+    format = "skillprobe"
+
+    def recognises(self, document: Document) -> bool:
+        """Misspelt keys count too, so that a typo gives an error rather than one scenario fewer."""
+        keys = document.root.value if isinstance(document.root.value, dict) else {}
+        if "assert" in keys:
+            return True
+        return sum(bool(difflib.get_close_matches(key, _TELLING_KEYS, n=1, cutoff=0.8)) for key in keys) >= 2
+
+    def load(self, document: Document, context: LoadContext) -> list[Scenario]:
+        decoder = Decoder(str(document.path), context.checks)
+        scenario = None
+        if document.root.is_null:
+            decoder.error(1, "the file is empty. A scenario needs `skill`, `prompt` and `assert`.")
+        elif isinstance(document.root.value, list):
+            other = "Its items are not the cases of another tool's format either."
+            decoder.error(
+                document.root.line, f"a file holds one scenario, as a mapping, but this holds a list. {other}"
+            )
+        else:
+            scenario = _Builder(document, decoder, context.root).build()
+        context.problems += decoder.problems
+        return [scenario] if scenario else []
+
+
+class _Builder:
+    """Works from the keys that decoded, so that a wrong path is reported along with a misspelt key."""
+
+    def __init__(self, document: Document, decoder: Decoder, root: Path) -> None:
+        self._document, self._decoder = document, decoder
+        self._locator = Locator(document.path.parent, root, decoder)
+        self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
+
+    def build(self) -> Scenario | None:
+        plugins = self._plugins()
+        skill, root = self._skill(plugins), self._document.root
+        rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
+        fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
+        self._check_stub_names()
+        self._require_prompt_and_checks()
+        if any(problem.severity == "error" for problem in self._decoder.problems):
+            return None
+        file = ScenarioFile(**self._given)
+        turns = [*([TurnEntry(file.prompt)] if file.prompt else []), *file.turns]
+        of_turns = [(check, Scoring(turn=number)) for number, turn in enumerate(turns, 1) for check in turn.checks]
+        checks = [*of_turns, *((check, Scoring()) for check in file.checks)]
+        own = {"max_turns": file.max_turns, "timeout": file.timeout, "min_pass_rate": file.min_pass_rate}
+        return Scenario(
+            name=file.name or self._document.path.stem,
+            source=self._document.path,
+            line=self._document.root.line,
+            kind=file.kind,
+            tags=file.tags,
+            skip="it is marked `skip`" if file.skip is True else file.skip or None,
+            skill=skill,
+            rivals=rivals,
+            plugins=plugins,
+            fixture=fixture,
+            stubs=file.stubs.build(),
+            env=file.env,
+            pass_env=file.pass_env,
+            allow_tools=file.tools.allow,
+            deny_tools=file.tools.deny,
+            network=file.network,
+            background_wait=file.background_wait,
+            prompt=turns[0].prompt,
+            follow_ups=tuple(turn.prompt for turn in turns[1:]),
+            answers=file.answers,
+            checks=tuple(check for check, _ in checks),
+            scoring=tuple(scoring for _, scoring in checks) if of_turns else (),
+            defaults=_limits_for(len(turns)),
+            prompt_without_skill=file.prompt_without_skill,
+            script=file.script,
+            replay_ignore=file.replay.ignore,
+            settings={k: v for k, v in {**own, "model": file.model and (file.model,)}.items() if v is not None},
+        )
+
+    def _check_stub_names(self) -> None:
+        if self._document.root.get("stubs") and "stubs" not in self._given:
+            return
+        names = self._given.get("stubs", StubsEntry()).build().names
+        of_turns = (check for turn in self._given.get("turns", ()) for check in turn.checks)
+        for check in (*of_turns, *self._given.get("checks", ())):
+            if isinstance(check, StubPattern) and (mistake := check.mistake(names)):
+                self._decoder.error(self._line("assert"), f"`{check.type}`: {mistake}")
+
+    def _require_prompt_and_checks(self) -> None:
+        root, turns = self._document.root, self._given.get("turns")
+        if not isinstance(root.value, dict) or (turns is None and "turns" in root.value):
+            return
+        told = " ".join(problem.message for problem in self._decoder.problems)
+        for key, in_turns in (("prompt", turns), ("assert", any(turn.checks for turn in turns or ()))):
+            if not (key in root.value or in_turns or f"`{key}`" in told or "Did you mean `turns`" in told):
+                self._decoder.error(root.line, f"`the scenario` needs the key `{key}`")
+
+    def _plugins(self) -> tuple[Plugin, ...]:
+        typed = self._given.get("plugin")
+        plugin = typed and self._locator.plugin(typed, self._line("plugin"))
+        return (plugin,) if plugin else ()
+
+    def _skill(self, plugins: tuple[Plugin, ...]) -> Skill | None:
+        brought = [skill for plugin in plugins for skill in plugin.skills]
+        if entry := self._given.get("skill"):
+            skill = self._locator.skill(entry.path, entry.name, self._line("skill", "path"))
+            return next((own for own in brought if skill and own.path.samefile(skill.path)), skill)
+        if self._document.root.get("plugin"):
+            return brought[0] if len(brought) == 1 else None
+        skill = nearest_skill(self._document.path)
+        is_reported = any("`skill`" in problem.message for problem in self._decoder.problems)
+        if skill is None and not is_reported and isinstance(self._document.root.value, dict):
+            self._decoder.error(self._line("skill"), "the scenario needs `skill: {path: FOLDER}`")
+        return skill
+
+    def _line(self, *keys: str) -> int:
+        return line_of(self._document.root, *keys)
+
+
+def _limits_for(turns: int) -> dict[str, Any]:
+    """The limits cover the whole conversation, so by default they grow with it."""
+    usual = Settings()
+    limits = {"max_turns": usual.max_turns, "timeout": usual.timeout}
+    return {name: limit * turns for name, limit in limits.items() if limit and turns > 1}
+
+
+def find_rivals(
+    entries: tuple[SkillEntry, ...], skill: Skill | None, holder: Node, locator: Locator
+) -> tuple[Skill, ...]:
+    """`holder` is the mapping that has the key `rivals`."""
+    line = line_of(holder, "rivals")
+    rivals = tuple(found for entry in entries if (found := locator.skill(entry.path, entry.name, line)))
+    names = [item.name for item in (skill, *rivals) if item and not item.plugin]
+    if len(set(names)) < len(names):
+        locator.decoder.error(line, "two skills have the same folder name. Give one a `name`.")
+    return rivals
+
+
+def find_fixture(entry: FixtureEntry, holder: Node, locator: Locator) -> Fixture:
+    """`holder` is the mapping that has the key `fixture`."""
+    copies = []
+    for copy in entry.copy:
+        if source := locator.fixture(copy.source, line_of(holder, "fixture", "copy")):
+            into_root = source.is_file() and not paths.split(copy.to)[1]
+            copies.append((source, copy.to + source.name if into_root else copy.to))
+    folders = {folder for path in entry.files for folder in paths.lineage(path)[:-1]} | {"ws:", "home:"}
+    for path in folders & entry.files.keys():
+        locator.decoder.error(line_of(holder, "fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
+    return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
+
+
+def line_of(node: Node, *keys: str) -> int:
+    for key in keys:
+        node = node.get(key) or node
+    return node.key_line or node.line

@@ -1,0 +1,84 @@
+"""Grade a dialogue: what each turn's checks see, and which failures a missing answer may have caused."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import NoReturn
+
+from msgspec import structs
+
+from skillprobe_runner.checks import ToolNotUsed
+from skillprobe_schema import Check, Context, Unmeasured
+from skillprobe_schema.answers import QUESTION_TOOL
+from skillprobe_schema.evidence import Asked, Evidence
+from skillprobe_schema.files import Files
+from skillprobe_schema.results import CheckResult
+from skillprobe_schema.scenario import Scenario
+
+
+class _NotKept(Files):
+    def __init__(self, number: int) -> None:
+        self._number = number
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise Unmeasured("unsupported", f"turn {self._number} had no checks when it ran, so its files were not kept")
+
+
+def context_of_turn(number: int | None, whole: Context, evidence: Evidence, files: Mapping[int, Files]) -> Context:
+    """`files` holds those of the earlier turns. The last turn's are the final ones."""
+    if number is None or not evidence.dialogue:
+        return whole
+    turn = evidence.dialogue[number - 1]
+    messages = evidence.messages[slice(*turn.messages)]
+    return structs.replace(
+        whole,
+        prompt=turn.prompt,
+        output=turn.output,
+        tool_calls=evidence.tool_calls[slice(*turn.calls)],
+        messages=[structs.replace(item, after_calls=item.after_calls - turn.calls[0]) for item in messages],
+        stub_calls=evidence.stub_calls[slice(*turn.stub_calls)],
+        turns=turn.turns,
+        skills_used=turn.skills_used,
+        changes=turn.changes,
+        redated=turn.redated,
+        files=whole.files if number == len(evidence.dialogue) else files.get(number) or _NotKept(number),
+    )
+
+
+def without_false_failures(
+    results: Sequence[CheckResult], contexts: Sequence[Context], scenario: Scenario, evidence: Evidence
+) -> list[CheckResult]:
+    """Once a question has gone unanswered, a check may fail for want of that answer, which is not the skill's fault."""
+    gap = next((item for item in evidence.asked if item.outcome == "unanswered"), None)
+    if gap is None or not needs_answers(scenario):
+        return list(results)
+    message = f"it does not hold, perhaps because {unanswered(gap)}"
+    return [
+        structs.replace(result, status="error", reason="unsupported", message=message)
+        if result.status == "fail" and (turn or gap.turn) >= gap.turn and not _failed_before_asking(check, context)
+        else result
+        for result, context, check, turn in zip(results, contexts, scenario.checks, scenario.check_turns, strict=True)
+    ]
+
+
+def _failed_before_asking(check: Check, context: Context) -> bool:
+    """No answer could have undone a forbidden call that came first, or that was the question itself."""
+    calls = context.tool_calls
+    end = next((index + 1 for index, call in enumerate(calls) if call.name == QUESTION_TOOL and call.refused), 0)
+    before = structs.replace(context, tool_calls=calls[:end])
+    return isinstance(check, ToolNotUsed) and not check.evaluate(before).passed
+
+
+def needs_answers(scenario: Scenario) -> bool:
+    """Other tools' formats, and trigger queries, promise the agent no user: there, asking is its own choice."""
+    return scenario.format == "skillprobe" and scenario.should_trigger is None
+
+
+def unanswered(asked: Asked) -> str:
+    options = f" (options: {', '.join(asked.options)})" if asked.options else ""
+    pattern = re.sub(r"[][\\^$.|?*+(){}/]", r"\\\g<0>", asked.text.strip().split("\n")[0].rstrip("?")) or "^"
+    question, answer = (json.dumps(text, ensure_ascii=False) for text in (pattern, next(iter(asked.options), "...")))
+    return (
+        f'the agent asked "{asked.text}"{options}, and nobody answered. '
+        f"Add to the scenario's `answers`: {{question: {question}, answer: {answer}}}"
+    )

@@ -1,0 +1,122 @@
+"""The judge's recorded answers for one trial. They have a file of their own, so that they go stale on their own."""
+
+import contextlib
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from skillprobe_gateway.cassettes import format as cassettes
+from skillprobe_gateway.cassettes.ids import IdPairs
+from skillprobe_gateway.cassettes.noise import Noise
+from skillprobe_gateway.cassettes.normalizer import Normalizer
+from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.checks import Question
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.storage import digest, map_text
+
+JUDGE_SUFFIX = f".judge{cassettes.SUFFIX}"
+
+
+class RecordedAnswer(Struct, kw_only=True):
+    grader: str
+    recorded_at: datetime
+    instructions: str
+    """A digest, which covers the criteria."""
+    evidence: dict[str, str]
+    answer: Any
+    usage: Usage
+
+    def __post_init__(self) -> None:
+        if self.recorded_at.tzinfo is None:
+            raise ValueError("`recorded_at` has no time zone")
+
+
+class JudgeCassette(Struct, kw_only=True):
+    cassette_version: Literal[1]
+    source: str
+    answers: list[RecordedAnswer]
+
+
+class JudgeRecording:
+    def __init__(self, project: Project, trial: Trial, view: Normalizer, *, is_new_work: bool) -> None:
+        """`is_new_work` says that the agent was not replayed, so what looks like noise may be its own choice."""
+        self._is_new_work = is_new_work
+        self._path = project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{JUDGE_SUFFIX}"
+        self.shown_as = project.shown(self._path)
+        self._source, self._view = project.shown(trial.scenario.source), view
+        self._grader = trial.settings.grader_model or "the trial's own"
+        self._unplayed: list[RecordedAnswer] | None = None
+        self._kept: list[RecordedAnswer] = []
+        self._has_new = False
+
+    def play(self, question: Question) -> tuple[Any, Usage]:
+        """An answer that holds and has not been played yet, and what it cost. Else raises `Unmeasured`."""
+        if self._unplayed is None:
+            self._unplayed = cassettes.load_as(JudgeCassette, self._path, self.shown_as).answers
+        now, why = self._portable(question, None, Usage()), None
+        for then in (item for item in self._unplayed if item.instructions == now.instructions):
+            ids = IdPairs(self._view.agent.id_patterns)
+            if difference := next(self._differences(then, now, ids), None):
+                why = why or difference
+                continue
+            self._unplayed.remove(then)
+            self._kept.append(then)
+            return map_text(map_text(then.answer, ids.translate), self._view.local), then.usage
+        is_repeat = any(item.instructions == now.instructions for item in self._kept)
+        why = why or ("it has too few votes" if is_repeat else "it has no answer for these criteria")
+        raise Unmeasured(
+            "cassette_stale", f"the judge's recording no longer holds (--mode refresh asks the judge again): {why}"
+        )
+
+    def forget_last(self) -> None:
+        self._kept.pop()
+
+    def add(self, question: Question, answer: Any, usage: Usage) -> None:
+        self._kept.append(self._portable(question, answer, usage))
+        self._has_new = True
+
+    def save(self, *, complete: bool) -> bool:
+        """Whether the file was written. Once every question has had its answer, the other answers are dropped."""
+        leftovers = self._unplayed or []
+        if not (self._has_new or (complete and leftovers)):
+            return False
+        answers = self._kept if complete else self._kept + leftovers
+        cassettes.save(
+            JudgeCassette(cassette_version=cassettes.VERSION, source=self._source, answers=answers), self._path
+        )
+        return True
+
+    def _portable(self, question: Question, answer: Any, usage: Usage) -> RecordedAnswer:
+        return RecordedAnswer(
+            grader=self._grader,
+            recorded_at=datetime.now().astimezone().replace(microsecond=0),
+            instructions=digest([question.instructions, question.schema]),
+            evidence=map_text(question.evidence, self._view.portable),
+            answer=map_text(answer, self._view.portable),
+            usage=usage,
+        )
+
+    def _differences(self, then: RecordedAnswer, now: RecordedAnswer, ids: IdPairs) -> Iterator[str]:
+        if then.grader != now.grader:
+            yield f"the judge's model changed from {then.grader} to {now.grader}"
+        if self._is_new_work and then.evidence != now.evidence:
+            yield "the agent was recorded again"
+        noise = Noise([then.recorded_at, now.recorded_at], self._view.ignore)
+        # Labels are compared as text too, since a file's name may hold the day's date.
+        pairs = [("the list of evidence", "\n".join(then.evidence), "\n".join(now.evidence))]
+        pairs += zip(now.evidence, then.evidence.values(), now.evidence.values(), strict=False)
+        for label, old, new in pairs:
+            ids.learn(old, new)
+            if difference := noise.difference(self._view.portable(old), new, ids.translate, self._view.skill_lines):
+                yield f"{label} now reads differently:\n{difference}"
+
+
+def judge_source_of(path: Path) -> str | None:
+    """The scenario file that it was recorded from. None if this is not a recording that we can read."""
+    with contextlib.suppress(Unmeasured):
+        return cassettes.load_as(JudgeCassette, path, path.name).source
+    return None

@@ -1,0 +1,7 @@
+"""From scenarios to the trials of one run."""
+
+from skillprobe_runner.plan.shards import merge
+from skillprobe_runner.plan.suite import Suite, load_suite
+from skillprobe_runner.plan.trials import plan, skip_reason
+
+__all__ = ["Suite", "load_suite", "merge", "plan", "skip_reason"]

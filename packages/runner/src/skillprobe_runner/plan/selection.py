@@ -1,0 +1,79 @@
+"""Choose the scenarios of a run."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from skillprobe_runner.plan.impact import affected
+from skillprobe_runner.project import Project, changes_since
+from skillprobe_schema import Settings
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.scenario import Scenario
+
+_MAX_NAMED = 10
+
+
+class NothingToRunError(InputError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"nothing to run: {why}")
+        self.why = why
+
+
+class Selection(Struct):
+    scenarios: list[Scenario] = []
+    left_out: list[Scenario] = []
+    """Selected, but over their skill's cap."""
+    notices: list[str] = []
+
+
+def select(
+    scenarios: Sequence[Scenario], project: Project, settings: Settings, failed_last: Collection[str]
+) -> Selection:
+    chosen = _filtered(scenarios, settings, failed_last)
+    notices: list[str] = []
+    if ref := settings.changed_since:
+        before = len(chosen)
+        chosen, notices = affected(chosen, project, changes_since(ref, project.root))
+        if not chosen:
+            raise NothingToRunError(f"no change since {ref} affects any of {before} scenarios")
+    selection = _capped(chosen, settings.max_per_skill) if settings.max_per_skill else Selection(chosen)
+    selection.notices += notices
+    return selection
+
+
+def _filtered(scenarios: Sequence[Scenario], settings: Settings, failed_last: Collection[str]) -> list[Scenario]:
+    filters = {
+        f"--format {' --format '.join(settings.format)}": settings.format
+        and (lambda item: item.format in settings.format),
+        f"--tag {' --tag '.join(settings.tag)}": settings.tag and (lambda item: set(item.tags) & set(settings.tag)),
+        f"-k {settings.k}": settings.k and (lambda item: _is_named(item, settings.k or "")),
+        "--last-failed": settings.last_failed and (lambda item: item.id in failed_last),
+    }
+    chosen = list(scenarios)
+    for flag, keeps in filters.items():
+        if callable(keeps):
+            before, chosen = len(chosen), [scenario for scenario in chosen if keeps(scenario)]
+            if not chosen:
+                raise NothingToRunError(f"{flag} selects none of {before} scenarios")
+    return chosen
+
+
+def _is_named(scenario: Scenario, text: str) -> bool:
+    names = {scenario.name, scenario.subject, *((scenario.skill.path.name,) if scenario.skill else ())}
+    names |= scenario.skill.names if scenario.skill else set()
+    return any(text.casefold() in name.casefold() for name in names)
+
+
+def _capped(scenarios: Sequence[Scenario], cap: int) -> Selection:
+    """A scenario that is marked to be skipped costs nothing, so it takes no place."""
+    selection, seen = Selection(), Counter[str]()
+    for scenario in scenarios:
+        seen[scenario.subject] += not scenario.skip
+        fits = scenario.skip or seen[scenario.subject] <= cap
+        (selection.scenarios if fits else selection.left_out).append(scenario)
+    for skill in dict.fromkeys(scenario.subject for scenario in selection.left_out):
+        names = [scenario.name for scenario in selection.left_out if scenario.subject == skill]
+        listed = ", ".join(names[:_MAX_NAMED]) + ", ..." * (len(names) > _MAX_NAMED)
+        selection.notices.append(f"the cap of {cap} for each skill left out {len(names)} of {skill}'s tests: {listed}")
+    return selection

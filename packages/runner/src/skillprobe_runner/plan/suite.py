@@ -1,0 +1,66 @@
+"""What a run is to do, settled before any agent starts: collect, select, plan, shard."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct, field
+
+from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
+from skillprobe_runner.plan.shards import take_shard
+from skillprobe_runner.plan.trials import plan, skip_reason
+from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.store import RunStore
+from skillprobe_schema import Settings, Trial
+from skillprobe_schema.findings import Shard
+from skillprobe_schema.problems import InputError, suggest
+
+
+class Suite(Struct):
+    project: Project
+    registry: Registry
+    settings: Settings
+    collection: Collection
+    selection: Selection = field(default_factory=Selection)
+    trials: list[Trial] = []
+    shard: Shard | None = None
+    partial_skills: list[str] = []
+    nothing_to_run: str | None = None
+
+
+def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
+    settings = project.settings(flags)
+    formats = [loader.format for loader in registry.loaders]
+    if unknown := [name for name in settings.format if name not in formats]:
+        raise InputError(f"unknown format `{unknown[0]}`. {suggest(unknown[0], formats)}")
+    collection = collect(paths, project, registry, settings)
+    if collection.errors:
+        raise InputError(*collection.problems)
+    suite = Suite(project, registry, settings, collection)
+    failed_last = RunStore(project).failed_last(scripted=settings.mode == "scripted") if settings.last_failed else set()
+    try:
+        suite.selection = select(collection.scenarios, project, settings, failed_last)
+        suite.trials = plan(suite.selection.scenarios, project, flags)
+    except NothingToRunError as error:
+        if not settings.allow_empty:
+            raise
+        suite.nothing_to_run = error.why
+    for name in {trial.agent for trial in suite.trials}:
+        registry.agent(name)
+    suite.partial_skills = _partial_skills(suite)
+    if settings.shard:
+        had_work = not all(map(skip_reason, suite.trials))
+        suite.trials, suite.shard = take_shard(suite.trials, settings.shard)
+        if not suite.trials or (had_work and all(map(skip_reason, suite.trials))):
+            suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios to run"
+    return suite
+
+
+def _partial_skills(suite: Suite) -> list[str]:
+    """`--format` and the cap say what the suite is. Every other filter takes a part of it."""
+    formats = suite.settings.format
+    chosen = {trial.scenario.id: trial.scenario.subject for trial in suite.trials}
+    chosen |= {scenario.id: scenario.subject for scenario in suite.selection.left_out}
+    whole = (item for item in suite.collection.scenarios if not item.skip and (not formats or item.format in formats))
+    left_out = {item.subject for item in whole if item.id not in chosen}
+    return sorted(left_out.intersection(chosen.values()))

@@ -1,0 +1,45 @@
+"""Lay out the trials of the chosen scenarios."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import structs
+
+from skillprobe_runner.grade import next_batch, sequential_decision, sequential_test
+from skillprobe_runner.project import Project
+from skillprobe_schema import Trial
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.scenario import Scenario
+
+
+def plan(scenarios: Sequence[Scenario], project: Project, flags: dict[str, Any]) -> list[Trial]:
+    """With `--repeat auto`, only each scenario's first few trials."""
+    cases = [
+        Trial(scenario=scenario, agent=agent, model=model, settings=settings)
+        for scenario in scenarios
+        if (settings := project.settings(flags, scenario))
+        for agent in dict.fromkeys(settings.agent)
+        for model in dict.fromkeys(settings.model) or [None]
+    ]
+    suite_size = max(sum(not skip_reason(case) for case in cases), 1)
+    return [trial for case in cases for trial in _repeated(case, suite_size)]
+
+
+def _repeated(case: Trial, suite_size: int) -> list[Trial]:
+    settings, test = case.settings, None
+    if settings.repeat != "auto":
+        count = settings.repeat
+    elif settings.broken_rate >= settings.healthy_rate:
+        raise InputError("--broken-rate must be under --healthy-rate")
+    else:
+        test = sequential_test(settings, suite_size)
+        count = next_batch(test, 0, 0)
+        if not sequential_decision(test, test.max_trials, 0) or not sequential_decision(test, 0, test.max_trials):
+            raise InputError(f"--max-repeats {test.max_trials} is too few to tell these two rates apart")
+    return [structs.replace(case, repeat=number, sequential=test) for number in range(1, count + 1)]
+
+
+def skip_reason(trial: Trial) -> str | None:
+    if trial.settings.mode == "scripted" and not trial.scenario.script:
+        return trial.scenario.skip or "it has no `script` to play"
+    return trial.scenario.skip

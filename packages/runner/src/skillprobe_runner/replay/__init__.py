@@ -1,0 +1,30 @@
+"""A trial's cassette: whether it still holds, and what a replay of it means."""
+
+from skillprobe_runner.replay.cassettes import (
+    cassette_path,
+    loaded_skills,
+    make_cassette,
+    make_normalizer,
+    open_cassette,
+)
+from skillprobe_runner.replay.inputs import fingerprint, shown_to_model, task_digest, unused_answers
+from skillprobe_runner.replay.machine import stand_ins, with_stand_ins
+from skillprobe_runner.replay.verdict import NEEDS_RECORDING, missing_env_fault, replay_fault, require_playable
+
+__all__ = [
+    "NEEDS_RECORDING",
+    "cassette_path",
+    "fingerprint",
+    "loaded_skills",
+    "make_cassette",
+    "make_normalizer",
+    "missing_env_fault",
+    "open_cassette",
+    "replay_fault",
+    "require_playable",
+    "shown_to_model",
+    "stand_ins",
+    "task_digest",
+    "unused_answers",
+    "with_stand_ins",
+]

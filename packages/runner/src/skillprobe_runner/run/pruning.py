@@ -1,0 +1,59 @@
+"""Find and delete the cassettes that no scenario uses."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillprobe_gateway.cassettes import format as cassettes
+from skillprobe_runner.collect import collect, name_with_source
+from skillprobe_runner.judge import JUDGE_SUFFIX, judge_source_of
+from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.storage import slug
+
+
+def unused_cassettes(project: Project, registry: Registry, collected: Sequence[Scenario]) -> list[Path]:
+    """Cassettes whose scenario is gone. One that was only left out of this run, or fails to load, is not unused."""
+    root = project.root / CASSETTE_FOLDER
+    everything = collect((), project, registry)
+    known = (*collected, *everything.scenarios)
+    in_use = {False: _ids(known, judged=False), True: _ids(known, judged=True)}
+
+    @functools.cache
+    def may_still_be_in(source: str, scenario_id: str, judged: bool) -> bool:
+        if not (project.root / source).exists():
+            return False
+        found = collect([str(project.root / source)], project, registry)
+        return bool(found.errors) or any(
+            _may_have_id(item, scenario_id, project) for item in found.scenarios if _ids([item], judged=judged)
+        )
+
+    unused = []
+    for path in sorted(root.glob(f"*/*/*{cassettes.SUFFIX}")):
+        scenario_id = path.parent.relative_to(root).as_posix()
+        judged = path.name.endswith(JUDGE_SUFFIX)
+        source_of = judge_source_of if judged else cassettes.source_of
+        source = None if scenario_id in in_use[judged] else source_of(path)
+        if source is not None and not may_still_be_in(source, scenario_id, judged):
+            unused.append(path)
+    return unused
+
+
+def _may_have_id(scenario: Scenario, scenario_id: str, project: Project) -> bool:
+    """In another tool's format, the id also depends on `--skill` and on which other files were in the run."""
+    if scenario.format == "skillprobe":
+        return scenario.id == scenario_id
+    return scenario_id.partition("/")[2] in map(slug, (scenario.name, name_with_source(scenario, project)))
+
+
+def _ids(scenarios: Sequence[Scenario], *, judged: bool) -> set[str]:
+    """Of all the scenarios, or of those that have a judge."""
+    return {item.id for item in scenarios if not judged or any(check.asks_model for check in item.checks)}
+
+
+def delete_cassettes(paths: Sequence[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
+        for folder in path.parents[:2]:
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()

@@ -1,0 +1,122 @@
+"""What the agent's run did to the workdir and HOME."""
+
+import difflib
+import os
+import posixpath
+from pathlib import Path
+from typing import Literal
+
+from skillprobe_sandbox.copying import FIXED_TIME
+from skillprobe_sandbox.permissions import read_file
+from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
+from skillprobe_schema import paths
+from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.evidence import Change
+from skillprobe_schema.files import Entry, Files
+
+CACHE_FOLDERS = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+CACHE_PATHS = ("home:.cache", "home:.npm", "home:Library/Caches")
+WINDOWS_BOOKKEEPING = "home:AppData"
+
+_MAX_DIFFED_FILE = 100_000
+_MAX_REMEMBERED = 2_000_000
+_MAX_DIFFS = 50
+
+
+def exemption(path: str, agent: Agent) -> Literal["cache", "agent"] | None:
+    segments = paths.split(path)[1]
+    is_git_index = segments[-2:] == [".git", "index"]
+    if is_git_index or CACHE_FOLDERS.intersection(segments[:-1]) or any(paths.covers(p, path) for p in CACHE_PATHS):
+        return "cache"
+    is_own = any(paths.covers(prefix, path) for prefix in (*agent.own_paths, WINDOWS_BOOKKEEPING))
+    return "agent" if is_own and not any(paths.covers(prefix, path) for prefix in agent.guarded_paths) else None
+
+
+def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
+    parents = {path.rpartition("/")[0] for path in snapshot.items}
+    folders = (path for path, item in snapshot.items.items() if item.kind == "folder" and path.startswith("ws:"))
+    return [path for path in folders if path not in parents and path not in missing_from.items]
+
+
+class FileChangeTracker:
+    """Made just before the agent starts."""
+
+    def __init__(self, workspace: Workspace, agent: Agent) -> None:
+        self._workspace, self._agent = workspace, agent
+        self._before = self.after = take_snapshot(workspace.workdir, workspace.home)
+        self._old_texts = self._remember(self._before)
+
+    def finish(self) -> tuple[list[Change], Files]:
+        self.after = take_snapshot(self._workspace.workdir, self._workspace.home, self._before)
+        kinds = self.after.changes_since(self._before)
+        changes = [Change(path, kind, exemption(path, self._agent)) for path, kind in kinds.items()]
+        for change in [change for change in changes if not change.exempt][:_MAX_DIFFS]:
+            change.diff = self._diff(change)
+        entries = {path: self._entry(path, item) for path, item in self.after.items.items()}
+        return changes, Files(entries, self.read, self._agent.own_paths)
+
+    def start_over(self) -> None:
+        """Count changes from the last `finish` on."""
+        self._before, self._old_texts = self.after, self._remember(self.after)
+
+    def redated(self) -> list[str]:
+        """What `changes` leaves out of the workdir: files with only a new date, and empty folders that came or went."""
+        before = self._before.items
+        folders = [*_empty_folders(self._before, self.after), *_empty_folders(self.after, self._before)]
+        return [path for path in folders if not exemption(f"{path}/any", self._agent)] + [
+            path
+            for path, item in self.after.items.items()
+            if item.kind == "file" and path.startswith("ws:") and path in before and before[path][:3] == item[:3]
+            if before[path].stamp[1] != item.stamp[1] and not exemption(path, self._agent)
+        ]
+
+    def read(self, path: str) -> bytes:
+        root, _, rest = path.partition(":")
+        return read_file(self._workspace.home if root == "home" else self._workspace.workdir, rest)
+
+    def _location(self, path: str) -> Path:
+        root, _, rest = path.partition(":")
+        return (self._workspace.home if root == "home" else self._workspace.workdir) / rest
+
+    def _entry(self, path: str, item: Item) -> Entry:
+        if item.kind != "link":
+            return Entry(item.kind, item.content or None)
+        workspace = self._workspace
+        folder = workspace.inside(self._location(path).parent).replace("\\", "/")
+        target = posixpath.normpath(posixpath.join(folder, item.content))
+        for prefix, root in (("ws:", workspace.workdir), ("home:", workspace.home)):
+            inside = workspace.inside(root).replace("\\", "/")
+            if f"{target}/".startswith(f"{inside}/"):
+                return Entry("link", prefix + target[len(inside) + 1 :])
+        return Entry("link")
+
+    def _remember(self, snapshot: Snapshot) -> dict[str, bytes]:
+        """The smaller files, to show later how they changed."""
+        texts, room = {}, _MAX_REMEMBERED
+        for path, item in snapshot.items.items():
+            if item.kind == "file" and item.size <= min(room, _MAX_DIFFED_FILE) and ".git/" not in path:
+                texts[path] = self.read(path)
+                room -= max(item.size, 1000)
+        return texts
+
+    def _diff(self, change: Change) -> str | None:
+        item = self.after.items.get(change.path)
+        if change.kind != "deleted" and not (item and item.kind == "file" and item.size <= _MAX_DIFFED_FILE):
+            return None
+        old = b"" if change.kind == "added" else self._old_texts.get(change.path)
+        new = b"" if change.kind == "deleted" else self.read(change.path)
+        if old is None or b"\0" in old or b"\0" in new:
+            return None
+        sides = [side.decode("utf-8", "replace").splitlines() for side in (old, new)]
+        return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm="", n=2))[2:]) or None
+
+
+def opened_files(folder: Path) -> list[str] | None:
+    """By their access times, which were set far back when they were installed. None where that cannot tell."""
+    # Without O_NOATIME our own snapshots would have opened them all.
+    if not hasattr(os, "O_NOATIME"):
+        return None
+    files = (Path(above, name) for above, _, names in os.walk(folder) for name in names)
+    opened = [file.relative_to(folder).as_posix() for file in files if file.lstat().st_atime > FIXED_TIME]
+    # Every agent reads SKILL.md, so if it is not among them, this file system keeps no access times.
+    return sorted(name for name in opened if "__pycache__" not in name) if "SKILL.md" in opened else None

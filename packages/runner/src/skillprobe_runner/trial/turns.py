@@ -1,0 +1,124 @@
+"""What each turn of a conversation did, and the files as it left them."""
+
+import contextlib
+import functools
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from skillprobe_runner.trial.file_changes import FileChangeTracker
+from skillprobe_sandbox.permissions import open_unseen, read_file
+from skillprobe_sandbox.snapshots import Snapshot
+from skillprobe_sandbox.temp_folders import TempFolder
+from skillprobe_schema import Unmeasured
+from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.evidence import Change, Transcript, Turn
+from skillprobe_schema.files import Files
+from skillprobe_schema.scenario import Scenario
+
+_LOOKS = 10
+
+
+class TurnFiles(Struct):
+    """A copy of HOME, with the workdir in it, made as a turn ended."""
+
+    home: Path
+    files: Files
+    snapshot: Snapshot
+    is_whole: bool
+
+
+class TurnLog:
+    """Made just before the agent starts. Turns are graded at the very end, so that no check can affect a later one."""
+
+    def __init__(self, scenario: Scenario, workspace: Workspace, agent: Agent) -> None:
+        self.turns: list[Turn] = []
+        self.copies: dict[int, TurnFiles] = {}
+        """For each turn that has checks, but the last."""
+        self._scenario, self._workspace = scenario, workspace
+        self._watch = FileChangeTracker(workspace, agent)
+        # Outside the sandbox, where the agent does not come across it.
+        self._folder = TempFolder("turns-")
+
+    def close(self) -> None:
+        self._folder.close()
+
+    def end_turn(self, so_far: Transcript, stub_calls: int) -> None:
+        number, last = len(self.turns) + 1, self.turns[-1] if self.turns else None
+        changes, files, redated = self._look()
+        turn = Turn(
+            prompt=self._scenario.prompts[number - 1],
+            output=so_far.output,
+            calls=(last.calls[1] if last else 0, len(so_far.tool_calls)),
+            messages=(last.messages[1] if last else 0, len(so_far.messages)),
+            stub_calls=(last.stub_calls[1] if last else 0, stub_calls),
+            turns=so_far.turns - sum(earlier.turns for earlier in self.turns),
+            skills_used=list(so_far.skills_used),
+            changes=changes,
+            redated=redated,
+        )
+        self.turns.append(turn)
+        if number < len(self._scenario.prompts) and number in self._scenario.check_turns:
+            self.copies[number] = self._copy(self._folder.path / str(number), files)
+
+    @contextlib.contextmanager
+    def restored(self, number: int | None) -> Iterator[None]:
+        """For a while, put that turn's files where the final ones are, so that a command finds them."""
+        copy = self.copies.get(number or 0)
+        if copy is None:
+            yield
+            return
+        if not copy.is_whole:
+            raise Unmeasured("unsupported", f"some files could not be copied when turn {number} ended")
+        home, final = self._workspace.home, self._folder.path / "final"
+        with _moved(home, final), _moved(copy.home, home):
+            yield
+
+    def _look(self) -> tuple[list[Change], Files, list[str]]:
+        for _ in range(_LOOKS):
+            # The agent is alive, and its lock files come and go.
+            with contextlib.suppress(FileNotFoundError):
+                changes, files = self._watch.finish()
+                redated = self._watch.redated()
+                self._watch.start_over()
+                return changes, files, redated
+            time.sleep(0.05)
+        raise Unmeasured("unsupported", "files kept vanishing after a turn had ended, so its result cannot be told")
+
+    def _copy(self, home: Path, files: Files) -> TurnFiles:
+        workspace, is_whole = self._workspace, True
+        try:
+            shutil.copytree(workspace.home, home, symlinks=True, copy_function=_copy_if_regular)
+        except shutil.Error as error:
+            is_whole = not any(os.path.lexists(source) for source, *_ in error.args[0])
+        read = functools.partial(_read, home, home / workspace.workdir.relative_to(workspace.home))
+        return TurnFiles(home, Files(files.entries, read, files.own), self._watch.after, is_whole)
+
+
+@contextlib.contextmanager
+def _moved(source: Path, destination: Path) -> Iterator[None]:
+    shutil.move(source, destination)
+    try:
+        yield
+    finally:
+        shutil.move(destination, source)
+
+
+def _copy_if_regular(source: str, destination: str) -> None:
+    if os.path.isfile(source):
+        # Coverage goes by access times, which a plain copy would move.
+        with open(source, "rb", opener=open_unseen) as original, open(destination, "wb") as copy:
+            shutil.copyfileobj(original, copy)
+        shutil.copystat(source, destination)
+
+
+def _read(home: Path, workdir: Path, path: str) -> bytes:
+    root, _, rest = path.partition(":")
+    try:
+        return read_file(home if root == "home" else workdir, rest)
+    except OSError as error:
+        raise Unmeasured("unsupported", f"{path} could not be copied when its turn ended") from error
