@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import threading
 from types import SimpleNamespace
 
 import httpx
@@ -36,7 +37,7 @@ SCHEMA_FIELDS = {
 def connect(monkeypatch):
     """Waits are noted, not made."""
     waits = []
-    monkeypatch.setattr(client, "_sleep", lambda seconds, cancelled: waits.append(seconds))
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=waits.append))
     monkeypatch.setattr("skillprobe_gateway.live._MAX_PAUSE_SECONDS", 0)
 
     def start(name, *turns):
@@ -89,9 +90,7 @@ def test_a_question_is_answered_counted_and_priced(connect, name):
     assert KEY in str(request.headers)
     assert line.session.token not in str(request)
     api = APIS[name]
-    assert (
-        0 < line.session.usage.cost_usd < Ledger({}).charge(api.provider, api.default_model, Tokens(100, 20)).cost_usd
-    )
+    assert 0 < line.session.usage().cost_usd < Ledger({}).cost(api.provider, api.default_model, Tokens(100, 20))
 
 
 @pytest.mark.parametrize("name", APIS)
@@ -163,9 +162,36 @@ def test_a_call_that_hangs_can_be_cancelled(connect):
     assert raised.value.fault.reason == "interrupted"
 
 
+def test_a_wait_between_tries_can_be_cancelled_and_no_try_follows(connect, monkeypatch):
+    line = connect("openai", {"status": 429, "headers": {"retry-after": 100}})
+    sleepers, wake = [], threading.Event()
+
+    def sleep(seconds):
+        sleepers.append(threading.current_thread())
+        wake.wait()
+
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=sleep))
+    with pytest.raises(Unmeasured) as raised:
+        line.ask(cancelled=lambda: bool(sleepers))
+    wake.set()
+    sleepers[0].join()
+    assert (raised.value.fault.reason, len(line.sent)) == ("interrupted", 1)
+
+
+def test_calls_and_pauses_are_logged_without_a_credential(connect, caplog):
+    line = connect("openai", in_turn({"status": 429, "message": f"slow down, {KEY}"}, "ok"))
+    with caplog.at_level("DEBUG", "skillprobe_gateway"):
+        line.ask()
+    for expected in ("HTTP 429", "pausing all calls", "on thread side: status 200, stop end, Tokens(input=100"):
+        assert expected in caplog.text
+    assert KEY not in caplog.text
+    assert line.session.token not in caplog.text
+    assert all(record.levelname in ("DEBUG", "INFO") for record in caplog.records)
+
+
 def test_a_reply_without_usage_has_an_unknown_cost(connect):
     line = connect("openai", {"blocks": ["ok"], "usage": None})
-    assert (line.ask().text, line.session.usage.cost_usd) == ("ok", None)
+    assert (line.ask().text, line.session.usage().cost_usd) == ("ok", None)
 
 
 @pytest.mark.parametrize("name", NEW_APIS)

@@ -1,9 +1,10 @@
 """The Sanity store, against a stand-in that evaluates real GROQ."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec import structs
 
-from skillprobe_sanity import client
 from skillprobe_sanity.store import SanityStore
 from skillprobe_schema import Settings
 from skillprobe_schema.baselines import Outcome, SkillResult, StoreError, Subject
@@ -15,7 +16,7 @@ NOTES = Subject(skill="notes", agent="api", provider="anthropic", model="m-1.5")
 
 @pytest.fixture
 def sanity(monkeypatch):
-    monkeypatch.setattr(client, "WAITS_BEFORE_RETRY", (0, 0))
+    monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=lambda seconds: None))
     with Sanity() as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)

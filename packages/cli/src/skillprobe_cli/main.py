@@ -55,8 +55,6 @@ def cli() -> None:
 
 def main() -> None:
     _use_utf8()
-    # httpx imports its own command line, with rich and pygments, unless that is missing: most of its import time.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
         sys.exit(cli.main(prog_name="skillprobe", standalone_mode=False) or 0)
     except click.ClickException as error:

@@ -1,13 +1,11 @@
 """Ask a model one question, through the gateway."""
 
 import contextlib
-import functools
 import json
-import random
+import logging
 import re
 import ssl
 import threading
-import time
 import urllib.parse
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -25,8 +23,8 @@ __all__ = ["Question", "ask"]
 
 MAX_TRIES = 4
 MAX_WAIT_SECONDS = 120
-_FIRST_WAIT_SECONDS = 0.5
 _POLL_SECONDS = 0.05
+_log = logging.getLogger(__name__)
 _NAMES_THE_CAP = re.compile(r"max_?(completion|output)?_?tokens", re.IGNORECASE)
 
 
@@ -34,6 +32,12 @@ class _Response(Struct):
     status: int
     headers: Mapping[str, str]
     body: bytes
+
+
+class _CallError(Unmeasured):
+    def __init__(self, api: Api, response: _Response) -> None:
+        super().__init__(*http_fault(api, response.status, response.body))
+        self.backoff = _backoff(api, response)
 
 
 def ask(
@@ -49,20 +53,35 @@ def ask(
 
     `cancelled` is also the only time limit. If the gateway has stopped the session, that fault is the one to report.
     """
-    tries = 0
-    while True:
-        response = _unless_cancelled(functools.partial(_post, api, endpoint, model, question), cancelled)
-        if response.status == 200:
-            return _read(api, response.body)
-        _raise_if_stopped(response)
-        if plainer := _plainer(api, question, response):
-            question = plainer
-            continue
-        tries += 1
-        wait = _wait_before_retry(api, response, tries) if tries < max_tries else None
-        if wait is None:
-            raise Unmeasured(*http_fault(api, response.status, response.body))
-        _sleep(wait, cancelled)
+    import stamina
+
+    stamina.instrumentation.set_on_retry_hooks([])  # Its own would print among the results.
+
+    @stamina.retry(
+        on=lambda error: isinstance(error, _CallError) and error.backoff,
+        attempts=max_tries,
+        timeout=None,
+        wait_initial=0.5,
+        wait_jitter=0.25,
+        wait_max=MAX_WAIT_SECONDS,
+    )
+    def call() -> Reply:
+        nonlocal question
+        while True:
+            _raise_if_cancelled(cancelled)
+            response = _post(api, endpoint, model, question)
+            if response.status == 200:
+                return _read(api, response.body)
+            _raise_if_stopped(response)
+            simpler = _without_rejected_feature(api, question, response)
+            if simpler is None:
+                error = _CallError(api, response)
+                _log.info("%s answered HTTP %d; retry, or seconds to wait: %s", model, response.status, error.backoff)
+                raise error
+            _log.info("%s answered HTTP %d; asking again without an optional feature", model, response.status)
+            question = simpler
+
+    return _unless_cancelled(call, cancelled)
 
 
 def _post(api: Api, endpoint: Endpoint, model: str, question: Question) -> _Response:
@@ -95,7 +114,7 @@ def _raise_if_stopped(response: _Response) -> None:
         raise Unmeasured(cast(ErrorReason, reason), urllib.parse.unquote(message))
 
 
-def _plainer(api: Api, question: Question, response: _Response) -> Question | None:
+def _without_rejected_feature(api: Api, question: Question, response: _Response) -> Question | None:
     """The question without a feature that this model or server may lack. Each is given up once."""
     said = error_text(response.body)
     # Some servers answer 500 to a request that they do not understand.
@@ -109,42 +128,35 @@ def _plainer(api: Api, question: Question, response: _Response) -> Question | No
     return None
 
 
-def _wait_before_retry(api: Api, response: _Response, tries: int) -> float | None:
-    may_pass = response.status in (408, 409, 429) or response.status >= 500
-    worthwhile = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), may_pass)
+def _backoff(api: Api, response: _Response) -> bool | float:
+    """Whether to try again, or the seconds that the endpoint asks us to wait first."""
+    is_transient = response.status in (408, 409, 429) or response.status >= 500
+    worthwhile = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), is_transient)
     if not worthwhile or api.is_out_of_quota(response.body):
-        return None
+        return False
     hint = api.wait_hint(response.headers, response.body)
     if hint is None:
-        return _FIRST_WAIT_SECONDS * 2.0 ** (tries - 1) * random.uniform(1, 1.25)
-    return hint if hint <= MAX_WAIT_SECONDS else None
+        return True
+    return hint if hint <= MAX_WAIT_SECONDS else False
 
 
-def _unless_cancelled(post: Callable[[], _Response], cancelled: Callable[[], bool]) -> _Response:
-    """A blocked read cannot be interrupted, so it is left to a thread that nothing waits for."""
-    future: Future[_Response] = Future()
+def _unless_cancelled(call: Callable[[], Reply], cancelled: Callable[[], bool]) -> Reply:
+    """Neither a blocked read nor a wait between tries can be interrupted, so both run in a thread that can be left."""
+    future: Future[Reply] = Future()
 
     def work() -> None:
         try:
-            future.set_result(post())
+            future.set_result(call())
         except Exception as error:
             future.set_exception(error)
 
-    _check(cancelled)
     threading.Thread(target=work, daemon=True, name="ask").start()
     while True:
         with contextlib.suppress(TimeoutError):
             return future.result(_POLL_SECONDS)
-        _check(cancelled)
+        _raise_if_cancelled(cancelled)
 
 
-def _sleep(seconds: float, cancelled: Callable[[], bool]) -> None:
-    end = time.monotonic() + seconds
-    while (left := end - time.monotonic()) > 0:
-        _check(cancelled)
-        time.sleep(min(left, _POLL_SECONDS))
-
-
-def _check(cancelled: Callable[[], bool]) -> None:
+def _raise_if_cancelled(cancelled: Callable[[], bool]) -> None:
     if cancelled():
         raise Unmeasured("interrupted", "the model call was ended before its reply came")

@@ -1,6 +1,7 @@
 """Relay calls to the real endpoint as they stream, with the real credential in place of the dummy."""
 
 import itertools
+import logging
 import os
 import ssl
 import time
@@ -14,7 +15,6 @@ from skillprobe_gateway.exchange import MAIN, STOP_HEADER, Credential, StopTrial
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.sse import EventParser
-from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.storage import parse_json
 
@@ -25,6 +25,7 @@ _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "
 _SILENCE_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60
 _MAX_HOLD_SECONDS = 20
+_log = logging.getLogger(__name__)
 
 
 class Upstream(Source):
@@ -61,7 +62,7 @@ class Upstream(Source):
                 call.failed(Fault("rate_limit", "the run was waiting, since the model endpoint had asked it to"))
             if call.session.closed.wait(pause):
                 raise ConnectionAbortedError
-        call.session.ledger.admit(self._api.provider, call.request.model)
+        call.admit()
         call.reached_endpoint()
         try:
             response = self._send(call)
@@ -118,6 +119,7 @@ class Upstream(Source):
 
     def _pause(self, hint: float | None) -> None:
         seconds = 0.5 if hint is None else min(hint, _MAX_PAUSE_SECONDS)
+        _log.info("pausing all calls to the %s endpoint for %.1f s", self._api.name, seconds)
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
     def _hide(self, text: str) -> str:
@@ -165,7 +167,7 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
                 _read(reader, parser if is_stream else None, piece)
             if reader.reply and not noted:
                 noted = True
-                _charge_reply(call, reader.tokens)
+                call.charge(reader.tokens)
                 call.completed(reader.reply)
             valve.take(piece or b"")
     except httpx.HTTPError as error:
@@ -174,16 +176,10 @@ def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> N
         trouble = "the endpoint's answer is not a model reply. Check its base URL."
     finally:
         if not noted:
-            call.charge(reader.tokens)
+            if reader.tokens != Tokens():
+                call.charge(reader.tokens)
             call.broke_off(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"), valve.gave_way)
     call.out.end_stream(complete=noted or (reader.error is not None and not valve.held))
-
-
-def _charge_reply(call: Call, tokens: Tokens) -> None:
-    call.charge(tokens)
-    if tokens == Tokens():  # The server reports no usage, which does not make the reply free.
-        with call.session.lock:
-            call.session.usage += Usage(cost_usd=None)
 
 
 def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) -> None:

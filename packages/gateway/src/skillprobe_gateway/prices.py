@@ -2,30 +2,33 @@
 
 import threading
 from collections.abc import Mapping
-from pathlib import Path
+from decimal import Decimal
 
 from msgspec import structs
 
 from skillprobe_gateway.exchange import StopTrial, Tokens
-from skillprobe_gateway.price_table import Rates, cost, listed_rates
-from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.settings import Price
 
+LOWEST_TIER_START = 100_000
+"""Past this many input tokens a call may cost more a token, which Claude Code leaves out for some models."""
+
+_library_lock = threading.Lock()
+"""genai-prices imports its own parts as it goes, which two threads must not do at once."""
+
 
 class Ledger:
-    """Shared by all of a run's trials."""
+    """Shared by all of a run's trials. The price table is slow to load, so only a budget makes a call wait for it."""
 
-    def __init__(self, prices: Mapping[str, Price], limit: float | None = None, cache: Path | None = None) -> None:
-        self._cache = cache
+    def __init__(self, prices: Mapping[str, Price], limit: float | None = None) -> None:
         self.prices = dict(prices)
         self.limit = limit
         self._spent = 0.0
-        self._expected: set[tuple[str, str]] = set()
+        self._is_preloaded = False
         self._lock = threading.Lock()
 
     def refusal(self) -> Fault | None:
-        """Why no further call may start, once that is so."""
+        """Why no further call may start, or None while the budget lasts."""
         if self.limit is None or self._spent < self.limit:
             return None
         return Fault("budget", f"the run has spent ${self._spent:.4f}, and --max-cost is ${self.limit:g}")
@@ -34,38 +37,60 @@ class Ledger:
         """Count what an earlier step of the same command has spent."""
         self._spent += spent
 
-    def expect(self, provider: str, model: str) -> None:
-        """Start to look the price up, so that no reply has to wait for it."""
-        if model not in self.prices and (provider, model) not in self._expected:
-            self._expected.add((provider, model))
-            threading.Thread(target=listed_rates, args=(provider, model, self._cache), daemon=True).start()
+    def preload(self, provider: str, model: str) -> None:
+        """Load the price table in the background, for a cost that will be asked for later."""
+        if not self._is_preloaded:
+            self._is_preloaded = True
+            threading.Thread(target=self.knows, args=(provider, model), daemon=True, name="prices").start()
 
     def knows(self, provider: str, model: str) -> bool:
-        return self._cost(provider, model, Tokens(input=1)) is not None
+        return model in self.prices or self.cost(provider, model, Tokens(input=1)) is not None
+
+    def is_at_base_rate(self, model: str, tokens: Tokens) -> bool:
+        """Whether neither the user's `prices` nor a tier for long prompts applies to this call."""
+        return model not in self.prices and tokens.input <= LOWEST_TIER_START
 
     def admit(self, provider: str, model: str) -> None:
         """Raise `StopTrial` unless one more call may start."""
-        self.expect(provider, model)
         if refusal := self.refusal():
             raise StopTrial("budget", refusal.message)
         if self.limit is not None and not self.knows(provider, model):
             raise StopTrial("budget", unknown_price(model))
 
-    def charge(self, provider: str, model: str, tokens: Tokens) -> Usage:
-        dollars = self._cost(provider, model, tokens) if tokens != Tokens() else 0.0
-        with self._lock:
-            self._spent = round(self._spent + (dollars or 0), 10)
-        return Usage(tokens.input, tokens.output, tokens.cache_read, tokens.cache_write, dollars)
+    def charge(self, provider: str, model: str, tokens: Tokens) -> None:
+        """Count one call against the budget, if there is one."""
+        if self.limit is not None:
+            dollars = self.cost(provider, model, tokens)
+            with self._lock:
+                self._spent = round(self._spent + (dollars or 0), 10)
 
-    def _cost(self, provider: str, model: str, tokens: Tokens) -> float | None:
-        if price := self.prices.get(model):
-            rates: Rates | None = {
-                kind: [(-1, rate)] for kind, rate in structs.asdict(price).items() if rate is not None
-            }
-        else:
-            rates = listed_rates(provider, model, self._cache)
-        is_consistent = 0 <= tokens.cache_read + tokens.cache_write <= tokens.input and tokens.output >= 0
-        return cost(rates, tokens) if rates and is_consistent else None
+    def cost(self, provider: str, model: str, tokens: Tokens) -> float | None:
+        """Dollars for one call. None if the model has no price, or the counts contradict each other."""
+        if tokens.cache_read + tokens.cache_write > tokens.input:
+            return None
+        with _library_lock:
+            try:
+                return _calculate(provider, model, tokens, self.prices.get(model))
+            except (LookupError, ValueError):
+                return None
+
+
+def _calculate(provider: str, model: str, tokens: Tokens, given: Price | None) -> float | None:
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=tokens.cache_write_long,
+    )
+    if given:
+        rates = {f"{kind}_mtok": Decimal(str(rate)) for kind, rate in structs.asdict(given).items() if rate is not None}
+        return float(genai_prices.types.ModelPrice(**rates).calc_price(usage)["total_price"])
+    listed = genai_prices.calc_price(usage, model, provider_id=provider)
+    # The table lists some models with no price for tokens, which it would work out as free.
+    return None if listed.model_price.input_mtok is None else float(listed.total_price)
 
 
 def unknown_price(model: str) -> str:

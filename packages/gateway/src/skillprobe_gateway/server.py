@@ -1,6 +1,7 @@
 """The HTTP server: loopback only, and only for requests that show a live trial's token."""
 
 import contextlib
+import logging
 import socketserver
 import threading
 from collections.abc import Iterator, Mapping
@@ -13,6 +14,7 @@ from skillprobe_schema.problems import Fault
 
 MAX_REQUEST_BYTES = 100_000_000
 CREDENTIAL_HEADERS = ("x-api-key", "authorization", "x-goog-api-key")
+_log = logging.getLogger(__name__)
 
 
 class Gateway(socketserver.ThreadingTCPServer):
@@ -74,6 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             raise
         except Exception as error:  # Our own fault must not pass for the model's, or the skill's.
+            _log.info("the gateway crashed", exc_info=True)
             self.close_connection = True
             return session.stop(Fault("crash", f"the gateway failed: {error!r}"))
 
@@ -103,4 +106,6 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _reject(self, status: int, message: str) -> None:
+        # Without the path, whose query may hold a token.
+        _log.info("refused a %s request with HTTP %d: %s", self.command, status, message)
         self.send(status, {"content-type": "text/plain", "connection": "close"}, message.encode())

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import secrets
 import threading
 import urllib.parse
@@ -15,10 +16,12 @@ from skillprobe_gateway.exchange import MAIN, SIDE, STOP_HEADER, HttpRequest, Mo
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.responder import HeldResponse, Responder
 from skillprobe_gateway.tasks import Tasks
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
 
 _SETTLE_SECONDS = 0.2
+_log = logging.getLogger(__name__)
 
 
 class Exchange(Struct):
@@ -63,11 +66,13 @@ class Session:
         credential_kind: str,
         max_turns: int | None = None,
         toolless: bool = False,
+        agent: Agent | None = None,
     ) -> None:
-        """`toolless` says that even the main thread's calls offer no tools."""
+        """`toolless` says that even the main thread's calls offer no tools. `agent` is the caller, if one is."""
         self.token = f"skillprobe-dummy-{secrets.token_hex(16)}"
         self.api, self.source, self.ledger = api, source, ledger
         self.credential_kind = credential_kind
+        self.agent = agent or Agent()
         self.observer: CallObserver | None = None
         self.awaits_failures = False
         """Whether the agent tells `tasks` which of its tool calls failed."""
@@ -83,7 +88,8 @@ class Session:
         """By thread, the request whose reply broke off, until it is made again."""
         self.first_request: ModelRequest | None = None
         self.model_calls = 0
-        self.usage = Usage()
+        self.charges: list[tuple[str, Tokens]] = []
+        """The model and tokens of each paid call. Empty tokens mean that the endpoint reported none."""
         self._idle, self._in_flight = threading.Condition(), 0
         self._on_stop, self._max_turns, self._toolless = on_stop, max_turns, toolless
 
@@ -91,15 +97,30 @@ class Session:
     def turns(self) -> int:
         return sum(exchange.request.thread == MAIN for exchange in self.exchanges)
 
+    def usage(self, reported: Usage | None = None) -> Usage:
+        """The tokens counted here, and their cost. `reported` is the agent's own account of the same calls."""
+        charges, ledger = list(self.charges), self.ledger
+        counts = (Usage(used.input, used.output, used.cache_read, used.cache_write) for _, used in charges)
+        total = sum(counts, Usage())
+        if reported and reported.cost_usd and self.agent.reports_list_cost and ledger.limit is None:
+            is_same_count = structs.replace(total, cost_usd=reported.cost_usd) == reported
+            if is_same_count and all(ledger.is_at_base_rate(model, used) for model, used in charges):
+                return reported  # This saves loading the price table.
+        for model, used in charges:
+            total += Usage(cost_usd=None if used == Tokens() else ledger.cost(self.api.provider, model, used))
+        if total.cost_usd is None and reported and reported.output_tokens >= total.output_tokens:
+            # An agent knows the list price of its own newest model before any price table does.
+            return structs.replace(total, cost_usd=reported.cost_usd)
+        return total
+
     def serve(self, http: HttpRequest, out: Responder) -> None:
         route = self.api.route(http.path)
         if route is None:
             return self.refuse(out, 404, "the skillprobe gateway serves model endpoints only")
         try:
-            request = self.api.parse(http)
+            request = self._with_agent_details(self.api.parse(http), http)
         except MALFORMED:
             return self.refuse(out, 400, "the skillprobe gateway cannot read this request")
-        request = self._completed(request, http)
         call = Call(self, http, structs.replace(request, thread=MAIN) if self._toolless else request, out)
         try:
             if route == "count":
@@ -107,23 +128,22 @@ class Session:
             self.first_request = self.first_request or call.request
             if call.request.thread == MAIN and self._max_turns and self.turns >= self._max_turns:
                 raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
-            self._require_fresh_start(call.request)
+            self._require_retry_of_broken_call(call.request)
             return self._answer(call)
         except StopTrial as stop:
             self.stop(stop.fault)
             return self.refuse(out, 500, "skillprobe has ended this trial", cause=stop.fault)
 
-    def _require_fresh_start(self, request: ModelRequest) -> None:
-        """An agent that builds on half a reply gives an answer with a part missing, by a path that no replay takes."""
+    def _require_retry_of_broken_call(self, request: ModelRequest) -> None:
+        """Stop an agent that goes on from half a reply: its answer would lack a part, and could not be replayed."""
         broken = self.broken.pop(request.thread, None)
         if broken and request.thread != SIDE and broken.heard != request.heard:
             raise StopTrial("provider", "the model's reply broke off, and the agent went on from the part that it had")
 
-    def _completed(self, request: ModelRequest, http: HttpRequest) -> ModelRequest:
-        """With what the agent says outside the API's own format."""
-        # OpenCode marks a subagent's calls in this way, whatever the API.
-        if request.thread == MAIN and "x-parent-session-id" in http.headers:
-            return structs.replace(request, thread=http.headers.get("x-session-id", MAIN))
+    def _with_agent_details(self, request: ModelRequest, http: HttpRequest) -> ModelRequest:
+        """Add what the agent says outside the API's own format: which subagent calls, and which tool calls failed."""
+        if request.thread == MAIN and (subagent := self.agent.subagent_id(http.headers)):
+            return structs.replace(request, thread=subagent)
         if request.thread == MAIN and self.awaits_failures:
             # By position, since some APIs give calls no ids.
             failed = iter(self.tasks.failed_calls(self.turns))
@@ -162,6 +182,7 @@ class Session:
 
     def stop(self, fault: Fault) -> None:
         if not self.closed.is_set():
+            _log.info("stopping the trial (%s): %s", fault.reason, fault.message)
             self.close()
             self._on_stop(fault)
 
@@ -178,6 +199,7 @@ class Session:
     def refuse(
         self, out: Responder, status: int, message: str, *, retry: bool = False, cause: Fault | None = None
     ) -> None:
+        _log.info("refused a request with HTTP %d: %s", status, message)
         # Without this header an agent retries for minutes, or moves on to another model.
         headers = {"content-type": "application/json", "x-should-retry": "true" if retry else "false"}
         if retry:
@@ -195,6 +217,9 @@ class Call:
         self.reply: Reply | None = None
         with session.lock:
             self._asked, self._answered = next(session.clock), 0
+
+    def __str__(self) -> str:
+        return f"call to {self.request.model} on thread {self.request.thread}"
 
     def send(self, reply: Reply, before_end: Callable[[], None] = lambda: None) -> None:
         content, ending = self.session.api.render(reply, self.request)
@@ -217,12 +242,14 @@ class Call:
     def completed(self, reply: Reply) -> None:
         """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
         self.reply = reply
+        _log.info("%s: status 200, stop %s, %s", self, reply.stop, reply.tokens)
         exchange = Exchange(self.request, reply, self._asked, self.takes_effect())
         with self.session.lock:
             self.session.exchanges.append(exchange)
             self.session.failures.pop(self.request.thread, None)
 
     def failed(self, fault: Fault) -> None:
+        _log.info("%s: %s", self, fault.message)
         with self.session.lock:
             self.session.failures[self.request.thread] = fault
 
@@ -237,8 +264,13 @@ class Call:
         with self.session.lock:
             self.session.model_calls += count
 
-    def charge(self, tokens: Tokens) -> None:
+    def admit(self) -> None:
+        """Raise `StopTrial` unless the budget allows this call."""
         session = self.session
-        usage = session.ledger.charge(session.api.provider, self.request.model, tokens)
-        with session.lock:
-            session.usage += usage
+        session.ledger.admit(session.api.provider, self.request.model)
+        if not session.agent.reports_list_cost:
+            session.ledger.preload(session.api.provider, self.request.model)
+
+    def charge(self, tokens: Tokens) -> None:
+        self.session.charges.append((self.request.model, tokens))
+        self.session.ledger.charge(self.session.api.provider, self.request.model, tokens)

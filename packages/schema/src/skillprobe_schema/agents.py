@@ -209,6 +209,8 @@ class Agent:
     """Whether it loads `Job.mcp_servers`. If not, a scenario with stub MCP tools is `unsupported`."""
     reports_failures: ClassVar[bool] = False
     """Whether it calls `TaskLog.reply_handled`, since its model requests do not show which tool calls failed."""
+    reports_list_cost: ClassVar[bool] = False
+    """Whether the cost that it reports is the vendor's list price, or None. If so, no price need be looked up."""
     answers_for: ClassVar[str | None] = None
     """The API whose judge it can `answer` as, when there is only a subscription token."""
     model_aliases: ClassVar[tuple[str, ...]] = ()
@@ -235,6 +237,10 @@ class Agent:
 
     def prepare_servers(self, servers: Sequence[McpServer], workspace: Workspace) -> None:
         """Likewise for stub MCP servers, if there are any and it reads them from a file. Called after `prepare`."""
+
+    def subagent_id(self, headers: Mapping[str, str]) -> str | None:
+        """The subagent that sent a model request with these lower-case headers, or None for the main thread."""
+        return None
 
     def common_call(self, tool: str, arguments: Any) -> ToolCall:
         """A tool call from a model's reply, under the tool's common name."""

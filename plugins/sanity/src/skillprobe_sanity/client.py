@@ -1,17 +1,18 @@
 """Sanity's query and mutate endpoints."""
 
-import time
 from typing import Any
 
 import httpx
+import stamina
 
 from skillprobe_schema.baselines import StoreError
 from skillprobe_schema.storage import parse_json
 
 # From this version on, a query leaves out drafts.
 API_VERSION = "v2025-02-19"
-WAITS_BEFORE_RETRY = (0.5, 2.0)
 _TIMEOUT_SECONDS = 20
+
+stamina.instrumentation.set_on_retry_hooks([])  # Its own would print among the results.
 
 
 class Client:
@@ -39,19 +40,22 @@ class Client:
         """Once the retries of one request are used up, no other request waits for them again."""
         if self._outage:
             raise StoreError(self._outage)
+        try:
+            return self._send_with_retries(url, body)
+        except StoreError as error:
+            self._outage = str(error)
+            raise
+
+    @stamina.retry(on=StoreError, attempts=3, timeout=None, wait_initial=0.5, wait_exp_base=4, wait_jitter=0.25)
+    def _send_with_retries(self, url: str, body: dict[str, Any]) -> httpx.Response:
         headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
-        for wait in (0, *WAITS_BEFORE_RETRY):
-            time.sleep(wait)
-            try:
-                response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS)
-            except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-                problem = self._shown(f"no answer ({type(error).__name__}: {error})")
-                continue
-            if response.status_code != 429 and response.status_code < 500:
-                return response
-            problem = self._describe(response)
-        self._outage = problem
-        raise StoreError(problem)
+        try:
+            response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS)
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            raise StoreError(self._shown(f"no answer ({type(error).__name__}: {error})")) from None
+        if response.status_code == 429 or response.status_code >= 500:
+            raise StoreError(self._describe(response))
+        return response
 
     def _describe(self, response: httpx.Response) -> str:
         hint = ". Check SANITY_AUTH_TOKEN" if response.status_code in (401, 403) else ""

@@ -64,7 +64,7 @@ class Anthropic(Api):
         return ModelRequest(
             model=str(body["model"]),
             stream=bool(body.get("stream")),
-            thread=request.headers.get("x-claude-code-agent-id", MAIN) if has_client_tools else SIDE,
+            thread=MAIN if has_client_tools else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)] + _mcp_tools(body),
             system="\n".join(map(_text, _as_blocks(body.get("system") or ""))),
             tools=frozenset(str(tool.get("name")) for tool in body.get("tools") or []),

@@ -48,7 +48,7 @@ class Responses(OpenAiFamily):
         return ModelRequest(
             model=str(body["model"]),
             stream=bool(body.get("stream")),
-            thread=_thread(request) if tools else SIDE,
+            thread=MAIN if tools else SIDE,
             tools=frozenset(name for tool in tools for name in _tool_names(tool)),
             heard=[heard for item in items[spoke_at + 1 :] for heard in _heard(item)],
         )
@@ -72,14 +72,6 @@ class Responses(OpenAiFamily):
             return b"", json.dumps(response).encode()
         events = [encode_event({**event, "sequence_number": number}) for number, event in enumerate(_events(response))]
         return b"".join(events[:-1]), events[-1]
-
-
-def _thread(request: HttpRequest) -> str:
-    """Codex names a subagent by a path below `/root`, which is the same in every run."""
-    name = parse_json(request.headers.get("x-codex-turn-metadata", "{}").encode()).get("agent_name", "/root")
-    if name == "/root" and "x-openai-subagent" in request.headers:
-        return request.headers.get("thread-id", MAIN)
-    return MAIN if name == "/root" else str(name)
 
 
 def _tool_names(tool: dict[str, Any]) -> list[str]:

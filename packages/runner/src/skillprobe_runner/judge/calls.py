@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from msgspec import structs
-
 from skillprobe_gateway import client
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.session import Session
@@ -38,7 +36,13 @@ class JudgeCall:
             learn_price(resources, self._trial, grader.api, self._model, control.checkpoint)
         self._stops: list[Fault] = []
         self._session = Session(
-            grader.api, source, resources.ledger, self._stops.append, credential_kind=credential.variable, toolless=True
+            grader.api,
+            source,
+            resources.ledger,
+            self._stops.append,
+            credential_kind=credential.variable,
+            toolless=True,
+            agent=grader.agent,
         )
         self._endpoint = Endpoint(resources.gateway.url, credential.variable, self._session.token)
         self._deadline = time.monotonic() + self._trial.settings.timeout
@@ -51,9 +55,7 @@ class JudgeCall:
         with self._resources.gateway.serving(session):
             reply = self._through_agent(agent, sent) if agent else self._through_api(sent)
         session.settle()
-        usage = session.usage
-        if usage.cost_usd is None and agent:
-            usage = structs.replace(usage, cost_usd=reply.usage.cost_usd)
+        usage = session.usage(reply.usage if agent else None)
         self._evidence.model_calls += session.model_calls
         self._evidence.usage += usage
         self._control.checkpoint()

@@ -48,6 +48,7 @@ class Attempt:
             credential_kind=credential_kind,
             max_turns=trial.max_turns and trial.max_turns * (2 if scenario.reruns else 1),
             toolless=not self.agent.has_tools,
+            agent=self.agent,
         )
         self.endpoint = Endpoint(resources.gateway.url, credential_kind, self.session.token)
         self.workspace = resources.make_workspace(self._request(scenario.env | passed))

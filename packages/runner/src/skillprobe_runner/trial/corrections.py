@@ -1,7 +1,5 @@
 """Correct what an agent says of its own run by what the gateway saw."""
 
-from msgspec import structs
-
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.session import Exchange, Session
 from skillprobe_schema import Trial
@@ -18,11 +16,8 @@ _NAMES_ONLY = "this agent shows the model the names of skills, but no descriptio
 def correct_by_gateway(evidence: Evidence, session: Session, trial: Trial, agent: Agent) -> None:
     skill, settings = trial.scenario.skill, trial.settings
     session.settle()
-    agents_own = evidence.usage
-    evidence.turns, evidence.model_calls, evidence.usage = session.turns, session.model_calls, session.usage
-    if session.usage.cost_usd is None and agents_own.output_tokens >= session.usage.output_tokens:
-        # An agent knows the list price of its own newest model before any price table does.
-        evidence.usage = structs.replace(session.usage, cost_usd=agents_own.cost_usd)
+    evidence.turns, evidence.model_calls = session.turns, session.model_calls
+    evidence.usage = session.usage(evidence.usage)
     evidence.output = cut_off_opening(session.exchanges) + evidence.output if evidence.output else ""
     if session.first_request:
         evidence.model = evidence.model or session.first_request.model

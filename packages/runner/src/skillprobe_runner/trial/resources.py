@@ -14,7 +14,7 @@ from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Source
-from skillprobe_runner.project import CASSETTE_FOLDER, STATE_FOLDER, Project, Registry
+from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
 from skillprobe_runner.trial.credentials import (
     find_credential,
     known_secrets,
@@ -43,7 +43,7 @@ class Resources:
         self.notices: list[str] = [] if settings.gateway else [_WITHOUT_GATEWAY]
         self.confined = self._decide_confinement()
         self.secrets = known_secrets(os.environ)
-        self.ledger = Ledger(settings.prices, settings.max_cost, project.root / STATE_FOLDER / "prices.json")
+        self.ledger = Ledger(settings.prices, settings.max_cost)
         self.temp_disk = TempDisk()
         self.programs: dict[str, list[Path]] = {}
         self.refused_judges: dict[str, str] = {}
@@ -64,8 +64,6 @@ class Resources:
         """Raises `InputError` if an agent or a credential that these trials need is missing."""
         for trial in trials:
             self._prepare_agent(self.registry.agent(trial.agent))
-            if trial.settings.spends and trial.model:
-                self.ledger.expect(self.api(trial).provider, trial.model)
             if trial.settings.spends:
                 self._prepare_access(trial)
             if trial.settings.mode in ("record", "refresh"):

@@ -35,6 +35,7 @@ class ClaudeCode(Agent):
     guarded_paths = tuple(f"home:.claude/{name}" for name in _GUARDED)
     id_patterns = (r"\b(a[0-9a-f]{16})\b", r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b")
     accepts_login = True
+    reports_list_cost = True
     holds_dialogues = True
     asks_questions = True
     asks_permission = True
@@ -44,6 +45,9 @@ class ClaudeCode(Agent):
 
     def api(self, trial: Trial) -> str:
         return "anthropic"
+
+    def subagent_id(self, headers: Mapping[str, str]) -> str | None:
+        return headers.get("x-claude-code-agent-id")
 
     def programs(self) -> list[Path]:
         return [self._program]

@@ -13,6 +13,7 @@ from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent, InputPart, Job, NativeCall, Offer, Workspace
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.skills import Skill
+from skillprobe_schema.storage import parse_json
 
 _GUARDED = ("config.toml", "auth.json", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "agents", "prompts")
 
@@ -31,6 +32,13 @@ class Codex(Agent):
 
     def api(self, trial: Trial) -> str:
         return "openai-responses"
+
+    def subagent_id(self, headers: Mapping[str, str]) -> str | None:
+        """Codex names a subagent by a path below `/root`, which is the same in every run."""
+        name = parse_json(headers.get("x-codex-turn-metadata", "{}").encode()).get("agent_name", "/root")
+        if name != "/root":
+            return str(name)
+        return headers.get("thread-id") if "x-openai-subagent" in headers else None
 
     def programs(self) -> list[Path]:
         return [self._program]

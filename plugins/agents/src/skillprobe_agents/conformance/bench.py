@@ -87,7 +87,8 @@ class Bench:
         """It answers 401 to any key but `self.key`."""
         source = StandIn(replies, TOKENS, self.agent)
         source.requests = []
-        session = Session(self.api, source, Ledger({}), lambda _: None, credential_kind=self.api.key_variables[0])
+        kind = self.api.key_variables[0]
+        session = Session(self.api, source, Ledger({}), lambda _: None, credential_kind=kind, agent=self.agent)
         session.token = "made-up-key-7d41c09be2f85a36"
         with contextlib.closing(Gateway()) as server, server.serving(session):
             self.point_at(server.url, session.token)

@@ -37,6 +37,9 @@ class OpenCode(Agent):
     def api(self, trial: Trial) -> str:
         return providers.api_name(trial)
 
+    def subagent_id(self, headers: Mapping[str, str]) -> str | None:
+        return headers.get("x-session-id") if "x-parent-session-id" in headers else None
+
     def programs(self) -> list[Path]:
         program, ripgrep = self._program, shutil.which("rg")
         if ripgrep is None:
