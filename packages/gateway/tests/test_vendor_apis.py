@@ -10,7 +10,7 @@ import pytest
 
 from skillprobe_gateway import client
 from skillprobe_gateway.apis import APIS
-from skillprobe_gateway.client import Question, ask
+from skillprobe_gateway.client import Prompt, ask
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, Credential, HttpRequest, ModelRequest, Reply, Tokens
 from skillprobe_gateway.live import Upstream
 from skillprobe_gateway.prices import Ledger
@@ -53,11 +53,11 @@ def connect(monkeypatch):
         endpoint = Endpoint(gateway.url, api.key_variables[0], session.token)
 
         def asks(schema=None, cancelled=lambda: False):
-            return ask(api, endpoint, api.default_model, Question("Be brief.", "Well?", schema), cancelled=cancelled)
+            return ask(api, endpoint, api.default_model, Prompt("Be brief.", "Well?", schema), cancelled=cancelled)
 
         def streams():
-            path = api.question_path("m").replace(":generateContent", f":streamGenerateContent?key={session.token}")
-            body = api.question_body("m", Question("", "Well?")) | {"stream": True}
+            path = api.prompt_path("m").replace(":generateContent", f":streamGenerateContent?key={session.token}")
+            body = api.prompt_body("m", Prompt("", "Well?")) | {"stream": True}
             headers = {"authorization": f"Bearer {session.token}"}
             return httpx.post(gateway.url + path, json=body, headers=headers, trust_env=False, verify=False)
 
@@ -267,7 +267,7 @@ CONVERSATIONS = {
 @pytest.mark.parametrize("name", NEW_APIS)
 def test_a_request_tells_what_is_new_since_the_model_spoke(name):
     api, body = APIS[name], json.dumps({"model": "m", **CONVERSATIONS[name]}).encode()
-    request = api.parse(HttpRequest(api.question_path("m"), {}, body))
+    request = api.parse(HttpRequest(api.prompt_path("m"), {}, body))
     assert (request.model, request.thread) == ("m", MAIN)
     assert [(heard.kind, heard.id, heard.text) for heard in request.heard] == [("result", "call_2", "a.txt")]
 

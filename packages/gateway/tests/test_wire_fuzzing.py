@@ -68,10 +68,10 @@ def read(api, method, pieces):
 @given(data=st.data())
 def test_a_damaged_request(name, data):
     api, sound = APIS[name], {"model": "m", **REQUESTS[name]}
-    assert api.parse(HttpRequest(api.question_path("m"), {}, json.dumps(sound).encode())).heard
+    assert api.parse(HttpRequest(api.prompt_path("m"), {}, json.dumps(sound).encode())).heard
     body = json.dumps(data.draw(damaged(sound, EXTREME))).encode()
     try:
-        request = api.parse(HttpRequest(api.question_path("m"), {}, body))
+        request = api.parse(HttpRequest(api.prompt_path("m"), {}, body))
     except MALFORMED:
         return
     assert_storable(request)

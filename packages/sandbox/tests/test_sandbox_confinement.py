@@ -79,6 +79,70 @@ def test_toolchains_in_the_project_run_and_the_project_stays_hidden(tmp_path, pu
     assert visible([put(project / name) for name in ("scenarios/a.yaml", ".env", "src/a.py")], **options) == []
 
 
+SPELLINGS = [
+    "{top}/work/../project/.venv",
+    "{top}/project/.venv/bin/..",
+    "{top}/project/.venv/lib/../../.venv",
+    "{top}/work/deep/../../work/../project/.venv",
+    "{top}/./project//.venv/.",
+    "/{top}/project/.venv",
+    "/usr/..{top}/project/.venv",
+    "/..{top}/project/.venv",
+    "{top}/alias/.venv",
+    "{top}/work/shortcut/../.venv",
+]
+
+
+@pytest.fixture(params=SPELLINGS)
+def spelt(request, tmp_path):
+    """One folder, project/.venv, by each way of spelling its path."""
+    for name in ("project/.venv/bin", "project/.venv/lib", "project/docs", "work/deep"):
+        (tmp_path / name).mkdir(parents=True)
+    link(tmp_path / "alias", tmp_path / "project")
+    link(tmp_path / "work/shortcut", tmp_path / "project/docs")
+    return request.param.format(top=tmp_path)
+
+
+def test_a_folder_on_path_may_be_spelt_in_any_way(spelt, tmp_path, put, monkeypatch):
+    install(put, tmp_path / "project/.venv", "tool")
+    private = [put(tmp_path / name) for name in ("project/.env", "project/docs/a", "work/a", "work/deep/a")]
+    on_path(monkeypatch, f"{spelt}/bin/")
+
+    assert run("tool", hidden=[tmp_path / "project"]).output == "tool\n"
+    assert visible(private, hidden=[tmp_path / "project"]) == []
+
+
+@pytest.mark.parametrize("named_by", ["caller", "link", "first line", "variable"])
+def test_a_program_may_be_spelt_in_any_way(spelt, named_by, tmp_path, put, monkeypatch):
+    install(put, tmp_path / "project/.venv", "tool")
+    program = command = f"{spelt}/bin/tool"
+    if named_by == "link":
+        program = command = tmp_path / "launcher/bin/go"
+        program.parent.mkdir(parents=True)
+        program.symlink_to(f"{spelt}/bin/tool")
+    elif named_by == "first line":
+        program = command = put(tmp_path / "launcher/go", f"#!{program}\n")
+    elif named_by == "variable":
+        monkeypatch.setenv("JAVA_HOME", spelt)
+        program, command = "/bin/sh", '"$JAVA_HOME/bin/tool"'
+
+    assert run(str(command), programs=[Path(program)]).output == "tool\n"
+
+
+def test_dots_do_not_uncover_a_hidden_folder(user, put, monkeypatch):
+    secret, tool = put(user / ".netrc"), install(put, user / "tools", "tool")
+    on_path(monkeypatch, f"{tool.parent}/../..", f"/usr/..{user}", f"{user}/missing/../tools/bin")
+    monkeypatch.setenv("JAVA_HOME", f"{user}/tools/..")
+    assert visible([secret, tool]) == []
+
+
+def test_relative_entries_of_path_are_left_out(tmp_path, put, monkeypatch):
+    put(tmp_path / "project/bin/bash", "#!/bin/sh\necho wrong\n")
+    monkeypatch.chdir(tmp_path / "project")
+    on_path(monkeypatch, "bin", "../project/bin", ".", "")
+    assert run('echo "$PATH"').output == "/usr/local/bin:/usr/bin:/bin\n"
+
+
 @pytest.fixture
 def system(monkeypatch):
     """A stand-in for /opt. It cannot lie in /tmp, which is replaced."""

@@ -1,4 +1,4 @@
-"""Ask a model one question, through the gateway."""
+"""Send a model one prompt, through the gateway."""
 
 import contextlib
 import json
@@ -14,18 +14,18 @@ from typing import cast, get_args
 from msgspec import Struct, structs
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, error_text, http_fault
-from skillprobe_gateway.exchange import STOP_HEADER, Credential, Question, Reply
+from skillprobe_gateway.exchange import STOP_HEADER, Credential, Prompt, Reply
 from skillprobe_schema.agents import Endpoint
 from skillprobe_schema.problems import ErrorReason, Unmeasured
 from skillprobe_schema.storage import compact_json
 
-__all__ = ["Question", "ask"]
+__all__ = ["Prompt", "ask"]
 
 MAX_TRIES = 4
 MAX_WAIT_SECONDS = 120
 _POLL_SECONDS = 0.05
 _log = logging.getLogger(__name__)
-_NAMES_THE_CAP = re.compile(r"max_?(completion|output)?_?tokens", re.IGNORECASE)
+_MENTIONS_MAX_TOKENS = re.compile(r"max_?(completion|output)?_?tokens", re.IGNORECASE)
 
 
 class _Response(Struct):
@@ -44,7 +44,7 @@ def ask(
     api: Api,
     endpoint: Endpoint,
     model: str,
-    question: Question,
+    prompt: Prompt,
     *,
     cancelled: Callable[[], bool],
     max_tries: int = MAX_TRIES,
@@ -66,34 +66,34 @@ def ask(
         wait_max=MAX_WAIT_SECONDS,
     )
     def call() -> Reply:
-        nonlocal question
+        nonlocal prompt
         while True:
             _raise_if_cancelled(cancelled)
-            response = _post(api, endpoint, model, question)
+            response = _post(api, endpoint, model, prompt)
             if response.status == 200:
                 return _read(api, response.body)
             _raise_if_stopped(response)
-            simpler = _without_rejected_feature(api, question, response)
+            simpler = _without_rejected_feature(api, prompt, response)
             if simpler is None:
                 error = _CallError(api, response)
-                _log.info("%s answered HTTP %d; retry, or seconds to wait: %s", model, response.status, error.backoff)
+                _log.info("%s answered HTTP %d (backoff: %s)", model, response.status, error.backoff)
                 raise error
             _log.info("%s answered HTTP %d; asking again without an optional feature", model, response.status)
-            question = simpler
+            prompt = simpler
 
     return _unless_cancelled(call, cancelled)
 
 
-def _post(api: Api, endpoint: Endpoint, model: str, question: Question) -> _Response:
+def _post(api: Api, endpoint: Endpoint, model: str, prompt: Prompt) -> _Response:
     import httpx
 
     credential = Credential(endpoint.variable, endpoint.token, "the gateway")
-    headers = {"content-type": "application/json", **api.question_headers, **api.auth_headers(credential, {})}
-    body = json.dumps(api.question_body(model, question))
+    headers = {"content-type": "application/json", **api.prompt_headers, **api.auth_headers(credential, {})}
+    body = json.dumps(api.prompt_body(model, prompt))
     # The gateway is plain HTTP on loopback: no proxy, and no time spent on loading certificates.
     with httpx.Client(trust_env=False, verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), timeout=None) as client:
         try:
-            response = client.post(endpoint.url + api.question_path(model), headers=headers, content=body)
+            response = client.post(endpoint.url + api.prompt_path(model), headers=headers, content=body)
         except httpx.HTTPError:
             return _Response(502, {}, b"the reply broke off, or is not a model reply")
     return _Response(response.status_code, response.headers, response.content)
@@ -114,17 +114,17 @@ def _raise_if_stopped(response: _Response) -> None:
         raise Unmeasured(cast(ErrorReason, reason), urllib.parse.unquote(message))
 
 
-def _without_rejected_feature(api: Api, question: Question, response: _Response) -> Question | None:
-    """The question without a feature that this model or server may lack. Each is given up once."""
-    said = error_text(response.body)
+def _without_rejected_feature(api: Api, prompt: Prompt, response: _Response) -> Prompt | None:
+    """The prompt without a feature that this model or server may lack. Each is given up once."""
+    message = error_text(response.body)
     # Some servers answer 500 to a request that they do not understand.
-    if response.status not in (400, 422, 501) and not (response.status == 500 and re.search("schema|format", said)):
+    if response.status not in (400, 422, 501) and not (response.status == 500 and re.search("schema|format", message)):
         return None
-    if question.max_tokens and not api.needs_max_tokens and _NAMES_THE_CAP.search(said):
-        return structs.replace(question, max_tokens=0)
-    if question.schema:
-        in_words = f"Answer with only a JSON value that follows this JSON Schema:\n{compact_json(question.schema)}"
-        return structs.replace(question, schema=None, system=f"{question.system}\n\n{in_words}".lstrip())
+    if prompt.max_tokens and not api.needs_max_tokens and _MENTIONS_MAX_TOKENS.search(message):
+        return structs.replace(prompt, max_tokens=0)
+    if prompt.schema:
+        in_words = f"Answer with only a JSON value that follows this JSON Schema:\n{compact_json(prompt.schema)}"
+        return structs.replace(prompt, schema=None, system=f"{prompt.system}\n\n{in_words}".lstrip())
     return None
 
 

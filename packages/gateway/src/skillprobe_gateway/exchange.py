@@ -47,8 +47,8 @@ class Reply(Struct):
         return "".join(block.text or "" for block in self.blocks)
 
 
-class Question(Struct, frozen=True):
-    """All of a call that offers no tools."""
+class Prompt(Struct, frozen=True):
+    """The whole input of a model call that offers no tools."""
 
     system: str
     user: str

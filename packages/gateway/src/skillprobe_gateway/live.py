@@ -22,7 +22,7 @@ _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length
 _NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
 _NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
 _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
-_SILENCE_SECONDS = 600
+_READ_TIMEOUT_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60
 _MAX_HOLD_SECONDS = 20
 _log = logging.getLogger(__name__)
@@ -41,10 +41,10 @@ class Upstream(Source):
             if url.scheme not in ("http", "https") or not url.host:
                 raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
             self._client = httpx.Client(
-                verify=_trust(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                verify=_tls_context(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
                 # No proxy can reach this machine's loopback.
                 trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
-                timeout=httpx.Timeout(_SILENCE_SECONDS, connect=15),
+                timeout=httpx.Timeout(_READ_TIMEOUT_SECONDS, connect=15),
                 limits=httpx.Limits(max_connections=None),
                 cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             )
@@ -57,19 +57,19 @@ class Upstream(Source):
 
     def answer(self, call: Call) -> None:
         while (pause := self._paused_until - time.monotonic()) > 0:
-            # Should its time run out here, this is why.
+            # If the trial times out during the pause, report the rate limit as the cause.
             if call.request.thread == MAIN and MAIN not in call.session.failures:
                 call.failed(Fault("rate_limit", "the run was waiting, since the model endpoint had asked it to"))
             if call.session.closed.wait(pause):
                 raise ConnectionAbortedError
         call.admit()
-        call.reached_endpoint()
+        call.count_model_call()
         try:
             response = self._send(call)
         except httpx.HTTPError as error:
             if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-                call.reached_endpoint(-1)
-            message = self._hide(f"cannot reach the model endpoint: {error or type(error).__name__}")
+                call.count_model_call(-1)
+            message = self._redact(f"cannot reach the model endpoint: {error or type(error).__name__}")
             call.failed(Fault("provider", message))
             return call.session.refuse(call.out, 502, message, retry=True)
         try:
@@ -90,7 +90,7 @@ class Upstream(Source):
     def _send(self, call: Call) -> httpx.Response:
         headers = {name: value for name, value in call.http.headers.items() if name not in _NOT_SENT}
         headers |= {"accept-encoding": "identity", **self._auth_headers}
-        # The session's, since a vendor's APIs share one endpoint.
+        # Use the session's API, not ours: a vendor's APIs share one endpoint.
         url = call.session.api.upstream_url(self._base_url, call.http.target)
         request = self._client.build_request("POST", url, headers=headers, content=call.http.body)
         return self._client.send(request, stream=True)
@@ -99,11 +99,11 @@ class Upstream(Source):
         status = response.status_code
         try:
             # Some endpoints quote the credential that they refuse.
-            body = self._hide(response.read().decode("utf-8", "replace")).encode()
+            body = self._redact(response.read().decode("utf-8", "replace")).encode()
         except httpx.HTTPError:
             body = b""
         if self._api.is_bad_credential(status, body):
-            raise StopTrial("auth", f"{self._refusal()} (HTTP {status}: {error_text(body)})")
+            raise StopTrial("auth", f"{self._credential_problem()} (HTTP {status}: {error_text(body)})")
         headers = _returned_headers(response)
         if self._api.is_out_of_quota(body):
             headers["x-should-retry"] = "false"
@@ -112,7 +112,7 @@ class Upstream(Source):
         call.failed(Fault(*http_fault(self._api, status, body)))
         call.out.send(status, headers, body)
 
-    def _refusal(self) -> str:
+    def _credential_problem(self) -> str:
         if not self._credential.secret:
             return f"the endpoint wants a credential: set {self._credential.variable}"
         return f"the endpoint refused the credential from {self._credential.source}"
@@ -122,12 +122,12 @@ class Upstream(Source):
         _log.info("pausing all calls to the %s endpoint for %.1f s", self._api.name, seconds)
         self._paused_until = max(self._paused_until, time.monotonic() + seconds)
 
-    def _hide(self, text: str) -> str:
+    def _redact(self, text: str) -> str:
         secret = self._credential.secret
         return text.replace(secret, f"[redacted:{self._credential.variable}]") if secret else text
 
 
-class _Valve:
+class _ReplyBuffer:
     """Passes a reply on as it comes, up to the first part that an agent would keep. The rest waits for the end.
 
     An agent runs a tool call, and keeps a whole block of text, even if the reply then breaks off. Having seen
@@ -135,21 +135,21 @@ class _Valve:
     """
 
     def __init__(self, call: Call, reader: ReplyReader) -> None:
-        self.gave_way = False
+        self.released_early = False
         self.held: list[bytes] = []
         self._call, self._reader = call, reader
         self._deadline: float | None = None
 
-    def take(self, piece: bytes) -> None:
+    def feed(self, piece: bytes) -> None:
         reader = self._reader
         self.held.append(piece)
         if reader.reply is None and (reader.calls_tool or reader.ended_text):
             self._deadline = self._deadline or time.monotonic() + _MAX_HOLD_SECONDS
             if time.monotonic() < self._deadline:
                 return
-            self.gave_way = True
+            self.released_early = True
             if reader.calls_tool:
-                self._call.takes_effect()
+                self._call.mark_answered()
         self._call.out.stream(b"".join(self.held))
         self.held.clear()
 
@@ -157,29 +157,31 @@ class _Valve:
 def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> None:
     call.out.start_stream(_returned_headers(response))
     is_stream = "event-stream" in response.headers.get("content-type", "")
-    parser, valve, trouble, noted = EventParser(), _Valve(call, reader), "the reply broke off", False
+    parser, buffer, problem, is_complete = EventParser(), _ReplyBuffer(call, reader), "the reply broke off", False
     try:
         pieces: Iterable[bytes] = response.iter_bytes() if is_stream else [response.read()]
         for piece in itertools.chain(pieces, [None]):
             if call.session.closed.is_set():
                 break
-            if not noted:
+            if not is_complete:
                 _read(reader, parser if is_stream else None, piece)
-            if reader.reply and not noted:
-                noted = True
+            if reader.reply and not is_complete:
+                is_complete = True
                 call.charge(reader.tokens)
                 call.completed(reader.reply)
-            valve.take(piece or b"")
+            buffer.feed(piece or b"")
     except httpx.HTTPError as error:
-        trouble = f"the reply broke off ({error or type(error).__name__})"
+        problem = f"the reply broke off ({error or type(error).__name__})"
     except MALFORMED:
-        trouble = "the endpoint's answer is not a model reply. Check its base URL."
+        problem = "the endpoint's answer is not a model reply. Check its base URL."
     finally:
-        if not noted:
+        if not is_complete:
             if reader.tokens != Tokens():
                 call.charge(reader.tokens)
-            call.broke_off(Fault("provider", f"the model endpoint failed: {reader.error or trouble}"), valve.gave_way)
-    call.out.end_stream(complete=noted or (reader.error is not None and not valve.held))
+            call.broke_off(
+                Fault("provider", f"the model endpoint failed: {reader.error or problem}"), buffer.released_early
+            )
+    call.out.end_stream(complete=is_complete or (reader.error is not None and not buffer.held))
 
 
 def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) -> None:
@@ -199,7 +201,7 @@ def _returned_headers(response: httpx.Response) -> dict[str, str]:
     return {name: value for name, value in pairs if name not in _NOT_RETURNED}
 
 
-def _trust(environ: Mapping[str, str]) -> ssl.SSLContext:
+def _tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
     """The public authorities and the system's, plus any that the usual variables name."""
     context = httpx.create_ssl_context(trust_env=False)
     context.load_default_certs()

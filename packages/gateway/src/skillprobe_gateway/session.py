@@ -1,4 +1,4 @@
-"""One trial's use of the gateway: its token, its limits, and the account of its calls."""
+"""One trial's use of the gateway: its token, its limits, and the record of its calls."""
 
 import itertools
 import json
@@ -234,7 +234,8 @@ class Call:
         self.session.token_counts.append(count)
         self.out.send(200, {"content-type": "application/json"}, json.dumps({"input_tokens": count}).encode())
 
-    def takes_effect(self) -> int:
+    def mark_answered(self) -> int:
+        """Record when the agent could first act on the reply, as a tick of the session's clock."""
         with self.session.lock:
             self._answered = self._answered or next(self.session.clock)
             return self._answered
@@ -243,7 +244,7 @@ class Call:
         """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
         self.reply = reply
         _log.info("%s: status 200, stop %s, %s", self, reply.stop, reply.tokens)
-        exchange = Exchange(self.request, reply, self._asked, self.takes_effect())
+        exchange = Exchange(self.request, reply, self._asked, self.mark_answered())
         with self.session.lock:
             self.session.exchanges.append(exchange)
             self.session.failures.pop(self.request.thread, None)
@@ -260,7 +261,7 @@ class Call:
         if was_usable and not self.session.observer:
             self.session.stop(fault)
 
-    def reached_endpoint(self, count: int = 1) -> None:
+    def count_model_call(self, count: int = 1) -> None:
         with self.session.lock:
             self.session.model_calls += count
 

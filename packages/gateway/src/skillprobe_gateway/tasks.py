@@ -1,4 +1,4 @@
-"""What the agent has said of its subagents, background commands and tool calls."""
+"""What the agent has reported about its subagents, background commands and tool calls."""
 
 import threading
 from collections.abc import Sequence
@@ -31,13 +31,13 @@ class Tasks:
             self.changed.notify_all()
 
     def failed_calls(self, replies: int) -> Sequence[bool]:
-        """For the last of that many replies. A request may overtake the news of the calls whose results it holds."""
+        """Which tool calls of reply number `replies` failed. It waits, since a request may arrive before this."""
         with self.changed:
             is_known = self.changed.wait_for(lambda: self._replies_handled >= replies, _STREAM_LAG_SECONDS)
             return self._failed if is_known else ()
 
     def starter(self, task_id: str) -> str | None:
-        """The tool call that started a task. A subagent's first request may overtake the news of its start."""
+        """The tool call that started a task. It waits, since a subagent's first request may arrive before this."""
         with self.changed:
             self.changed.wait_for(lambda: task_id in self.started_by, _STREAM_LAG_SECONDS)
             return self.started_by.get(task_id)

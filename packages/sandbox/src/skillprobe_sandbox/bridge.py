@@ -24,43 +24,43 @@ os.execvp(sys.argv[3], sys.argv[3:])
 class Bridge:
     def __init__(self, ports: Sequence[int]) -> None:
         self._ports = ports
-        self._channel, self.far_end = socket.socketpair()
+        self._channel, self.child_socket = socket.socketpair()
         self._sockets = [self._channel]
         self._closed = False
         self._lock = threading.Lock()
         _in_background(self._receive_listeners)
 
-    def wrapper(self) -> list[str]:
-        return [*BARE_PYTHON, "-c", _OPEN_PORTS, str(self.far_end.fileno()), ",".join(map(str, self._ports))]
+    def command_prefix(self) -> list[str]:
+        return [*BARE_PYTHON, "-c", _OPEN_PORTS, str(self.child_socket.fileno()), ",".join(map(str, self._ports))]
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             sockets, self._sockets = self._sockets, []
-        for connection in (self.far_end, *sockets):
+        for connection in (self.child_socket, *sockets):
             # Closing alone would not wake a thread that is blocked on the socket.
             with contextlib.suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
             connection.close()
 
-    def _own(self, connection: socket.socket) -> socket.socket:
+    def _close_later(self, connection: socket.socket) -> socket.socket:
         with self._lock:
             self._sockets.append(connection)
-            is_late = self._closed
-        if is_late:
+            is_closed = self._closed
+        if is_closed:
             self.close()
         return connection
 
     def _receive_listeners(self) -> None:
         descriptors = socket.recv_fds(self._channel, 1, len(self._ports), socket.MSG_CMSG_CLOEXEC)[1]
         for descriptor, port in zip(descriptors, self._ports, strict=False):
-            _in_background(self._accept, self._own(socket.socket(fileno=descriptor)), port)
+            _in_background(self._accept, self._close_later(socket.socket(fileno=descriptor)), port)
 
     def _accept(self, listener: socket.socket, port: int) -> None:
         while True:
-            inner = self._own(listener.accept()[0])
+            inner = self._close_later(listener.accept()[0])
             try:
-                outer = self._own(socket.create_connection(("127.0.0.1", port)))
+                outer = self._close_later(socket.create_connection(("127.0.0.1", port)))
             except OSError:
                 inner.close()
                 continue

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from typing import IO
 
 from skillprobe_sandbox import environment
 from skillprobe_sandbox.processes import BARE_PYTHON
-from skillprobe_sandbox.toolchains import needed_paths
+from skillprobe_sandbox.toolchains import needed_paths, without_dots
 
 FIXED_ROOT = PurePosixPath("/skillprobe")
 
@@ -47,7 +46,7 @@ def confinement_problem() -> str | None:
     """Why commands cannot be confined on this machine, or None if they can. Found by trying."""
     if sys.platform != "linux":
         return "bubblewrap exists only on Linux"
-    bwrap = shutil.which("bwrap")
+    bwrap = environment.find_program("bwrap")
     if bwrap is None:
         return "bubblewrap (`bwrap`) is not installed"
     argv = [bwrap, *_ISOLATION, *_LIFETIME, "--unshare-net", *_system_mounts(), "/bin/sh", "-c", ":"]
@@ -59,12 +58,12 @@ def confinement_problem() -> str | None:
     return f"bubblewrap does not work here: {complaint}" if probe.returncode else None
 
 
-def wrapper(confinement: Confinement, root: Path, cwd: str, env_descriptor: int) -> list[str]:
-    """The words that go before a command to confine it, with `root` as its only writable folder."""
+def command_prefix(confinement: Confinement, root: Path, cwd: str, env_descriptor: int) -> list[str]:
+    """The bubblewrap arguments that confine the command after them, with `root` as its only writable folder."""
     hidden = _hidden_folders(confinement)
-    shown, links = _layout(_shown_paths(confinement, hidden), hidden)
-    masks = _masks(hidden, [*shown, *links])
-    argv = [shutil.which("bwrap") or "bwrap", *_ISOLATION, *_LIFETIME, *_system_mounts()]
+    shown, links, empty = _layout(*_paths_to_show(confinement, hidden), hidden)
+    masks = _masks(hidden, [*shown, *links, *(folder / "any" for folder in empty)])
+    argv = [environment.find_program("bwrap") or "bwrap", *_ISOLATION, *_LIFETIME, *_system_mounts()]
     argv += ["--args", str(env_descriptor), "--bind", str(root / "shared-tmp"), "/tmp"]
     if confinement.only_ports is not None:
         argv.append("--unshare-net")
@@ -72,6 +71,8 @@ def wrapper(confinement: Confinement, root: Path, cwd: str, env_descriptor: int)
         argv += ["--tmpfs", str(mask)]
     for name in _SYSTEM_SECRETS:
         argv += ["--ro-bind", "/dev/null", name] if os.path.isfile(name) else []
+    for path in empty:
+        argv += ["--dir", str(path)]
     for path in shown:
         argv += ["--ro-bind-try", str(path), str(path)]
     for link in links:
@@ -101,6 +102,7 @@ def environment_file(env: Mapping[str, str]) -> IO[bytes]:
 
 
 def _masks(hidden: Sequence[Path], shown: Sequence[Path]) -> list[Path]:
+    """The folders to cover with an empty, read-only file system."""
     masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM)]
     masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
     masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
@@ -108,21 +110,27 @@ def _masks(hidden: Sequence[Path], shown: Sequence[Path]) -> list[Path]:
     return masks + sorted({path.parents[-3] for path in shown if Path("/tmp") in path.parents[1:]})
 
 
-def _layout(shown: Sequence[Path], hidden: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """The real paths to mount, and the links to make on the way to them: programs find their files by those links."""
-    real, links = set(), set()
-    for path in filter(os.path.exists, shown):
+def _layout(
+    shown: Sequence[Path], passed: Sequence[Path], hidden: Sequence[Path]
+) -> tuple[list[Path], list[Path], list[Path]]:
+    """The real paths to mount, and the links and empty folders to make, so that each path works as it is spelt."""
+    links = set()
+
+    def follow(path: Path) -> Path:
         while link := next((part for part in (*reversed(path.parents), path) if part.is_symlink()), None):
             links.add(link)
             path = link.resolve() / path.relative_to(link)
-        real.add(path.resolve())
+        return path
+
+    real, empty = ({follow(path) for path in paths if os.path.exists(path)} for paths in (shown, passed))
 
     def is_missing(path: Path) -> bool:
         in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
         in_hidden = any(path.is_relative_to(folder) for folder in hidden)
         return (in_hidden or not in_system) and real.isdisjoint(path.parents)
 
-    return sorted(filter(is_missing, real)), sorted(filter(is_missing, links - {Path("/tmp")}))
+    mounts, made, folders = (sorted(filter(is_missing, paths)) for paths in (real, links - {Path("/tmp")}, empty))
+    return mounts, made, folders
 
 
 def _system_mounts() -> list[str]:
@@ -144,17 +152,20 @@ def _hidden_folders(confinement: Confinement) -> tuple[Path, ...]:
     return tuple(sorted({path.resolve() for path in folders if os.path.isdir(path)} - {Path("/"), *_SYSTEM}))
 
 
-def _shown_paths(confinement: Confinement, hidden: tuple[Path, ...]) -> list[Path]:
+def _paths_to_show(confinement: Confinement, hidden: tuple[Path, ...]) -> tuple[list[Path], list[Path]]:
+    """As `needed_paths`, with the certificates and toolchains that variables name."""
     folders = tuple(Path(entry) for entry in environment.search_path(os.environ))
     own = [Path(BARE_PYTHON[0])] if confinement.only_ports else []
     programs = (*own, Path("/etc/resolv.conf"), *confinement.programs)
-    shown = needed_paths(folders, programs, _SYSTEM, hidden)
+    shown, passed = needed_paths(folders, programs, _SYSTEM, hidden)
+    also_passed: set[Path] = set()
     named = [os.environ.get(name) for name in (*environment.CERTIFICATE_VARIABLES, *environment.TOOLCHAIN_ROOTS)]
-    for path in map(Path, filter(None, [*named, *environment.toolchain_homes(os.environ).values()])):
+    for name in filter(os.path.isabs, filter(None, [*named, *environment.toolchain_homes(os.environ).values()])):
+        path = without_dots(Path(name), also_passed)
         is_covered = any(path.is_relative_to(folder) for folder in shown)
         in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
         in_hidden = any(path.is_relative_to(folder) for folder in hidden)
         holds_hidden = any(folder.is_relative_to(path.resolve()) for folder in hidden)
-        if path.is_absolute() and not is_covered and not holds_hidden and (in_hidden or not in_system):
+        if not is_covered and not holds_hidden and (in_hidden or not in_system):
             shown = [*shown, path]
-    return shown
+    return shown, [*passed, *also_passed]

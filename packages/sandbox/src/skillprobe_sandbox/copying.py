@@ -10,7 +10,7 @@ from skillprobe_sandbox.errors import SandboxError
 FIXED_TIME = 1_704_110_400
 """2024-01-01 12:00 UTC: the date of every seeded file, so that a listing reads the same on any day."""
 
-_LITTER = frozenset({"__pycache__", ".DS_Store"})
+_IGNORED_NAMES = frozenset({"__pycache__", ".DS_Store"})
 
 
 def walk(source: Path, exclude: frozenset[Path] = frozenset()) -> Iterator[tuple[str, Path]]:
@@ -27,7 +27,7 @@ def _walk(folder: Path, prefix: str, exclude: frozenset[Path], above: tuple[Path
     for entry in entries:
         path = Path(entry.path)
         real = Path(os.path.realpath(path)) if entry.is_symlink() else path
-        if entry.name in _LITTER or path in exclude or real in exclude:
+        if entry.name in _IGNORED_NAMES or path in exclude or real in exclude:
             continue
         # A link must not fetch a file out of an excluded folder, unless the whole source lies in that folder.
         if entry.is_symlink() and any(up in exclude and not above[0].is_relative_to(up) for up in real.parents):

@@ -1,6 +1,7 @@
 """The environment of a sandboxed command: built from nothing, with a short allowlist."""
 
 import os
+import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path, PurePath
@@ -55,6 +56,10 @@ def build_environment(
 def search_path(outer: Mapping[str, str]) -> list[str]:
     """PATH without its relative entries, which would name other folders once the command starts in the workdir."""
     return [entry for entry in outer.get("PATH", os.defpath).split(os.pathsep) if Path(entry).is_absolute()]
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=os.pathsep.join(search_path(os.environ)))
 
 
 def toolchain_homes(outer: Mapping[str, str]) -> dict[str, str]:

@@ -29,12 +29,12 @@ def read_file(root: Path, name: str) -> bytes:
         for folder in reversed(Path(name).parents):
             restore.enter_context(granted(root / folder, LIST))
         restore.enter_context(granted(path, stat.S_IRUSR))
-        with open(path, "rb", opener=open_unseen) as file:
+        with open(path, "rb", opener=open_without_atime) as file:
             return file.read()
 
 
 def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Iterator[os.DirEntry[str]]:
-    """All that is under `root`, links not followed. Each folder has `rights` until `restore` is closed."""
+    """Every entry under `root`, links not followed. Each folder has `rights` until `restore` is closed."""
     pending = [str(root)]
     while pending:
         folder = pending.pop()
@@ -45,8 +45,8 @@ def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Itera
         yield from entries
 
 
-def open_unseen(path: str, flags: int) -> int:
-    """Without moving the access time, which then tells what the command itself has read."""
+def open_without_atime(path: str, flags: int) -> int:
+    """Open a file without updating its access time, which shows what the command itself has read."""
     try:
         return os.open(path, flags | getattr(os, "O_NOATIME", 0))
     except PermissionError:  # Only a file's owner may ask for that.

@@ -25,6 +25,7 @@ class Processes:
         self._marker = marker
         self._lock = threading.Lock()
         self._lifelines: dict[subprocess.Popen[bytes], int | None] = {}
+        """For each command, the pipe whose closing tells its supervisor to kill it."""
         self._closed = False
 
     def refuse_if_closed(self) -> None:
@@ -46,10 +47,10 @@ class Processes:
             self.refuse_if_closed()
             lifeline = None
             if sys.platform != "win32":
-                far_end, lifeline = os.pipe()
-                after_start.callback(os.close, far_end)
+                child_end, lifeline = os.pipe()
+                after_start.callback(os.close, child_end)
                 on_failure.callback(os.close, lifeline)
-                argv, pass_fds = [*BARE_PYTHON, _SUPERVISOR, str(far_end), *argv], [*pass_fds, far_end]
+                argv, pass_fds = [*BARE_PYTHON, _SUPERVISOR, str(child_end), *argv], [*pass_fds, child_end]
             process = subprocess.Popen(
                 argv,
                 cwd=cwd,
@@ -69,9 +70,9 @@ class Processes:
     def end(self, process: "subprocess.Popen[bytes]") -> None:
         """End one command and its descendants, if they still run, and wait for that."""
         with self._lock:
-            is_first = process in self._lifelines
+            was_tracked = process in self._lifelines
             lifeline = self._lifelines.pop(process, None)
-        if is_first and sys.platform != "linux":
+        if was_tracked and sys.platform != "linux":
             self._kill_tree(process.pid)
         if lifeline is not None:
             os.close(lifeline)
@@ -81,12 +82,12 @@ class Processes:
             process.kill()
             process.wait()
         # Only on Linux, and only if nothing killed it, has the supervisor dealt with every orphan.
-        if is_first and (sys.platform != "linux" or process.returncode < 0):
+        if was_tracked and (sys.platform != "linux" or process.returncode < 0):
             self._kill_marked()
 
-    def end_all(self, *, for_good: bool = False) -> None:
+    def end_all(self, *, permanently: bool = False) -> None:
         with self._lock:
-            self._closed |= for_good
+            self._closed |= permanently
             running = list(self._lifelines)
         for process in running:
             self.end(process)
@@ -102,6 +103,7 @@ class Processes:
                         process.kill()
 
     def _kill_marked(self) -> None:
+        """Kill every process that inherited this sandbox's marker variable."""
         import psutil
 
         for process in psutil.process_iter():

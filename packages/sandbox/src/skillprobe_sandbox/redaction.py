@@ -12,7 +12,7 @@ from pathlib import Path
 
 from skillprobe_sandbox.permissions import granted, scan
 
-_HALF_A_PAIR = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 MIN_SECRET_LENGTH = 6
 """A shorter value, such as `1` or `true`, is too common to be replaced wherever it occurs."""
@@ -33,7 +33,7 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """The result is always valid Unicode: a byte that a file name could not decode becomes U+FFFD."""
-        data = _HALF_A_PAIR.sub("\ufffd", text).encode("utf-8", "surrogateescape")
+        data = _LONE_SURROGATE.sub("\ufffd", text).encode("utf-8", "surrogateescape")
         return self.data(data).decode("utf-8", "replace")
 
     def data(self, data: bytes) -> bytes:

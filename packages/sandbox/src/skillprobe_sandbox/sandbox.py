@@ -2,8 +2,8 @@
 
 import contextlib
 import io
+import logging
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -15,7 +15,7 @@ from typing import Self
 from skillprobe_sandbox import confinement as confining
 from skillprobe_sandbox.bridge import Bridge
 from skillprobe_sandbox.copying import copy_tree
-from skillprobe_sandbox.environment import build_environment
+from skillprobe_sandbox.environment import build_environment, find_program
 from skillprobe_sandbox.errors import SandboxError
 from skillprobe_sandbox.processes import Processes
 from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
@@ -24,6 +24,7 @@ from skillprobe_sandbox.temp_folders import TempFolder
 WORKDIR_NAME = "workdir"
 MAX_OUTPUT_BYTES = 1_000_000
 _DRAIN_SECONDS = 2
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Sandbox:
         return path
 
     def inside(self, path: Path) -> str:
-        """How a command in the sandbox spells one of the sandbox's paths."""
+        """One of the sandbox's paths, as a command inside the sandbox sees it."""
         return str(confining.FIXED_ROOT / path.relative_to(self._root) if self.confined else path)
 
     def write(self, name: str, content: str | bytes) -> Path:
@@ -103,7 +104,7 @@ class Sandbox:
         return self.copy(source, f"home:.claude/skills/{name or Path(source).resolve().name}", exclude=exclude)
 
     def put_first_on_path(self, folder: Path) -> None:
-        """One of the sandbox's own folders, for every command from now on."""
+        """Put one of the sandbox's own folders first on the PATH of every later command."""
         self._env["PATH"] = os.pathsep.join([self.inside(folder), self._env["PATH"]])
 
     def snapshot(self) -> Snapshot:
@@ -126,6 +127,7 @@ class Sandbox:
         finally:
             self._processes.end(process)
         reader.join(_DRAIN_SECONDS)
+        _log.debug("exit code %s%s: %s", process.returncode, " after a timeout" if timed_out else "", command)
         return Result(process.returncode, output.decode("utf-8", "replace"), timed_out)
 
     def spawn(self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
@@ -140,7 +142,7 @@ class Sandbox:
 
     def close(self, *, keep: bool = False) -> None:
         """End every command and, unless told to keep them, delete the folders. Raises OSError if that fails."""
-        self._processes.end_all(for_good=True)
+        self._processes.end_all(permanently=True)
         self._cleanup.close()
         self._folder.close(keep=keep)
 
@@ -155,17 +157,20 @@ class Sandbox:
         if not argv:
             raise SandboxError("the command is empty")
         self._processes.refuse_if_closed()
+        _log.info("starting in %s (%s): %s", self._root, "confined" if self.confined else "unconfined", argv)
         env = {**self._env, **(env or {})}
         with contextlib.ExitStack() as after_start:
-            handed_over = []
+            inherited_fds = []
             if self._confinement:
                 if self._confinement.only_ports:
                     bridge = self._cleanup.enter_context(contextlib.closing(Bridge(self._confinement.only_ports)))
-                    argv = [*bridge.wrapper(), *argv]
-                    handed_over.append(after_start.enter_context(bridge.far_end).fileno())
+                    argv = [*bridge.command_prefix(), *argv]
+                    inherited_fds.append(after_start.enter_context(bridge.child_socket).fileno())
                 variables = after_start.enter_context(confining.environment_file(env)).fileno()
-                handed_over.append(variables)
-                argv = [*confining.wrapper(self._confinement, self._root, self.inside(self.workdir), variables), *argv]
+                inherited_fds.append(variables)
+                prefix = confining.command_prefix(self._confinement, self._root, self.inside(self.workdir), variables)
+                _log.debug("confined by: %s", prefix)
+                argv = [*prefix, *argv]
                 env = {"LANG": "C.UTF-8"}
             self.workdir.mkdir(parents=True, exist_ok=True)
             return self._processes.start(
@@ -175,13 +180,13 @@ class Sandbox:
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                pass_fds=handed_over,
+                pass_fds=inherited_fds,
             )
 
 
 def _shell() -> list[str]:
     """Bash where there is one, as agents use it, so that one command line serves every system."""
-    if bash := shutil.which("bash"):
+    if bash := find_program("bash"):
         return [bash, "-c"]
     return [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skillprobe_sandbox.permissions import granted, open_unseen, scan
+from skillprobe_sandbox.permissions import granted, open_without_atime, scan
 
 ChangeKind = Literal["added", "modified", "deleted"]
 
@@ -67,5 +67,5 @@ def _describe(path: str, status: os.stat_result, known: Item | None) -> Item:
         return Item("other", "", mode, 0, stamp)
     if known and (known.stamp, known.size, known.mode) == (stamp, status.st_size, mode):
         return known
-    with granted(path, stat.S_IRUSR), open(path, "rb", opener=open_unseen) as file:
+    with granted(path, stat.S_IRUSR), open(path, "rb", opener=open_without_atime) as file:
         return Item("file", hashlib.file_digest(file, "sha256").hexdigest(), mode, status.st_size, stamp)

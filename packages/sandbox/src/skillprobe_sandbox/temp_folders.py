@@ -19,7 +19,7 @@ _PREFIX = "skillprobe-"
 
 class TempFolder:
     def __init__(self, label: str = "") -> None:
-        parent = _parent()
+        parent = _temp_root()
         _clear_abandoned(parent)
         self.path = Path(tempfile.mkdtemp(prefix=_PREFIX + label, dir=parent)).resolve()
         self._held = contextlib.ExitStack()
@@ -73,8 +73,8 @@ def _clear_abandoned(parent: Path) -> None:
                 lock.unlink()
 
 
-def _parent() -> Path:
-    """The usual one, unless it lies in a git repository: an agent would take that for its own, settings and all."""
+def _temp_root() -> Path:
+    """The system's temp folder, unless that is in a git repository, whose settings an agent would load."""
     usual = Path(tempfile.gettempdir()).resolve()
     for folder in (usual, Path("/tmp"), Path("/var/tmp")):
         in_repository = any(os.path.exists(above / ".git") for above in (folder, *folder.parents))

@@ -12,42 +12,57 @@ _SHIM_PARTS = ("shims", "bin", "libexec", "versions", "version", "installs", "pl
 _MAX_LINK_HOPS = 40
 
 
-_one_at_a_time = threading.Lock()
+_search_lock = threading.Lock()
 
 
 def needed_paths(
     folders: tuple[Path, ...], programs: tuple[Path, ...], visible: tuple[Path, ...], hidden: tuple[Path, ...]
-) -> list[Path]:
-    """Paths to show so that `programs`, and those in `folders`, run. None of them is or holds a `hidden` folder."""
-    with _one_at_a_time:  # So that sandboxes which start together share one search.
+) -> tuple[list[Path], list[Path]]:
+    """Paths to show so that `programs`, and those in `folders`, run, and folders that need only exist.
+
+    No path to show is or holds a `hidden` folder. The others are those that a path leaves again by `..`.
+    """
+    with _search_lock:  # So that sandboxes which start together share one search.
         return _search(folders, programs, visible, hidden)
+
+
+def without_dots(path: Path, passed: set[Path]) -> Path:
+    """The same place as an absolute path with no `..`. Each folder that a `..` leaves is added to `passed`."""
+    plain = Path("/")
+    for part in path.absolute().parts[1:]:
+        if part == "..":
+            passed.add(plain)
+        # After a link, `..` is the parent of its target.
+        plain = Path(os.path.realpath(plain)).parent if part == ".." else plain / part
+    return plain
 
 
 @functools.lru_cache(maxsize=16)
 def _search(
     folders: tuple[Path, ...], programs: tuple[Path, ...], visible: tuple[Path, ...], hidden: tuple[Path, ...]
-) -> list[Path]:
+) -> tuple[list[Path], list[Path]]:
     finder = _Finder(visible, hidden)
-    for folder in folders:
-        finder.add_folder(folder)
+    for folder in filter(os.path.isdir, folders):
+        finder.add_folder(without_dots(folder, finder.passed))
     for program in programs:
         finder.add_program(program)
     found = finder.found
-    return sorted(path for path in found if not any(parent in found for parent in path.parents))
+    return sorted(path for path in found if not any(parent in found for parent in path.parents)), sorted(finder.passed)
 
 
 class _Finder:
     def __init__(self, visible: tuple[Path, ...], hidden: tuple[Path, ...]) -> None:
         self.found: set[Path] = set()
+        self.passed: set[Path] = set()
         self._visible, self._hidden = visible, hidden
         self._scanned: set[Path] = set()
-        self._personal = (Path.home() / ".local").resolve()
+        self._user_prefix = (Path.home() / ".local").resolve()
 
     def add_folder(self, folder: Path) -> None:
         if folder in self._scanned or not os.path.isdir(folder):
             return
         self._scanned.add(folder)
-        if any(secret.is_relative_to(folder.resolve()) for secret in self._hidden):
+        if any(private.is_relative_to(folder.resolve()) for private in self._hidden):
             return
         self._add_installation(folder)
         self.add_folder(folder.resolve())
@@ -64,7 +79,7 @@ class _Finder:
     def add_program(self, program: Path) -> None:
         if not os.path.isfile(program):
             return
-        for hop in _hops(program):
+        for hop in _link_chain(program, self.passed):
             if self._is_visible(hop):
                 continue
             self._add(hop)
@@ -81,7 +96,7 @@ class _Finder:
         prefix = folder.parent
         if prefix.resolve() in self._hidden:
             return
-        if prefix.resolve() == self._personal:
+        if prefix.resolve() == self._user_prefix:
             self._add(prefix / "lib")
         elif folder.name in ("bin", "sbin", "libexec", "shims"):
             for part in _SHIM_PARTS if folder.name == "shims" else _PARTS:
@@ -90,7 +105,7 @@ class _Finder:
     def _add(self, path: Path) -> None:
         if path.parent not in self.found and os.path.exists(path) and not self._is_visible(path):
             real = path.resolve()
-            if not any(secret.is_relative_to(real) for secret in self._hidden):
+            if not any(private.is_relative_to(real) for private in self._hidden):
                 self.found.add(path)
 
     def _is_visible(self, path: Path) -> bool:
@@ -99,13 +114,15 @@ class _Finder:
         return bool(inside) and not any(folder in self._hidden for folder in inside)
 
 
-def _hops(path: Path) -> Iterator[Path]:
+def _link_chain(path: Path, passed: set[Path]) -> Iterator[Path]:
     """The path, and each place that its links lead through."""
     for _ in range(_MAX_LINK_HOPS):
+        if ".." in path.parts or path.anchor != "/":
+            path = without_dots(path, passed)
         yield path
         if not path.is_symlink():
             break
-        path = Path(os.path.normpath(path.parent.resolve() / path.readlink()))
+        path = path.parent.resolve() / path.readlink()
     if (real := path.resolve()) != path:
         yield real
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_gateway.apis import APIS
-from skillprobe_gateway.client import Question, ask
+from skillprobe_gateway.client import Prompt, ask
 from skillprobe_gateway.exchange import Reply
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import Trial, Unmeasured
@@ -94,7 +94,7 @@ def _text_of(file: Path) -> str | None:
     return None
 
 
-def _question(scenario: Scenario, references: dict[str, str | None]) -> Question:
+def _question(scenario: Scenario, references: dict[str, str | None]) -> Prompt:
     skill, prompt = scenario.skill, scenario.prompt
     body = skill.text.body.strip() if skill else ""
     if "\0" in body:
@@ -105,7 +105,7 @@ def _question(scenario: Scenario, references: dict[str, str | None]) -> Question
         arguments = (command[2] or "").strip()
         body, prompt = body.replace("$ARGUMENTS", arguments), arguments or _BARE_COMMAND
     files = [f"## {name}\n\n{text.strip()}" for name, text in references.items() if text is not None]
-    return Question("\n\n".join(filter(None, [body, *files, scenario.system_prompt])), prompt)
+    return Prompt("\n\n".join(filter(None, [body, *files, scenario.system_prompt])), prompt)
 
 
 def _fault(reply: Reply) -> Fault | None:

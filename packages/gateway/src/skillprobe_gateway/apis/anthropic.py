@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, stand_in
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -13,7 +13,7 @@ from skillprobe_gateway.exchange import (
     Credential,
     HttpRequest,
     ModelRequest,
-    Question,
+    Prompt,
     Reply,
     Stop,
     Tokens,
@@ -38,19 +38,19 @@ class Anthropic(Api):
     url_variable = "ANTHROPIC_BASE_URL"
     default_url = "https://api.anthropic.com"
     default_model = "claude-sonnet-5-5"
-    question_headers: ClassVar[Mapping[str, str]] = {"anthropic-version": "2026-10-21"}
+    prompt_headers: ClassVar[Mapping[str, str]] = {"anthropic-version": "2026-10-21"}
     needs_max_tokens = True
 
-    def question_path(self, model: str) -> str:
+    def prompt_path(self, model: str) -> str:
         return "/v1/messages"
 
-    def question_body(self, model: str, question: Question) -> dict[str, Any]:
-        messages = [{"role": "user", "content": question.user}]
-        body = {"model": model, "max_tokens": question.max_tokens, "messages": messages}
-        if question.system:
-            body["system"] = question.system
-        if question.schema:
-            body["output_config"] = {"format": {"type": "json_schema", "schema": question.schema}}
+    def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+        messages = [{"role": "user", "content": prompt.user}]
+        body = {"model": model, "max_tokens": prompt.max_tokens, "messages": messages}
+        if prompt.system:
+            body["system"] = prompt.system
+        if prompt.schema:
+            body["output_config"] = {"format": {"type": "json_schema", "schema": prompt.schema}}
         return body
 
     def route(self, path: str) -> Literal["model", "count"] | None:
@@ -131,7 +131,7 @@ def _as_blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _text(block: dict[str, Any]) -> str:
     if block["type"] == "text":
         return str(block["text"])
-    return stand_in(block["type"], {key: value for key, value in block.items() if key != "cache_control"})
+    return placeholder_text(block["type"], {key: value for key, value in block.items() if key != "cache_control"})
 
 
 def _native_block(block: Block) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Question, Reply, Tokens
+from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Prompt, Reply, Tokens
 from skillprobe_schema.problems import ErrorReason
 from skillprobe_schema.storage import digest, parse_json
 
@@ -52,14 +52,14 @@ class Api:
     url_variable: ClassVar[str]
     default_url: ClassVar[str]
     default_model: ClassVar[str]
-    """For a question of our own. An agent has its own default."""
-    question_headers: ClassVar[Mapping[str, str]] = {}
+    """For our own prompts, such as a judge's. An agent has its own default."""
+    prompt_headers: ClassVar[Mapping[str, str]] = {}
     needs_max_tokens: ClassVar[bool] = False
 
-    def question_path(self, model: str) -> str:
+    def prompt_path(self, model: str) -> str:
         raise NotImplementedError
 
-    def question_body(self, model: str, question: Question) -> dict[str, Any]:
+    def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
         raise NotImplementedError
 
     def route(self, path: str) -> Literal["model", "count"] | None:
@@ -128,12 +128,12 @@ def error_text(body: bytes) -> str:
 
 
 def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:
-    said = f"the model endpoint answered HTTP {status}: {error_text(body)}"
+    message = f"the model endpoint answered HTTP {status}: {error_text(body)}"
     if api.is_out_of_quota(body):
-        return "rate_limit", f"the quota is used up: {said}"
+        return "rate_limit", f"the quota is used up: {message}"
     if status == 403 or api.is_bad_credential(status, body):
-        return "auth", said
-    return "rate_limit" if status == 429 else "provider", said
+        return "auth", message
+    return "rate_limit" if status == 429 else "provider", message
 
 
 def join_pieces(pieces: Iterable[str]) -> str:
@@ -141,6 +141,6 @@ def join_pieces(pieces: Iterable[str]) -> str:
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def stand_in(kind: str, content: Any) -> str:
+def placeholder_text(kind: str, content: Any) -> str:
     """Text in place of an image or the like, which changes whenever that does."""
     return f"[{kind} {digest(content)}]"

@@ -7,7 +7,7 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, seconds_in, stand_in
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text, seconds_in
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -15,7 +15,7 @@ from skillprobe_gateway.exchange import (
     Credential,
     HttpRequest,
     ModelRequest,
-    Question,
+    Prompt,
     Reply,
     Stop,
     Tokens,
@@ -41,17 +41,17 @@ class Gemini(Api):
     def route(self, path: str) -> Literal["model"] | None:
         return "model" if _PATH.fullmatch(path) else None
 
-    def question_path(self, model: str) -> str:
+    def prompt_path(self, model: str) -> str:
         return f"/v1beta/models/{urllib.parse.quote(model.removeprefix('models/'), safe='')}:generateContent"
 
-    def question_body(self, model: str, question: Question) -> dict[str, Any]:
-        config: dict[str, Any] = {"maxOutputTokens": question.max_tokens} if question.max_tokens else {}
-        if question.schema:
-            config |= {"responseMimeType": "application/json", "responseJsonSchema": question.schema}
-        system = {"systemInstruction": {"parts": [{"text": question.system}]}} if question.system else {}
+    def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+        config: dict[str, Any] = {"maxOutputTokens": prompt.max_tokens} if prompt.max_tokens else {}
+        if prompt.schema:
+            config |= {"responseMimeType": "application/json", "responseJsonSchema": prompt.schema}
+        system = {"systemInstruction": {"parts": [{"text": prompt.system}]}} if prompt.system else {}
         return {
             **system,
-            "contents": [{"role": "user", "parts": [{"text": question.user}]}],
+            "contents": [{"role": "user", "parts": [{"text": prompt.user}]}],
             "generationConfig": config,
         }
 
@@ -160,7 +160,7 @@ def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: i
 
 
 def _text(part: dict[str, Any]) -> str:
-    return str(part["text"]) if "text" in part else stand_in(next(iter(part), "part"), part)
+    return str(part["text"]) if "text" in part else placeholder_text(next(iter(part), "part"), part)
 
 
 def _native_part(block: Block) -> dict[str, Any]:

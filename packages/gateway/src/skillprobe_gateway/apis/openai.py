@@ -8,7 +8,7 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, stand_in
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -16,7 +16,7 @@ from skillprobe_gateway.exchange import (
     Credential,
     HttpRequest,
     ModelRequest,
-    Question,
+    Prompt,
     Reply,
     Stop,
     Tokens,
@@ -40,7 +40,7 @@ class OpenAiFamily(Api):
     def route(self, path: str) -> Literal["model"] | None:
         return "model" if path.removeprefix("/v1") == self.path else None
 
-    def question_path(self, model: str) -> str:
+    def prompt_path(self, model: str) -> str:
         return f"/v1{self.path}"
 
     def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
@@ -69,16 +69,16 @@ class ChatCompletions(OpenAiFamily):
     name = "openai"
     path = "/chat/completions"
 
-    def question_body(self, model: str, question: Question) -> dict[str, Any]:
-        said = (("system", question.system), ("user", question.user))
+    def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+        said = (("system", prompt.system), ("user", prompt.user))
         body: dict[str, Any] = {
             "model": model,
             "messages": [{"role": role, "content": text} for role, text in said if text],
         }
-        if question.max_tokens:
-            body["max_completion_tokens"] = question.max_tokens
-        if question.schema:
-            shape = {"name": "answer", "schema": question.schema, "strict": True}
+        if prompt.max_tokens:
+            body["max_completion_tokens"] = prompt.max_tokens
+        if prompt.schema:
+            shape = {"name": "answer", "schema": prompt.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         return body
 
@@ -118,7 +118,7 @@ class ChatCompletions(OpenAiFamily):
 def texts_in(content: str | list[dict[str, Any]] | None) -> list[str]:
     if isinstance(content, str):
         return [content]
-    return [str(part["text"]) if "text" in part else stand_in(part["type"], part) for part in content or []]
+    return [str(part["text"]) if "text" in part else placeholder_text(part["type"], part) for part in content or []]
 
 
 def heard_in_message(message: dict[str, Any]) -> Iterator[InputPart]:
@@ -190,7 +190,7 @@ class _Reader(ReplyReader):
         completion = parse_json(body)
         self._take(completion, "message")
         if not self.error:
-            completion["choices"][0]["message"]  # Or it is some other JSON.
+            completion["choices"][0]["message"]  # Raises for JSON that is not a completion.
             self._finish()
 
     def end(self) -> None:

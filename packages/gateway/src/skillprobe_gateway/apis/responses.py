@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from skillprobe_gateway.apis.base import ReplyReader, stand_in
+from skillprobe_gateway.apis.base import ReplyReader, placeholder_text
 from skillprobe_gateway.apis.openai import (
     OpenAiFamily,
     heard_in_message,
@@ -15,7 +15,7 @@ from skillprobe_gateway.apis.openai import (
     texts_in,
     tool_input,
 )
-from skillprobe_gateway.exchange import MAIN, SIDE, Block, HttpRequest, ModelRequest, Question, Reply, Stop
+from skillprobe_gateway.exchange import MAIN, SIDE, Block, HttpRequest, ModelRequest, Prompt, Reply, Stop
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
@@ -28,12 +28,12 @@ class Responses(OpenAiFamily):
     name = "openai-responses"
     path = "/responses"
 
-    def question_body(self, model: str, question: Question) -> dict[str, Any]:
-        body: dict[str, Any] = {"model": model, "instructions": question.system, "input": question.user, "store": False}
-        if question.max_tokens:
-            body["max_output_tokens"] = question.max_tokens
-        if question.schema:
-            shape = {"type": "json_schema", "name": "answer", "schema": question.schema, "strict": True}
+    def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": model, "instructions": prompt.system, "input": prompt.user, "store": False}
+        if prompt.max_tokens:
+            body["max_output_tokens"] = prompt.max_tokens
+        if prompt.schema:
+            shape = {"type": "json_schema", "name": "answer", "schema": prompt.schema, "strict": True}
             body["text"] = {"format": shape}
         return body
 
@@ -44,7 +44,7 @@ class Responses(OpenAiFamily):
         tools = [tool for holder in (body, *items) for tool in holder.get("tools") or []]
         if body.get("instructions"):
             items = [{"role": "system", "content": body["instructions"]}, *items]
-        spoke_at = max((index for index, item in enumerate(items) if _is_the_models(item)), default=-1)
+        spoke_at = max((index for index, item in enumerate(items) if _is_from_model(item)), default=-1)
         return ModelRequest(
             model=str(body["model"]),
             stream=bool(body.get("stream")),
@@ -80,7 +80,7 @@ def _tool_names(tool: dict[str, Any]) -> list[str]:
     return [str(tool.get("name") or tool.get("type"))]
 
 
-def _is_the_models(item: dict[str, Any]) -> bool:
+def _is_from_model(item: dict[str, Any]) -> bool:
     kind = item.get("type", "message")
     return item.get("role") == "assistant" or kind == "reasoning" or kind.endswith("_call")
 
@@ -92,7 +92,7 @@ def _heard(item: dict[str, Any]) -> Iterator[InputPart]:
     elif kind.removesuffix("_output") in _TOOL_CALLS:
         yield InputPart(kind="result", id=str(item["call_id"]), text="\n".join(texts_in(item["output"])))
     else:
-        yield InputPart(kind="context", text=stand_in(kind, item))
+        yield InputPart(kind="context", text=placeholder_text(kind, item))
 
 
 def _new_id(prefix: str) -> str:

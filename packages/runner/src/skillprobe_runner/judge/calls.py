@@ -51,7 +51,7 @@ class JudgeCall:
         """The reply's text and cost. Raises `ValueError` if the reply is unfinished, and `Unmeasured` without one."""
         session, agent = self._session, self._grader.agent
         quoted = json.dumps(question.evidence, ensure_ascii=False, indent=1)
-        sent = client.Question(system=question.instructions, user=quoted, schema=question.schema)
+        sent = client.Prompt(system=question.instructions, user=quoted, schema=question.schema)
         with self._resources.gateway.serving(session):
             reply = self._through_agent(agent, sent) if agent else self._through_api(sent)
         session.settle()
@@ -67,7 +67,7 @@ class JudgeCall:
     def _is_over(self) -> bool:
         return bool(self._control.fault or self._stops) or time.monotonic() > self._deadline
 
-    def _through_api(self, question: client.Question) -> Transcript:
+    def _through_api(self, question: client.Prompt) -> Transcript:
         try:
             reply = client.ask(
                 self._grader.api, self._endpoint, self._model, question, cancelled=self._is_over, max_tries=TRIES
@@ -76,7 +76,7 @@ class JudgeCall:
             return Transcript(fault=error.fault)
         return Transcript(output="".join(block.text or "" for block in reply.blocks))
 
-    def _through_agent(self, agent: Agent, question: client.Question) -> Transcript:
+    def _through_agent(self, agent: Agent, question: client.Prompt) -> Transcript:
         resources = self._resources
         request = SandboxRequest(
             env={},

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from skillprobe_runner.trial.file_changes import FileChangeTracker
-from skillprobe_sandbox.permissions import open_unseen, read_file
+from skillprobe_sandbox.permissions import open_without_atime, read_file
 from skillprobe_sandbox.snapshots import Snapshot
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
@@ -111,7 +111,7 @@ def _moved(source: Path, destination: Path) -> Iterator[None]:
 def _copy_if_regular(source: str, destination: str) -> None:
     if os.path.isfile(source):
         # Coverage goes by access times, which a plain copy would move.
-        with open(source, "rb", opener=open_unseen) as original, open(destination, "wb") as copy:
+        with open(source, "rb", opener=open_without_atime) as original, open(destination, "wb") as copy:
             shutil.copyfileobj(original, copy)
         shutil.copystat(source, destination)
 
