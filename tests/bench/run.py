@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -82,13 +83,22 @@ def plugin_eval(project):
     return timed([project.env["SKILLPROBE_CLAUDE_BIN"], "plugin", "eval", "kit", *flags], project, env=env, input=b"")
 
 
+def first_run(project):
+    """As in CI: the project and HOME hold nothing from an earlier run."""
+    with tempfile.TemporaryDirectory() as top:
+        fresh = Project(Path(top))
+        shutil.copytree(project.root, fresh.root, dirs_exist_ok=True)
+        fresh.env = project.env | {name: fresh.env[name] for name in ("HOME", "TMPDIR")}
+        return timed(["skillprobe", "run", "--model", MODEL], fresh)
+
+
 def trials(project, latency=0.0, rounds=5):
     with Model() as model:
         three_calls(project, model, latency)
         seconds = interleaved(
             rounds,
             bare=lambda: bare_loop(project),
-            ours=lambda: timed(["skillprobe", "run", "--model", MODEL], project),
+            ours=lambda: first_run(project),
             peer=lambda: plugin_eval(project),
         )
         assert len(model.requests) == 3 * CASES * len(seconds) * (rounds + 1)
@@ -172,6 +182,7 @@ def memory(project):
     with Model() as model:
         three_calls(project, model, 0)
         yield "Peak memory, ten trials", peak_memory(project)
+        yield "The same with --max-cost, which loads the price table", peak_memory(project, "--max-cost", 100)
 
 
 def memory_at_scale(project):
