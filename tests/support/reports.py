@@ -3,7 +3,7 @@
 from collections import Counter
 
 from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.checks import Finding
+from skillprobe_schema.checks import CriterionResult
 from skillprobe_schema.evidence import Change, Message, ToolCall, Usage
 from skillprobe_schema.findings import BaselineComparison, HistoryPoint
 from skillprobe_schema.rates import rate
@@ -78,7 +78,7 @@ def mixed():
 
 def awkward():
     failing = trial("fail", AWKWARD, warnings=[AWKWARD])
-    finding = Finding(AWKWARD, "fail", AWKWARD, 0, 1)
+    finding = CriterionResult(AWKWARD, "fail", AWKWARD, 0, 1)
     failing.checks.append(CheckResult(type="judge", status="fail", message=AWKWARD, criteria=[finding]))
     named = scenario(AWKWARD, failing, model=AWKWARD, skill=AWKWARD, source=AWKWARD, tags=[AWKWARD])
     return report(named, **across_scenarios(AWKWARD, AWKWARD))

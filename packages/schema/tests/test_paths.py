@@ -13,7 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from skillprobe_schema import paths
-from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.files import FileEntry, Files
 
 NAMES = ["src", "src2", "Src", "a", "a.b", ".git", "[id]", "é", "e\u0301", "日本", "a b", "a\nb", "!a", "-a", "(a|b)"]
 WILDCARDS = ["*", "**", "?", "s*", "*.b", "*2", "[a-s]", "[!a]", "??"]
@@ -95,8 +95,8 @@ PLACES = ["d", "d/f", "x", "y", "d/z", "x/f", "y/z", "x/z/f", "gone"]
 
 @given(st.dictionaries(st.sampled_from(["x", "y", "d/z"]), st.sampled_from([*PLACES, None])))
 def test_links_resolve_as_on_a_real_disk_but_never_outside(links):
-    entries = {"ws:d": Entry("folder"), "ws:d/f": Entry("file")}
-    entries |= {f"ws:{name}": Entry("link", target and f"ws:{target}") for name, target in links.items()}
+    entries = {"ws:d": FileEntry("folder"), "ws:d/f": FileEntry("file")}
+    entries |= {f"ws:{name}": FileEntry("link", target and f"ws:{target}") for name, target in links.items()}
     files = Files(entries, str.encode)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
@@ -112,7 +112,11 @@ def test_links_resolve_as_on_a_real_disk_but_never_outside(links):
 
 
 def test_wildcards_stay_out_of_the_agents_folder_and_accents_match_either_way():
-    entries = {"home:.claude": Entry("folder"), "home:.claude/a.md": Entry("file"), "home:e\u0301.md": Entry("file")}
+    entries = {
+        "home:.claude": FileEntry("folder"),
+        "home:.claude/a.md": FileEntry("file"),
+        "home:e\u0301.md": FileEntry("file"),
+    }
     files = Files(entries, str.encode, own=["home:.claude"])
     assert files.find("home:**/*.md") == ["home:e\u0301.md"]
     assert files.find("home:.claude/*.md") == ["home:.claude/a.md"]

@@ -10,7 +10,7 @@ from skillprobe_runner.project.config import Project
 from skillprobe_runner.project.registry import Registry
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.evidence import Change, Evidence, Rerun, ToolCall
-from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.files import FileEntry, Files
 from support.fuzzing import damaged
 
 REGISTRY = Registry()
@@ -178,7 +178,7 @@ def passes(collection):
         rerun=Rerun("Done", ["ws:out.md"]),
     )
     [scenario] = collection.scenarios
-    context = context_for(scenario, evidence, Files(dict.fromkeys(texts, Entry("file")), texts.__getitem__))
+    context = context_for(scenario, evidence, Files(dict.fromkeys(texts, FileEntry("file")), texts.__getitem__))
     [check] = scenario.checks
     return check.evaluate(context).passed
 

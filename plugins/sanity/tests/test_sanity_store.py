@@ -7,7 +7,7 @@ from msgspec import structs
 
 from skillprobe_sanity.store import SanityStore
 from skillprobe_schema import Settings
-from skillprobe_schema.baselines import Outcome, SkillResult, StoreError, Subject
+from skillprobe_schema.baselines import ScenarioOutcome, SkillResult, StoreError, Subject
 from skillprobe_schema.problems import InputError
 from support.sanity import Sanity, action_document
 
@@ -30,7 +30,9 @@ def opened(**settings):
 
 
 def result(subject=NOTES, key="k1", branch="main"):
-    outcomes = [Outcome(id="notes/a", passed=False, source="scenarios/a.yaml", skipped_checks=1, passed_on_rerun=True)]
+    outcomes = [
+        ScenarioOutcome(id="notes/a", passed=False, source="scenarios/a.yaml", skipped_checks=1, passed_on_rerun=True)
+    ]
     moment = "2026-01-01T00:00:00.000+00:00"
     return SkillResult(key=key, subject=subject, recorded_at=moment, branch=branch, outcomes=outcomes)
 

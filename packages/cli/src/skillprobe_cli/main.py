@@ -67,8 +67,8 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> int:
-    from skillprobe_reporters.text import strip_control_chars
-    from skillprobe_schema.problems import InputError
+    from skillprobe_reporters import strip_control_chars
+    from skillprobe_schema import InputError
 
     if isinstance(error, InputError | OSError):
         print(strip_control_chars(str(error) if isinstance(error, InputError) else f"error: {error}"), file=sys.stderr)

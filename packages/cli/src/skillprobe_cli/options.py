@@ -7,11 +7,9 @@ from typing import Any
 import click
 from msgspec import inspect
 
-from skillprobe_schema import Settings
-from skillprobe_schema.decoding import Decoder, bare, type_info
-from skillprobe_schema.documents import Node
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.settings import option_details
+from skillprobe_runner.collect import Decoder, bare, type_info
+from skillprobe_runner.project import option_details
+from skillprobe_schema import InputError, Node, Settings
 
 
 def setting_options(names: Iterable[str] = Settings.__struct_fields__) -> list[click.Parameter]:

@@ -8,9 +8,8 @@ from string import Template
 from skillprobe_cli.bundled import bundled_files
 from skillprobe_runner.collect import DEFAULT_FOLDER, is_skill
 from skillprobe_runner.project import Project
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.skills import Skill
-from skillprobe_schema.storage import slug
+from skillprobe_runner.store import slug
+from skillprobe_schema import InputError, Skill
 
 
 def find_skill(typed: str) -> Skill:

@@ -1,1 +1,44 @@
-"""Ways of showing a report. Nothing here is public API."""
+"""Ways of showing a report.
+
+The names listed here are for skillprobe's own CLI and plugins. They are not promised to third parties.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from skillprobe_schema.lazy import lazy_export
+
+if TYPE_CHECKING:
+    from skillprobe_reporters.account import skipped_checks, telling_trial
+    from skillprobe_reporters.files import writable
+    from skillprobe_reporters.html import render_page
+    from skillprobe_reporters.json_report import dump
+    from skillprobe_reporters.markdown import render as render_markdown
+    from skillprobe_reporters.markdown import render_sections
+    from skillprobe_reporters.sections.section import Section, Tone
+    from skillprobe_reporters.summary import explain, section_lines
+    from skillprobe_reporters.text import cost, count, is_matrix, one_line, printable, strip_control_chars, tally, title
+else:
+    __getattr__ = partial(lazy_export, __name__)
+
+__all__ = [
+    "Section",
+    "Tone",
+    "cost",
+    "count",
+    "dump",
+    "explain",
+    "is_matrix",
+    "one_line",
+    "printable",
+    "render_markdown",
+    "render_page",
+    "render_sections",
+    "section_lines",
+    "skipped_checks",
+    "strip_control_chars",
+    "tally",
+    "telling_trial",
+    "title",
+    "writable",
+]

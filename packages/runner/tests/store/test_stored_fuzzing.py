@@ -14,13 +14,13 @@ from skillprobe_reporters.terminal import TerminalSink
 from skillprobe_runner.grade.aggregate import settle
 from skillprobe_runner.store.runs import KeptFiles, Run, StoredTrial, read_report
 from skillprobe_runner.store.sanitize import for_report
-from skillprobe_schema.files import Entry
+from skillprobe_schema.files import FileEntry
 from skillprobe_schema.problems import InputError
 from support import reports
 from support.fuzzing import EXTREME, damaged
 
 ONE = reports.report(reports.scenario("a", reports.trial("fail")), **reports.across_scenarios("notes", "fell"))
-FILES = KeptFiles({"ws:a": Entry("file", "0f"), "ws:b": Entry("link", "ws:a")}, ["home:.claude"])
+FILES = KeptFiles({"ws:a": FileEntry("file", "0f"), "ws:b": FileEntry("link", "ws:a")}, ["home:.claude"])
 TRIAL = StoredTrial(fingerprint="f", task="t", result=reports.trial(), redacted=False, files=FILES)
 
 

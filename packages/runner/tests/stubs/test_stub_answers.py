@@ -9,7 +9,7 @@ from skillprobe_schema import Context, Unmeasured
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.decoding import Decoder
 from skillprobe_schema.documents import Node
-from skillprobe_schema.stubs import Expectation, StubCall, Stubs, StubTool, ToolAnswer
+from skillprobe_schema.stubs import InputRule, StubCall, Stubs, StubTool, ToolAnswer
 
 
 def node(value):
@@ -50,7 +50,7 @@ def test_stdin_is_read_only_when_named():
     ],
 )
 def test_a_tool_fills_its_template_once_and_holds_to_its_expectations(given, answer, told):
-    expect = (Expectation("id", type="string"), Expectation("n", values=(1, 2)))
+    expect = (InputRule("id", type="string"), InputRule("n", values=(1, 2)))
     answers = (ToolAnswer(result="{{file:f/{input.id}}} {{input.to.0}}"),)
     call = StubCall(name="mcp__s__t", input=given)
     answer_tool(call, StubTool(server="s", name="t", answers=answers, files={"f/a": "A"}, expect=expect))

@@ -1,26 +1,143 @@
 """skillprobe's vocabulary and plugin API. The names listed here are public; the modules behind them are not."""
 
-from skillprobe_schema.checks import Check, Context, PathPattern, Regex, Verdict
-from skillprobe_schema.extensions import Sink
-from skillprobe_schema.hooks import hookimpl
+from functools import partial
+from typing import TYPE_CHECKING
+
+from skillprobe_schema.agents import (
+    Agent,
+    Decision,
+    Endpoint,
+    InputPart,
+    Inquiry,
+    Job,
+    McpServer,
+    NativeCall,
+    Offer,
+    SandboxRequest,
+    TaskLog,
+    User,
+    UserQuestion,
+    Workspace,
+)
+from skillprobe_schema.answers import Answer
+from skillprobe_schema.baselines import BaselineStore, CheckOutcome, ScenarioOutcome, SkillResult, StoreError, Subject
+from skillprobe_schema.checks import (
+    Check,
+    CommandResult,
+    Context,
+    CriterionResult,
+    PathPattern,
+    Question,
+    Regex,
+    Verdict,
+)
+from skillprobe_schema.evidence import Change, Listing, Message, ToolCall, Transcript, Usage
+from skillprobe_schema.experiments import Analyser, FinishedRun, Variants
+from skillprobe_schema.extensions import LoadContext, Loader, Sink
+from skillprobe_schema.files import Files
+from skillprobe_schema.findings import (
+    BaselineComparison,
+    ComparisonStatus,
+    CoveredFile,
+    HistoryPoint,
+    VariantComparison,
+)
+from skillprobe_schema.hooks import SandboxFactory, hookimpl
+from skillprobe_schema.lazy import lazy_export
 from skillprobe_schema.patterns import search
-from skillprobe_schema.problems import Unmeasured
-from skillprobe_schema.results import Report, TrialResult
-from skillprobe_schema.scenario import Trial
-from skillprobe_schema.settings import Settings
+from skillprobe_schema.problems import Fault, InputError, Problem, Reason, Unmeasured
+from skillprobe_schema.rates import Rate
+from skillprobe_schema.results import CheckResult, ExitCode, Report, ScenarioResult, Status, Totals, TrialResult
+from skillprobe_schema.scenario import Fixture, Scenario, Scoring, ScriptedCall, ScriptedReply, Trial
+from skillprobe_schema.settings import Mode, Settings
+from skillprobe_schema.skills import Plugin, Skill
+from skillprobe_schema.stubs import CommandAnswer, InputRule, StubCall, Stubs, StubTool, ToolAnswer
+
+if TYPE_CHECKING:
+    from skillprobe_schema.documents import Document, Node
+else:
+    __getattr__ = partial(lazy_export, __name__)
 
 __all__ = [
+    "Agent",
+    "Analyser",
+    "Answer",
+    "BaselineComparison",
+    "BaselineStore",
+    "Change",
     "Check",
+    "CheckOutcome",
+    "CheckResult",
+    "CommandAnswer",
+    "CommandResult",
+    "ComparisonStatus",
     "Context",
+    "CoveredFile",
+    "CriterionResult",
+    "Decision",
+    "Document",
+    "Endpoint",
+    "ExitCode",
+    "Fault",
+    "Files",
+    "FinishedRun",
+    "Fixture",
+    "HistoryPoint",
+    "InputError",
+    "InputPart",
+    "InputRule",
+    "Inquiry",
+    "Job",
+    "Listing",
+    "LoadContext",
+    "Loader",
+    "McpServer",
+    "Message",
+    "Mode",
+    "NativeCall",
+    "Node",
+    "Offer",
     "PathPattern",
+    "Plugin",
+    "Problem",
+    "Question",
+    "Rate",
+    "Reason",
     "Regex",
     "Report",
+    "SandboxFactory",
+    "SandboxRequest",
+    "Scenario",
+    "ScenarioOutcome",
+    "ScenarioResult",
+    "Scoring",
+    "ScriptedCall",
+    "ScriptedReply",
     "Settings",
     "Sink",
+    "Skill",
+    "SkillResult",
+    "Status",
+    "StoreError",
+    "StubCall",
+    "StubTool",
+    "Stubs",
+    "Subject",
+    "TaskLog",
+    "ToolAnswer",
+    "ToolCall",
+    "Totals",
+    "Transcript",
     "Trial",
     "TrialResult",
     "Unmeasured",
+    "Usage",
+    "User",
+    "UserQuestion",
+    "VariantComparison",
+    "Variants",
     "Verdict",
+    "Workspace",
     "hookimpl",
     "search",
 ]

@@ -19,13 +19,13 @@ class Subject(Struct, frozen=True, kw_only=True):
     model: str | None
 
 
-class Expectation(Struct, frozen=True):
+class CheckOutcome(Struct, frozen=True):
     text: str
     passed: bool
     evidence: str
 
 
-class Outcome(Struct, kw_only=True, omit_defaults=True):
+class ScenarioOutcome(Struct, kw_only=True, omit_defaults=True):
     """One measured scenario. A store need give back only the first five fields."""
 
     id: str
@@ -36,7 +36,7 @@ class Outcome(Struct, kw_only=True, omit_defaults=True):
     prompt: str = ""
     response: str = ""
     duration_s: float = 0.0
-    expectations: list[Expectation] = []
+    expectations: list[CheckOutcome] = []
 
     @property
     def held(self) -> bool:
@@ -52,7 +52,7 @@ class SkillResult(Struct, kw_only=True):
     """ISO 8601, in UTC."""
     branch: str | None = None
     commit: str | None = None
-    outcomes: list[Outcome]
+    outcomes: list[ScenarioOutcome]
     usage: Usage = Usage()
 
     @property
@@ -93,3 +93,8 @@ class BaselineStore:
     def save(self, result: SkillResult) -> None:
         """Does nothing if it has a result with that key. Raises `StoreError`."""
         raise NotImplementedError
+
+
+# As the first release named them.
+Outcome = ScenarioOutcome
+Expectation = CheckOutcome

@@ -31,7 +31,7 @@ Regex = Annotated[str, Meta(min_length=1, extra={"validate": _valid_regex, "advi
 PathPattern = Annotated[str, Meta(min_length=1, extra={"validate": _valid_glob})]
 
 
-class Finding(Struct, frozen=True):
+class CriterionResult(Struct, frozen=True):
     """What a judge made of one criterion."""
 
     criterion: str
@@ -51,7 +51,7 @@ class Verdict(Struct, frozen=True):
     """What had to hold, as a phrase: "the response contains 'done'"."""
     found: str = ""
     """What was there instead. Give it whole: it is redacted, and only then shortened."""
-    criteria: tuple[Finding, ...] = ()
+    criteria: tuple[CriterionResult, ...] = ()
     notes: tuple[str, ...] = ()
     """What a reader should know whether it passed or not."""
 
@@ -127,3 +127,7 @@ class Check(Struct, frozen=True):
 
     def evaluate(self, context: Context) -> Verdict:
         raise NotImplementedError
+
+
+# As the first release named it.
+Finding = CriterionResult

@@ -11,16 +11,16 @@ from skillprobe_schema import paths
 _MAX_LINK_HOPS = 40
 
 
-class Entry(Struct, frozen=True, array_like=True, gc=False):
+class FileEntry(Struct, frozen=True, array_like=True, gc=False):
     kind: Literal["file", "folder", "link", "other"]
     content: str | None = None
     """A file's digest, or the `ws:` or `home:` path that a link points to (None if it points elsewhere)."""
 
 
 class Files:
-    def __init__(self, entries: Mapping[str, Entry], read: Callable[[str], bytes], own: Sequence[str] = ()) -> None:
+    def __init__(self, entries: Mapping[str, FileEntry], read: Callable[[str], bytes], own: Sequence[str] = ()) -> None:
         """`own` lists the agent's folders, which hold its transcript and the skill: wildcards do not enter them."""
-        self.entries = {"ws:": Entry("folder"), "home:": Entry("folder"), **entries}
+        self.entries = {"ws:": FileEntry("folder"), "home:": FileEntry("folder"), **entries}
         self._read = read
         self.own = own
         self._spellings = {unicodedata.normalize("NFC", path): path for path in entries if not path.isascii()}
@@ -84,3 +84,7 @@ class Files:
                     return None
                 here = linked
         return here
+
+
+# As the first release named it.
+Entry = FileEntry

@@ -72,7 +72,7 @@ class HistoryPoint(Struct, kw_only=True):
     cost_usd: float | None = None
 
 
-class Comparison(Struct, kw_only=True):
+class VariantComparison(Struct, kw_only=True):
     """A skill against its absence, or against an earlier revision. Each difference is this one less the other."""
 
     skill: str
@@ -104,3 +104,7 @@ class CoveredFile(Struct):
     kind: Literal["reference", "script"]
     scenarios: list[str]
     """Those that read the reference, or ran the script."""
+
+
+# As the first release named it.
+Comparison = VariantComparison

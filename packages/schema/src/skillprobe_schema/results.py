@@ -5,16 +5,16 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from skillprobe_schema.checks import Finding
+from skillprobe_schema.checks import CriterionResult
 from skillprobe_schema.evidence import Evidence, Listing, Usage
 from skillprobe_schema.findings import (
     BaselineComparison,
-    Comparison,
     CoveredFile,
     HistoryPoint,
     Repeats,
     SequentialTest,
     Shard,
+    VariantComparison,
 )
 from skillprobe_schema.problems import Reason
 from skillprobe_schema.rates import Rate
@@ -46,7 +46,7 @@ class CheckResult(Struct, kw_only=True):
     weight: float = 1.0
     compared: bool = True
     """False if it is left out of `--ablate` and `--against`."""
-    criteria: list[Finding] = []
+    criteria: list[CriterionResult] = []
     notes: list[str] = []
 
 
@@ -168,7 +168,7 @@ class Report(Struct, kw_only=True):
     triggers: list[TriggerScore] = []
     baselines: list[BaselineComparison] = []
     history: list[HistoryPoint] = []
-    comparisons: list[Comparison] = []
+    comparisons: list[VariantComparison] = []
     coverage: list[CoveredFile] = []
     unused_cassettes: list[str] = []
     pruned: bool = False

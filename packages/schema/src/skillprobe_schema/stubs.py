@@ -27,7 +27,7 @@ class ToolAnswer(Struct, frozen=True, kw_only=True):
     failed: bool = False
 
 
-class Expectation(Struct, frozen=True):
+class InputRule(Struct, frozen=True):
     """What one field of a tool's input must be: of a JSON type, matched by a regex, or one of some values."""
 
     path: str
@@ -45,7 +45,7 @@ class StubTool(Struct, frozen=True, kw_only=True):
     answers: tuple[ToolAnswer, ...]
     files: dict[str, str] | None = None
     """What `{{file:NAME}}` stands for. With None, that is plain text."""
-    expect: tuple[Expectation, ...] = ()
+    expect: tuple[InputRule, ...] = ()
 
     @property
     def full_name(self) -> str:
@@ -103,3 +103,7 @@ def mcp_name(name: str) -> str:
 
 CommandName = Annotated[str, Meta(extra={"validate": _command_name})]
 McpName = Annotated[str, Meta(extra={"validate": mcp_name})]
+
+
+# As the first release named it.
+Expectation = InputRule

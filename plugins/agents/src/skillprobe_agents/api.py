@@ -5,16 +5,9 @@ import re
 from pathlib import Path
 
 from skillprobe_agents.tools import scripted_calls
-from skillprobe_gateway.apis import APIS
-from skillprobe_gateway.client import Prompt, ask
-from skillprobe_gateway.exchange import Reply
-from skillprobe_sandbox.copying import walk
-from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Job
-from skillprobe_schema.evidence import Message, Transcript, Usage
-from skillprobe_schema.problems import Fault
-from skillprobe_schema.scenario import Fixture, Scenario
-from skillprobe_schema.storage import digest
+from skillprobe_gateway import APIS, Prompt, Reply, ask
+from skillprobe_runner.store import digest, walk
+from skillprobe_schema import Agent, Fault, Fixture, Job, Message, Scenario, Transcript, Trial, Unmeasured, Usage
 
 _COMMAND = re.compile(r"\s*/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
 _BARE_COMMAND = "Follow your instructions."

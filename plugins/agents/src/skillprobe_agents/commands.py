@@ -1,9 +1,8 @@
 """A `/name args` prompt, for agents that invoke a skill in some other way."""
 
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.problems import suggest
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import SLASH_COMMAND, Skill
+from skillprobe_runner.collect import SLASH_COMMAND
+from skillprobe_runner.project import suggest
+from skillprobe_schema import Scenario, Skill, Unmeasured
 
 
 def invoked_skill(prompt: str, scenario: Scenario) -> tuple[Skill, str] | None:

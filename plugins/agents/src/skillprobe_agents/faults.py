@@ -1,6 +1,6 @@
 """Faults that every agent reports in its own way, and skillprobe in one."""
 
-from skillprobe_schema.problems import Fault, Reason
+from skillprobe_schema import Fault, Reason
 
 STATUS_REASONS: dict[int | None, Reason] = {401: "auth", 403: "auth", 429: "rate_limit"}
 

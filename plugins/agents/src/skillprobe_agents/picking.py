@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Skill
 
 _FROM_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\.\.)(/\.agents/.*)")
 

@@ -1,5 +1,4 @@
-from skillprobe_schema import hookimpl
-from skillprobe_schema.agents import Agent
+from skillprobe_schema import Agent, hookimpl
 
 
 @hookimpl

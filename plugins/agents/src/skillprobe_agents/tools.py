@@ -3,10 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import NativeCall, Offer
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
+from skillprobe_schema import NativeCall, Offer, ScriptedCall, ScriptedReply, ToolCall, Unmeasured
 
 
 class ToolTable:

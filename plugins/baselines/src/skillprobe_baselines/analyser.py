@@ -4,16 +4,22 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from skillprobe_baselines.comparison import Comparison, finding
+from skillprobe_baselines.comparison import BaselineDiff, finding
 from skillprobe_baselines.confirmation import rerun
 from skillprobe_baselines.report_store import ReportStore
 from skillprobe_baselines.revision import Revision, find_revision
 from skillprobe_baselines.skill_runs import SkillRun, skill_runs
 from skillprobe_baselines.sqlite_store import SqliteStore
-from skillprobe_schema.baselines import BaselineStore, SkillResult, StoreError
-from skillprobe_schema.experiments import Analyser, FinishedRun
-from skillprobe_schema.findings import BaselineComparison
-from skillprobe_schema.problems import InputError, suggest
+from skillprobe_runner.project import suggest
+from skillprobe_schema import (
+    Analyser,
+    BaselineComparison,
+    BaselineStore,
+    FinishedRun,
+    InputError,
+    SkillResult,
+    StoreError,
+)
 
 HISTORY_POINTS = 30
 
@@ -62,21 +68,21 @@ def _compare(
     looked_up = [_look_up(run, skill, store, revision) for skill in skills]
     if run.settings.confirm:
         # A shard cannot tell whether the whole skill fell, so it reruns whatever `merge` may ask about.
-        due = [item for item in looked_up if isinstance(item, Comparison) and (run.report.shard or item.has_fallen())]
+        due = [item for item in looked_up if isinstance(item, BaselineDiff) and (run.report.shard or item.has_fallen())]
         rerun(run, [scenario for comparison in due for scenario in comparison.flipped])
-    return [item.finding() if isinstance(item, Comparison) else item for item in looked_up]
+    return [item.finding() if isinstance(item, BaselineDiff) else item for item in looked_up]
 
 
 def _look_up(
     run: FinishedRun, skill: SkillRun, store: BaselineStore, revision: Revision
-) -> Comparison | BaselineComparison:
+) -> BaselineDiff | BaselineComparison:
     try:
         baseline = next(_others(skill, store, revision.base, revision), None)
     except StoreError as error:
         _warn(run, f"the baseline could not be read from {store.name}, so a regression would go unseen: {error}")
         return finding(skill.subject, "unavailable", f"not compared: {store.name} could not be read", store=store.name)
     if baseline:
-        return Comparison(skill, baseline, run.settings)
+        return BaselineDiff(skill, baseline, run.settings)
     where = f"in {store.name}" if isinstance(store, ReportStore) else f"from the branch `{revision.base}` yet"
     return finding(skill.subject, "no_baseline", f"no baseline {where}", store=store.name)
 

@@ -8,27 +8,31 @@ from msgspec import structs
 
 from skillprobe_baselines.confirmation import is_live, second_verdict
 from skillprobe_baselines.skill_runs import SkillRun
-from skillprobe_reporters.account import skipped_checks
-from skillprobe_reporters.text import count
-from skillprobe_schema import Settings
-from skillprobe_schema.baselines import Outcome, SkillResult, Subject
-from skillprobe_schema.findings import BaselineComparison, ComparisonStatus
-from skillprobe_schema.rates import exact
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_reporters import count, skipped_checks
+from skillprobe_runner.grade import exact
+from skillprobe_schema import (
+    BaselineComparison,
+    ComparisonStatus,
+    ScenarioOutcome,
+    ScenarioResult,
+    Settings,
+    SkillResult,
+    Subject,
+)
 
 
 def finding(subject: Subject, status: ComparisonStatus, message: str, **details: Any) -> BaselineComparison:
     return BaselineComparison(**structs.asdict(subject), status=status, message=message, **details)
 
 
-def _is_comparable(then: Outcome, now: ScenarioResult) -> bool:
+def _is_comparable(then: ScenarioOutcome, now: ScenarioResult) -> bool:
     """A pass that skipped checks, as under `--no-judge`, says nothing against a failure that ran them."""
     if then.held == (now.status == "pass"):
         return True
     return then.skipped_checks <= skipped_checks(now) if then.held else skipped_checks(now) <= then.skipped_checks
 
 
-class Comparison:
+class BaselineDiff:
     """Over the scenarios that both runs measured."""
 
     def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:

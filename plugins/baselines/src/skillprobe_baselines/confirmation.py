@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from skillprobe_runner.grade import decide, next_batch
-from skillprobe_schema import Trial, TrialResult
-from skillprobe_schema.experiments import FinishedRun
-from skillprobe_schema.results import ScenarioResult, Status
+from skillprobe_schema import FinishedRun, ScenarioResult, Status, Trial, TrialResult
 
 VARIANT = "confirm"
 

@@ -7,11 +7,9 @@ import click
 import msgspec
 
 from skillprobe_baselines.sqlite_store import SqliteStore
-from skillprobe_reporters.text import strip_control_chars
-from skillprobe_runner.project import Project
-from skillprobe_schema.baselines import SkillResult, StoreError, Subject
-from skillprobe_schema.findings import HistoryPoint
-from skillprobe_schema.problems import InputError, suggest
+from skillprobe_reporters import strip_control_chars
+from skillprobe_runner.project import Project, suggest
+from skillprobe_schema import HistoryPoint, InputError, SkillResult, StoreError, Subject
 
 VERSION = 1
 SHOWN = 20

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from skillprobe_schema import hookimpl
-from skillprobe_schema.baselines import BaselineStore
-from skillprobe_schema.experiments import Analyser
+from skillprobe_schema import Analyser, BaselineStore, hookimpl
 
 
 @hookimpl

@@ -4,9 +4,7 @@ from pathlib import Path
 
 from skillprobe_baselines.skill_runs import skill_runs
 from skillprobe_runner.store import read_report
-from skillprobe_schema import Settings
-from skillprobe_schema.baselines import BaselineStore, SkillResult, Subject
-from skillprobe_schema.problems import InputError
+from skillprobe_schema import BaselineStore, InputError, Settings, SkillResult, Subject
 
 
 class ReportStore(BaselineStore):

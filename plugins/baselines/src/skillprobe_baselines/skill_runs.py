@@ -6,12 +6,18 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from skillprobe_baselines.confirmation import origins, second_verdict
-from skillprobe_reporters.account import skipped_checks
-from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.baselines import Expectation, Outcome, SkillResult, Subject
-from skillprobe_schema.evidence import Usage
-from skillprobe_schema.results import ScenarioResult
-from skillprobe_schema.storage import digest
+from skillprobe_reporters import skipped_checks
+from skillprobe_runner.store import digest
+from skillprobe_schema import (
+    CheckOutcome,
+    Report,
+    ScenarioOutcome,
+    ScenarioResult,
+    SkillResult,
+    Subject,
+    TrialResult,
+    Usage,
+)
 
 
 class SkillRun(Struct):
@@ -60,10 +66,10 @@ def skill_runs(report: Report) -> Iterator[SkillRun]:
             yield SkillRun(Subject(skill=skill, agent=agent, provider=provider, model=model), scenarios, report)
 
 
-def _outcome(scenario: ScenarioResult) -> Outcome:
+def _outcome(scenario: ScenarioResult) -> ScenarioOutcome:
     """Of several repeats, the first that went as the scenario did is shown."""
     trial = min(scenario.own_trials, key=lambda trial: trial.status != scenario.status)
-    return Outcome(
+    return ScenarioOutcome(
         id=scenario.id,
         passed=scenario.status == "pass",
         source=scenario.source,
@@ -76,12 +82,12 @@ def _outcome(scenario: ScenarioResult) -> Outcome:
     )
 
 
-def _expectations(trial: TrialResult) -> Iterator[Expectation]:
+def _expectations(trial: TrialResult) -> Iterator[CheckOutcome]:
     if trial.fault:
-        yield Expectation("The run ends normally", False, trial.fault.message)
+        yield CheckOutcome("The run ends normally", False, trial.fault.message)
     for check in trial.checks:
         if check.criteria:
-            yield from (Expectation(item.criterion, item.status == "pass", item.evidence) for item in check.criteria)
+            yield from (CheckOutcome(item.criterion, item.status == "pass", item.evidence) for item in check.criteria)
         elif check.status != "skip":
             text = check.label or ": ".join(filter(None, [check.type, check.expected]))
-            yield Expectation(text, check.status == "pass", check.message)
+            yield CheckOutcome(text, check.status == "pass", check.message)

@@ -9,9 +9,8 @@ import msgspec
 from msgspec import structs
 
 from skillprobe_runner.project import STATE_FOLDER
-from skillprobe_schema import Settings
-from skillprobe_schema.baselines import BaselineStore, SkillResult, StoreError, Subject
-from skillprobe_schema.storage import write_atomically
+from skillprobe_runner.store import write_atomically
+from skillprobe_schema import BaselineStore, Settings, SkillResult, StoreError, Subject
 
 VERSION = 1
 _LOCK_WAIT_SECONDS = 30

@@ -9,13 +9,10 @@ from skillprobe_experiments.copies import installed_folder, is_part_of_skill, re
 from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_at
 from skillprobe_runner.checks import SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
-from skillprobe_runner.collect import is_skill, with_tests_withheld
+from skillprobe_runner.collect import SLASH_COMMAND, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
-from skillprobe_sandbox.temp_folders import TempFolder
-from skillprobe_schema import Check, Trial
-from skillprobe_schema.experiments import Variants
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import SLASH_COMMAND
+from skillprobe_runner.store import TempFolder
+from skillprobe_schema import Check, Scenario, Trial, Variants
 
 WITHOUT = "without"
 AGAINST = "against"

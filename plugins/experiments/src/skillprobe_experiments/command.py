@@ -9,21 +9,18 @@ from typing import Any
 import click
 from msgspec import structs
 
-from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_cli import given_settings, setting_options
 from skillprobe_experiments import estimate
 from skillprobe_experiments.copies import tested_skills
 from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
 from skillprobe_experiments.hunts import Hunt, Known, MutantResult, plan_hunts
 from skillprobe_experiments.mutation import pursue
-from skillprobe_reporters.text import strip_control_chars
+from skillprobe_reporters import strip_control_chars
+from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import OUTPUT_SETTINGS, Project, Registry
 from skillprobe_runner.run import Engine, run_suite
-from skillprobe_schema import Report, Settings
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.rates import exact
-from skillprobe_schema.results import ExitCode
-from skillprobe_schema.settings import OUTPUT_SETTINGS
+from skillprobe_schema import ExitCode, InputError, Report, Settings
 
 
 @click.command("mutate", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])

@@ -6,13 +6,8 @@ from collections.abc import Callable, Iterable
 
 from skillprobe_experiments.arms import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_experiments.copies import installed_folder
-from skillprobe_runner.grade import with_verdict
-from skillprobe_schema import TrialResult
-from skillprobe_schema.experiments import Analyser, FinishedRun
-from skillprobe_schema.findings import Comparison
-from skillprobe_schema.rates import Z_95, rate
-from skillprobe_schema.results import ScenarioResult
-from skillprobe_schema.scenario import Scenario
+from skillprobe_runner.grade import Z_95, rate, with_verdict
+from skillprobe_schema import Analyser, FinishedRun, Scenario, ScenarioResult, TrialResult, VariantComparison
 
 Pair = tuple[TrialResult, TrialResult]
 """A trial with the skill as it is, and its counterpart."""
@@ -60,8 +55,8 @@ def _compare(
     variant: str,
     revision: str | None,
     planned: dict[str, Scenario],
-    of_shards: list[Comparison],
-) -> Comparison:
+    of_shards: list[VariantComparison],
+) -> VariantComparison:
     alike = [item for item in of_shards if (item.skill, item.variant) == (scenarios[0].skill, variant)]
     explained = {name: why for item in alike for name, why in item.left_out.items()}
     removed = {name for item in alike for name in item.removed_plugins}
@@ -85,7 +80,7 @@ def _compare(
     low, high = paired_interval(wins, losses, len(pairs))
     live = [pair for pair in pairs if pair[0].origin == pair[1].origin == "live"]
     sampled = [pair for pair in pairs if pair[0].origin != "scripted"]
-    return Comparison(
+    return VariantComparison(
         skill=scenarios[0].skill,
         agent=scenarios[0].agent,
         model=next((scenario.model for scenario in scenarios if scenario.model), None),

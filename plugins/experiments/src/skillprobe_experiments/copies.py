@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Scenario
 
 _OWN_PARTS = ("SKILL.md", "scripts", "references")
 

@@ -4,12 +4,9 @@ import re
 from pathlib import Path
 
 from skillprobe_experiments.copies import tested_skills
-from skillprobe_sandbox.copying import walk
-from skillprobe_schema import TrialResult
-from skillprobe_schema.experiments import Analyser, FinishedRun
-from skillprobe_schema.findings import CoveredFile
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.storage import compact_json
+from skillprobe_runner.checks import compact_json
+from skillprobe_runner.store import walk
+from skillprobe_schema import Analyser, CoveredFile, FinishedRun, Scenario, TrialResult
 
 SCRIPT_SUFFIXES = frozenset({".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"})
 

@@ -4,12 +4,10 @@ import contextlib
 from collections.abc import Iterable, Sequence
 
 from skillprobe_experiments.hunts import Hunt, Known
-from skillprobe_reporters.text import count
+from skillprobe_reporters import count
 from skillprobe_runner.project import Project
 from skillprobe_runner.store import RunStore
-from skillprobe_schema import Trial
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema import InputError, ScenarioResult, Trial
 
 
 def results_by_case(scenarios: Iterable[ScenarioResult]) -> Known:

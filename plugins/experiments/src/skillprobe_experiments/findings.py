@@ -7,16 +7,20 @@ from typing import Any
 from msgspec import Struct
 
 from skillprobe_experiments.hunts import MutantResult
-from skillprobe_reporters import html, markdown, text
-from skillprobe_reporters.files import writable
-from skillprobe_reporters.json_report import dump
-from skillprobe_reporters.sections.section import Section, Tone
-from skillprobe_reporters.summary import section_lines
-from skillprobe_schema import Settings
-from skillprobe_schema.evidence import Usage
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.settings import Mode
-from skillprobe_schema.storage import write_atomically
+from skillprobe_reporters import (
+    Section,
+    Tone,
+    cost,
+    count,
+    dump,
+    render_page,
+    render_sections,
+    section_lines,
+    strip_control_chars,
+    writable,
+)
+from skillprobe_runner.store import write_atomically
+from skillprobe_schema import InputError, Mode, Settings, Usage
 
 _TITLES = {"survived": "Survivors: no scenario protects these", "error": "Not measured", "caught": "Caught"}
 
@@ -47,13 +51,13 @@ def verify_outputs(settings: Settings) -> None:
 def publish(report: MutationReport, settings: Settings) -> None:
     found = _sections(report)
     for _, line in (line for section in found for line in section_lines(section)):
-        print(text.strip_control_chars(line), file=sys.stderr if settings.json else sys.stdout)
+        print(strip_control_chars(line), file=sys.stderr if settings.json else sys.stdout)
     if settings.json:
         dump(report, sys.stdout)
     if settings.html:
-        write_atomically(writable("--html", settings.html), html.render_page("skillprobe mutate", found).encode())
+        write_atomically(writable("--html", settings.html), render_page("skillprobe mutate", found).encode())
     if settings.markdown:
-        write_atomically(writable("--markdown", settings.markdown), markdown.render_sections(found).encode())
+        write_atomically(writable("--markdown", settings.markdown), render_sections(found).encode())
 
 
 def _sections(report: MutationReport) -> list[Section]:
@@ -78,4 +82,4 @@ def _totals(report: MutationReport) -> list[tuple[Tone, str]]:
         notes.append(("unsure", f"These were not run, and may protect a survivor: {', '.join(report.not_run)}"))
     if report.mode == "scripted":
         notes.append(("unsure", "Scripted: only scripts were mutated, since a scripted model does not read the skill."))
-    return [*notes, ("plain", f"{text.count(report.model_calls, 'model call')}, {text.cost(report.usage)}.")]
+    return [*notes, ("plain", f"{count(report.model_calls, 'model call')}, {cost(report.usage)}.")]

@@ -9,12 +9,10 @@ from msgspec import Struct
 from skillprobe_experiments.copies import is_part_of_skill, tested_skills
 from skillprobe_experiments.coverage import names_file
 from skillprobe_experiments.mutants import Mutant, mutants_of
+from skillprobe_runner.checks import compact_json
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.project import Project
-from skillprobe_schema import Trial, TrialResult
-from skillprobe_schema.evidence import Usage
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.storage import compact_json
+from skillprobe_schema import Scenario, Trial, TrialResult, Usage
 
 Known = Mapping[tuple[str, str, str | None], Sequence[TrialResult]]
 """The measured results of the unmutated skill, by `Trial.case`."""

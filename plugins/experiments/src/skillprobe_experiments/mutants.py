@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from skillprobe_experiments.coverage import skill_files
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import FRONTMATTER, Skill
+from skillprobe_runner.collect import FRONTMATTER
+from skillprobe_schema import Scenario, Skill
 
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+(.*\S)")

@@ -11,12 +11,8 @@ from skillprobe_experiments.copies import installed_folder, relocated
 from skillprobe_experiments.hunts import Hunt, Known, MutantResult, failures_needed
 from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run import Engine
-from skillprobe_sandbox.copying import copy_tree
-from skillprobe_sandbox.temp_folders import TempFolder
-from skillprobe_schema import Trial, TrialResult
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.settings import Mode
-from skillprobe_schema.storage import digest
+from skillprobe_runner.store import TempFolder, copy_tree, digest
+from skillprobe_schema import Mode, Scenario, Trial, TrialResult
 
 
 def pursue(hunts: Sequence[Hunt], known: Known, engine: Engine, on_decided: Callable[[MutantResult], None]) -> None:

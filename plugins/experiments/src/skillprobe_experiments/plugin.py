@@ -1,7 +1,6 @@
 from typing import Any
 
-from skillprobe_schema import Settings, hookimpl
-from skillprobe_schema.experiments import Analyser, Variants
+from skillprobe_schema import Analyser, Settings, Variants, hookimpl
 
 
 @hookimpl

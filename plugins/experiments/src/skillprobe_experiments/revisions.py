@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from skillprobe_runner.project import GitError, git
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.storage import digest
+from skillprobe_runner.store import digest
+from skillprobe_schema import InputError
 
 
 def folder_at(revision: str, folder: Path, scratch: Path) -> Path | None:

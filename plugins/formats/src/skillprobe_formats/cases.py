@@ -5,14 +5,11 @@ from typing import Annotated
 from msgspec import Meta, field, structs
 
 from skillprobe_formats.expect import Expect, WorkPath, checks_of
-from skillprobe_formats.reading import Entry, Reader, items_of, keys_of
+from skillprobe_formats.reading import ForeignEntry, Reader, items_of, keys_of
 from skillprobe_formats.subjects import folders_above, skill_called
+from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, folder_name, is_skill, nearest_skill
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Document, Node
-from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Document, LoadContext, Loader, Node, Scenario, Skill
 
 _DEFAULTS = {"judge": False, "max_turns": None, "timeout": 600}
 _DEFAULT_PLUGIN = "aidd-refine"
@@ -20,11 +17,11 @@ _DEFAULT_PLUGIN = "aidd-refine"
 FolderName = Annotated[str, Meta(extra={"validate": folder_name})]
 
 
-class Setup(Entry):
+class Setup(ForeignEntry):
     files: dict[WorkPath, str] = {}
 
 
-class Case(Entry):
+class Case(ForeignEntry):
     others = ("setup", "expect")
     skill: FolderName
     name: Text

@@ -5,16 +5,11 @@ import re
 from pathlib import Path
 
 from skillprobe_formats.graders import RegexGrader
-from skillprobe_formats.reading import Entry, Reader, case_list, inside, items_of, keys_of, wrapper_of
+from skillprobe_formats.reading import ForeignEntry, Reader, case_list, inside, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
-from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed
+from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed, Text
 from skillprobe_runner.collect import Prompt, fixture_path
-from skillprobe_schema import Check
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Document, Node
-from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Fixture, Scenario
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Check, Document, Fixture, LoadContext, Loader, Node, Scenario, Skill
 
 _DEFAULTS = {"max_turns": None, "timeout": 600}
 _WRAPPERS = ("evals", "cases")
@@ -24,13 +19,13 @@ _SENTENCE_KEYS = ("text", "description", "assertion")
 _JUDGE_SEES = ("prompt", "response", "transcript", "changes")
 
 
-class Suite(Entry):
+class Suite(ForeignEntry):
     spellings = {"skill": "skill_name"}
     others = ("description", "version", "$schema")
     skill_name: Text | None = None
 
 
-class Case(Entry):
+class Case(ForeignEntry):
     spellings = {"question": "prompt", "ground_truth": "expected_output"}
     others = (*_CHECK_LISTS, "description")
     prompt: Prompt
@@ -45,7 +40,7 @@ class Case(Entry):
     should_trigger: bool | None = None
 
 
-class Assertion(Entry):
+class Assertion(ForeignEntry):
     spellings = {"value": "pattern"}
     others = (*_SENTENCE_KEYS, "id", "name")
     type: Text | None = None

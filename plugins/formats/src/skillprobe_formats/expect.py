@@ -6,14 +6,11 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from skillprobe_formats.reading import Entry, Reader
-from skillprobe_runner.checks import json_flaw
+from skillprobe_formats.reading import ForeignEntry, Reader
+from skillprobe_runner.checks import Text, compile_js, json_flaw, run_bounded
 from skillprobe_runner.collect import Prompt, fixture_path
-from skillprobe_schema import Check, Context, Unmeasured, Verdict
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Node
-from skillprobe_schema.patterns import compile_js, run_bounded
-from skillprobe_schema.settings import Count
+from skillprobe_runner.project import Count
+from skillprobe_schema import Check, Context, Node, Unmeasured, Verdict
 
 _MAX_SHOWN = 20_000
 
@@ -32,7 +29,7 @@ WorkPath = Annotated[str, Meta(min_length=1, extra={"validate": _work_path})]
 JsRegex = Annotated[str, Meta(min_length=1, extra={"validate": _js_regex})]
 
 
-class Expect(Entry, rename="camel"):
+class Expect(ForeignEntry, rename="camel"):
     files_exist: tuple[WorkPath, ...] = ()
     files_absent: tuple[WorkPath, ...] = ()
     files_unchanged: tuple[WorkPath, ...] = ()

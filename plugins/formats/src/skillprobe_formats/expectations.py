@@ -4,16 +4,14 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from skillprobe_formats.reading import Entry, Reader, keys_of
+from skillprobe_formats.reading import ForeignEntry, Reader, keys_of
 from skillprobe_formats.subjects import skill_of_file
+from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import YAML, Prompt
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Document
-from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Document, LoadContext, Loader, Scenario
 
 
-class Case(Entry):
+class Case(ForeignEntry):
     prompt: Prompt
     expectations: Annotated[tuple[Prompt, ...], Meta(min_length=1)]
     tags: tuple[Text, ...] = ()

@@ -7,13 +7,10 @@ from msgspec import Meta, Struct
 
 from skillprobe_formats.expect import JsRegex, WorkPath
 from skillprobe_formats.graders import Call, FileCreated, FirstCallOrder, RegexGrader, ToolCount
-from skillprobe_formats.reading import Entry, Reader
-from skillprobe_schema import Check, PathPattern
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Node
-from skillprobe_schema.problems import suggest
-from skillprobe_schema.scenario import Scoring
-from skillprobe_schema.settings import Count
+from skillprobe_formats.reading import ForeignEntry, Reader
+from skillprobe_runner.checks import Text
+from skillprobe_runner.project import Count, suggest
+from skillprobe_schema import Check, Node, PathPattern, Scoring
 
 _VOTES = 3
 _SEEN_WITH = {"last_message": "response", "trace": "transcript", "files": "created", "mock_calls": "stub_calls"}
@@ -34,7 +31,7 @@ class CallEntry(Struct):
     input_match: JsRegex | None = None
 
 
-class Grader(Entry, kw_only=True):
+class Grader(ForeignEntry, kw_only=True):
     others = ("type", "description")
     name: Text | None = None
     weight: Annotated[float, Meta(gt=0)] = 1.0

@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillprobe_formats.expect import file_text, is_found, shown
-from skillprobe_runner.checks import CallPattern
-from skillprobe_schema import Check, Context, Verdict, paths
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.patterns import compile_js, run_bounded
-from skillprobe_schema.storage import compact_json
+from skillprobe_runner.checks import CallPattern, compact_json, compile_js, path_matches, run_bounded
+from skillprobe_schema import Check, Context, ToolCall, Verdict
 
 _SOURCES = {
     "last_message": "the response",
@@ -99,7 +96,7 @@ class FileCreated(Check, frozen=True):
     def evaluate(self, context: Context) -> Verdict:
         created = _created(context)
         expected = f"the run creates {'a' if self.exists else 'no'} file that matches {self.path}"
-        holds = any(paths.matches(self.path, path) for path in created) == self.exists
+        holds = any(path_matches(self.path, path) for path in created) == self.exists
         return Verdict(holds, expected, f"created: {', '.join(created) or 'nothing'}")
 
 

@@ -10,19 +10,17 @@ from typing import Any, Literal
 import msgspec
 
 from skillprobe_formats.grader_entries import UnsupportedError
-from skillprobe_formats.reading import Entry, Reader, inside
-from skillprobe_runner.collect import PLUGIN_MANIFEST, check_schema
+from skillprobe_formats.reading import ForeignEntry, Reader, inside
+from skillprobe_runner.checks import compile_js
+from skillprobe_runner.collect import PLUGIN_MANIFEST, check_schema, read_text
 from skillprobe_runner.stubs import JSON_TYPES
-from skillprobe_schema.documents import read_text
-from skillprobe_schema.patterns import compile_js
-from skillprobe_schema.skills import Plugin
-from skillprobe_schema.stubs import Expectation, Stubs, StubTool, ToolAnswer
+from skillprobe_schema import InputRule, Plugin, Stubs, StubTool, ToolAnswer
 
 _SERVER_FILE, _TOOLS_FILE = "_server.md", "_tools.json"
 _NEEDS_A_MODEL = "its MCP mock `{}` is played by a model (`type: agent`), which is not supported"
 
 
-class Mock(Entry):
+class Mock(ForeignEntry):
     others = ("abort_when",)
     type: Literal["fixed", "agent"] = "fixed"
     description: str = ""
@@ -102,7 +100,7 @@ def _fixtures(files: dict[str, Path]) -> dict[str, str]:
     return {name: file.read_text("utf-8-sig", "replace") for name, file in files.items() if "/" in name}
 
 
-def _expectations(mock: Mock, reader: Reader) -> tuple[Expectation, ...]:
+def _expectations(mock: Mock, reader: Reader) -> tuple[InputRule, ...]:
     try:
         return tuple(_expectation(path, wanted) for path, wanted in mock.expect.items())
     except ValueError as error:
@@ -110,13 +108,13 @@ def _expectations(mock: Mock, reader: Reader) -> tuple[Expectation, ...]:
         return ()
 
 
-def _expectation(path: str, wanted: Any) -> Expectation:
+def _expectation(path: str, wanted: Any) -> InputRule:
     if isinstance(wanted, str) and wanted in JSON_TYPES:
-        return Expectation(path, type=wanted)
+        return InputRule(path, type=wanted)
     if isinstance(wanted, str) and (literal := re.fullmatch(r"/(.+)/([is]*)", wanted, re.DOTALL)):
         compile_js(literal[1], literal[2])
-        return Expectation(path, pattern=literal[1], flags=literal[2])
-    return Expectation(path, values=tuple(wanted) if isinstance(wanted, list) else (wanted,))
+        return InputRule(path, pattern=literal[1], flags=literal[2])
+    return InputRule(path, values=tuple(wanted) if isinstance(wanted, list) else (wanted,))
 
 
 def _full_name(server: str, plugins: Sequence[Plugin]) -> str:

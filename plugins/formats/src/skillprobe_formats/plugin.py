@@ -1,5 +1,4 @@
-from skillprobe_schema import hookimpl
-from skillprobe_schema.extensions import Loader
+from skillprobe_schema import Loader, hookimpl
 
 
 @hookimpl

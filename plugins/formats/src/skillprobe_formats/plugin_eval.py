@@ -11,7 +11,8 @@ from msgspec import Meta, structs
 
 from skillprobe_formats.grader_entries import UnsupportedError, grades_mock_calls, read_grader
 from skillprobe_formats.mocks import Mocks
-from skillprobe_formats.reading import Entry, Reader, inside, items_of, keys_of
+from skillprobe_formats.reading import ForeignEntry, Reader, inside, items_of, keys_of
+from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import (
     CASE_FILE,
     PLUGIN_MANIFEST,
@@ -21,17 +22,24 @@ from skillprobe_runner.collect import (
     nearest_skill,
     read_markdown,
     read_plugin,
+    read_text,
 )
-from skillprobe_schema import Check
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Document, Node, read_text
-from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Fixture, Scenario, Scoring
-from skillprobe_schema.settings import Positive, Seconds
-from skillprobe_schema.skills import Plugin, Skill
-from skillprobe_schema.stubs import Stubs
+from skillprobe_runner.project import Positive, Seconds
+from skillprobe_schema import (
+    Check,
+    Document,
+    Fixture,
+    LoadContext,
+    Loader,
+    Node,
+    Plugin,
+    Scenario,
+    Scoring,
+    Skill,
+    Stubs,
+)
 
-E = TypeVar("E", bound=Entry)
+E = TypeVar("E", bound=ForeignEntry)
 
 _DEFAULTS = {"repeat": 3, "max_turns": 10, "timeout": 300}
 _OWN_PARTS = (CASE_FILE, PROMPT_FILE, "graders", "mocks")
@@ -44,7 +52,7 @@ def _eval_variable(name: str) -> str:
     return name
 
 
-class Case(Entry):
+class Case(ForeignEntry):
     """`prompt.md` gives these side by side, and `case.yaml` gives some of them under `execution`."""
 
     others: ClassVar[Collection[str]] = ("schema_version", "description", "expected_outcome")
@@ -65,7 +73,7 @@ class MainFile(Case):
     others = (*Case.others, "execution", "context", "graders")
 
 
-class Surroundings(Entry):
+class Surroundings(ForeignEntry):
     scaffold_script: Text | None = None
     history_file: Text | None = None
     add_dirs: tuple[Text, ...] = ()

@@ -8,22 +8,17 @@ from typing import Any, ClassVar, TypeVar
 
 from msgspec import Struct, structs
 
-from skillprobe_runner.collect import Locator
-from skillprobe_schema import Check
-from skillprobe_schema.decoding import Decoder
-from skillprobe_schema.documents import Document, Node
-from skillprobe_schema.extensions import LoadContext
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
-from skillprobe_schema.storage import digest
+from skillprobe_runner.collect import Decoder, Locator
+from skillprobe_runner.store import digest
+from skillprobe_schema import Check, Document, LoadContext, Node, Scenario, Skill
 
-E = TypeVar("E", bound="Entry")
+E = TypeVar("E", bound="ForeignEntry")
 
 _USUAL_FILES = ("evals", "trigger-eval", "cases")
 _MAX_NAME = 80
 
 
-class Entry(Struct):
+class ForeignEntry(Struct):
     """A mapping in another tool's file."""
 
     spellings: ClassVar[Mapping[str, str]] = {}

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from skillprobe_formats.reading import Reader
 from skillprobe_runner.collect import is_skill, nearest_skill
-from skillprobe_schema.documents import Node
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Node, Skill
 
 _SKILL_PLACES = ("skills/*", ".claude/skills/*", ".agents/skills/*", "plugins/*/skills/*", "*")
 _LEVELS_SEARCHED = 4

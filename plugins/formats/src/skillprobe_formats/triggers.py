@@ -1,20 +1,16 @@
 """Trigger sets: queries, each with whether it should make the agent pick the skill."""
 
-from skillprobe_formats.reading import Entry, Reader, case_list, items_of, keys_of, wrapper_of
+from skillprobe_formats.reading import ForeignEntry, Reader, case_list, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
-from skillprobe_runner.checks import SkillNotUsed, SkillUsed
+from skillprobe_runner.checks import SkillNotUsed, SkillUsed, Text
 from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals
-from skillprobe_schema.checks import Text
-from skillprobe_schema.documents import Document, Node
-from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Document, Fixture, LoadContext, Loader, Node, Scenario, ScriptedReply, Skill
 
 _WRAPPERS = ("queries", "eval_queries", "trigger_evals", "evals", "cases")
 _GRADED_KEYS = {"assertions", "expectations", "expected_behavior", "expected_output", "ground_truth"}
 
 
-class TriggerSet(Entry):
+class TriggerSet(ForeignEntry):
     spellings = {"skill": "skill_name"}
     others = ("description", "version", "$schema")
     skill_name: Text | None = None
@@ -22,7 +18,7 @@ class TriggerSet(Entry):
     rivals: tuple[SkillEntry, ...] = ()
 
 
-class Query(Entry):
+class Query(ForeignEntry):
     spellings = {"prompt": "query"}
     others = ("id", "note", "notes")
     query: Prompt

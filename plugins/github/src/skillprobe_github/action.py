@@ -7,21 +7,17 @@ from typing import Any
 
 import click
 
-from skillprobe_cli.commands import merge, run
-from skillprobe_cli.options import given_settings
-from skillprobe_gateway.apis import APIS
+from skillprobe_cli import given_settings, merge_and_gate, merge_command, run_command
+from skillprobe_gateway import APIS
 from skillprobe_github import workflow
 from skillprobe_github.inputs import Inputs
-from skillprobe_reporters.files import writable
-from skillprobe_reporters.json_report import dump
+from skillprobe_reporters import dump, writable
 from skillprobe_runner.plan import Suite, load_suite
 from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
 from skillprobe_runner.run import run_suite
+from skillprobe_runner.store import write_atomically
 from skillprobe_runner.trial import find_credential
-from skillprobe_schema import Report
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.results import ExitCode
-from skillprobe_schema.storage import write_atomically
+from skillprobe_schema import ExitCode, InputError, Report
 
 _NO_KEY = (
     "`api-key` is empty and these tests have no cassettes to replay, so nothing was tested. A pull request from a "
@@ -50,12 +46,12 @@ def command() -> int:
 
 
 def _merge(inputs: Inputs) -> Report:
-    values = _parsed(merge.command, inputs.merge_arguments()).params
-    return merge.merge_and_gate(values.pop("reports"), values)
+    values = _parsed(merge_command, inputs.merge_arguments()).params
+    return merge_and_gate(values.pop("reports"), values)
 
 
 def _run(inputs: Inputs, project: Project) -> Report:
-    values: dict[str, Any] = _parsed(run.command, inputs.run_arguments()).params
+    values: dict[str, Any] = _parsed(run_command, inputs.run_arguments()).params
     paths, registry = values.pop("paths"), Registry()
     flags = given_settings(values)
     suite = load_suite(paths, flags, project, registry)

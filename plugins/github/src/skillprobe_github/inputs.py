@@ -4,11 +4,12 @@ import os
 import shlex
 from pathlib import Path
 
-from skillprobe_gateway.apis import APIS
+from skillprobe_gateway import APIS
 from skillprobe_github.events import base_of_event
 from skillprobe_github.workflow import annotate
 from skillprobe_runner.collect import YAML, is_skill
-from skillprobe_schema.problems import InputError, suggest
+from skillprobe_runner.project import suggest
+from skillprobe_schema import InputError
 
 _PREFIX = "SKILLPROBE_INPUT_"
 _RUN_FLAGS = {

@@ -6,10 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_reporters import account, text
-from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.evidence import Usage
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_reporters import cost, count, one_line, printable, tally, telling_trial
+from skillprobe_schema import Report, ScenarioResult, TrialResult, Usage
 
 # A job's outputs may take 1 MB in all, counted as UTF-16.
 _JSON_LIMIT = 450_000
@@ -26,7 +24,7 @@ class Origin(Struct, frozen=True):
 
 def outputs(report: Report, origins: Mapping[str, Origin]) -> dict[str, str]:
     if report.nothing_to_run:
-        skipped = text.one_line(text.printable(f"Skipped: {report.nothing_to_run}"))
+        skipped = one_line(printable(f"Skipped: {report.nothing_to_run}"))
         return {"pass-rate": "1.0", "summary": skipped, "results-json": "[]"}
     rate = _rate(report.scenarios)
     return {
@@ -38,10 +36,10 @@ def outputs(report: Report, origins: Mapping[str, Origin]) -> dict[str, str]:
 
 def _summary(report: Report) -> str:
     regressions = sum(item.status == "regression" for item in report.baselines)
-    parts = [text.tally(report), text.count(regressions, "regression") if regressions else ""]
+    parts = [tally(report), count(regressions, "regression") if regressions else ""]
     if unknown := sum(item.status in NOT_COMPARED for item in report.baselines):
-        parts.append(f"{text.count(unknown, 'skill')} not compared")
-    parts += [f"{len(report.left_out)} left out" if report.left_out else "", text.cost(report.totals.usage)]
+        parts.append(f"{count(unknown, 'skill')} not compared")
+    parts += [f"{len(report.left_out)} left out" if report.left_out else "", cost(report.totals.usage)]
     return f"{report.status.upper()} ({report.mode}): {', '.join(filter(None, parts))}"
 
 
@@ -81,7 +79,7 @@ def _skill(scenarios: Sequence[ScenarioResult], origins: Mapping[str, Origin]) -
 
 
 def _test(scenario: ScenarioResult, origin: Origin) -> dict[str, Any]:
-    trial = telling_trial(scenario)
+    trial = shown_trial(scenario)
     expectations = list(_expectations(trial))
     held = sum(item["passed"] for item in expectations) / len(expectations) if expectations else trial.status == "pass"
     return {
@@ -95,9 +93,9 @@ def _test(scenario: ScenarioResult, origin: Origin) -> dict[str, Any]:
     }
 
 
-def telling_trial(scenario: ScenarioResult) -> TrialResult:
+def shown_trial(scenario: ScenarioResult) -> TrialResult:
     """The outputs need a trial even of a scenario that was inconclusive."""
-    return account.telling_trial(scenario) or scenario.trials[0]
+    return telling_trial(scenario) or scenario.trials[0]
 
 
 def _expectations(trial: TrialResult) -> Iterator[dict[str, Any]]:

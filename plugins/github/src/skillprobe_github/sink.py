@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillprobe_github import workflow
-from skillprobe_github.outputs import NOT_COMPARED, Origin, outputs, telling_trial
-from skillprobe_reporters import markdown, text
+from skillprobe_github.outputs import NOT_COMPARED, Origin, outputs, shown_trial
+from skillprobe_reporters import is_matrix, render_markdown, title
 from skillprobe_runner.project import Project
-from skillprobe_schema import Report, Sink, Trial
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema import Report, ScenarioResult, Sink, Trial
 
 
 class GitHubSink(Sink):
@@ -26,20 +25,20 @@ class GitHubSink(Sink):
     def run_finished(self, report: Report) -> None:
         workflow.set_outputs(outputs(report, self._origins))
         self._annotate(report)
-        workflow.add_summary(markdown.render(report, limit=workflow.summary_room()))
+        workflow.add_summary(render_markdown(report, limit=workflow.summary_room()))
 
     def _annotate(self, report: Report) -> None:
         """GitHub shows ten of each level, so what concerns a whole skill comes first."""
         for item in report.baselines:
             if item.status in ("regression", *NOT_COMPARED):
-                title = f"{item.skill}: {'regression' if item.status == 'regression' else f'baseline {item.status}'}"
-                workflow.annotate("error" if item.fails_gate else "warning", item.message, title=title)
+                heading = f"{item.skill}: {'regression' if item.status == 'regression' else f'baseline {item.status}'}"
+                workflow.annotate("error" if item.fails_gate else "warning", item.message, title=heading)
         if report.left_out:
             workflow.annotate("warning", f"Over the cap for each skill, and not run: {', '.join(report.left_out)}")
-        matrix = text.is_matrix(report)
+        matrix = is_matrix(report)
         for scenario in report.scenarios:
             if scenario.status in ("fail", "error"):
-                failed, name = scenario.status == "fail", text.title(scenario, matrix=matrix)
+                failed, name = scenario.status == "fail", title(scenario, matrix=matrix)
                 workflow.annotate(
                     "error" if failed else "warning",
                     _why(scenario),
@@ -50,7 +49,7 @@ class GitHubSink(Sink):
 
 
 def _why(scenario: ScenarioResult) -> str:
-    trial, lines = telling_trial(scenario), []
+    trial, lines = shown_trial(scenario), []
     for check in trial.checks:
         if check.status == scenario.status:
             missed = [f"{item.criterion}: {item.evidence}" for item in check.criteria if item.status == "fail"]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
-from skillprobe_reporters.text import strip_control_chars
+from skillprobe_reporters import strip_control_chars
 
 SUMMARY_LIMIT = 1_000_000
 """GitHub drops a step's summary if it is over 1 MiB."""

@@ -7,8 +7,8 @@ from msgspec import Meta
 
 from skillprobe_judge.exhibits import Exhibits, Sight
 from skillprobe_judge.rubric import Rubric, Vote
-from skillprobe_schema import Check, Context, PathPattern, Unmeasured, Verdict
-from skillprobe_schema.checks import Finding, Question, Text
+from skillprobe_runner.checks import Text
+from skillprobe_schema import Check, Context, CriterionResult, PathPattern, Question, Unmeasured, Verdict
 
 
 class Judge(Check, frozen=True):
@@ -49,14 +49,14 @@ class Judge(Check, frozen=True):
         return Verdict(not failed, expected, "\n".join([_listed(failed), *notes]), tuple(findings), tuple(notes))
 
 
-def _majority(criterion: str, votes: Sequence[Vote]) -> Finding:
+def _majority(criterion: str, votes: Sequence[Vote]) -> CriterionResult:
     verdicts = [vote.verdict for vote in votes]
     passes, winner = verdicts.count("pass"), max(verdicts, key=verdicts.count)
     evidence = votes[verdicts.index(winner)].evidence
     if winner == "unknown" or 2 * verdicts.count(winner) <= len(votes):
-        return Finding(criterion, "error", evidence, passes, len(votes))
-    return Finding(criterion, winner, evidence, passes, len(votes))
+        return CriterionResult(criterion, "error", evidence, passes, len(votes))
+    return CriterionResult(criterion, winner, evidence, passes, len(votes))
 
 
-def _listed(findings: Sequence[Finding]) -> str:
+def _listed(findings: Sequence[CriterionResult]) -> str:
     return "\n".join(f"{finding.criterion}{finding.tally}: {finding.evidence}" for finding in findings)

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from skillprobe_schema import Context, Unmeasured
-from skillprobe_schema.evidence import Change, ToolCall
-from skillprobe_schema.storage import compact_json
-from skillprobe_schema.stubs import StubCall
+from skillprobe_runner.checks import compact_json
+from skillprobe_schema import Change, Context, StubCall, ToolCall, Unmeasured
 
 Sight = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
 

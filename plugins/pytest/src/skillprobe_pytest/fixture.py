@@ -9,14 +9,10 @@ import pytest
 from msgspec import structs
 
 from skillprobe_pytest.harness import Harness, describe
-from skillprobe_runner.collect import ScenarioLoader, with_tests_withheld
+from skillprobe_runner.collect import ScenarioLoader, parse_json_document, with_tests_withheld
 from skillprobe_runner.grade import context_for
 from skillprobe_runner.plan import plan
-from skillprobe_schema import Check, Context, Verdict
-from skillprobe_schema.documents import parse_json_document
-from skillprobe_schema.extensions import LoadContext
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Check, Context, InputError, LoadContext, Scenario, Verdict
 
 
 class _MadeModelCall(Check, frozen=True):

@@ -11,17 +11,14 @@ from typing import Any
 import click
 import pytest
 
-from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_reporters.summary import explain
-from skillprobe_reporters.text import strip_control_chars
+from skillprobe_cli import given_settings, setting_options
+from skillprobe_reporters import explain, strip_control_chars
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.grade import Sampler, scenario_results, settle
 from skillprobe_runner.plan import plan
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Engine
-from skillprobe_schema import Report, Trial
-from skillprobe_schema.problems import InputError, Problem
-from skillprobe_schema.results import ScenarioResult, Totals
+from skillprobe_schema import InputError, Problem, Report, ScenarioResult, Totals, Trial
 
 # Selecting, reporting and gating are pytest's job.
 _TRIAL_SETTINGS = (

@@ -7,11 +7,10 @@ from typing import Any
 import pytest
 
 from skillprobe_pytest.harness import Harness, describe
-from skillprobe_schema import Trial
-from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema import ScenarioResult, Trial
 
 
-class ScenarioFile(pytest.File):
+class ScenarioCollector(pytest.File):
     def __init__(self, *, harness: Harness, **node: Any) -> None:
         super().__init__(**node)
         self._harness = harness

@@ -22,10 +22,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("skillprobe") or file_path.suffix == ".py":
         return None
-    from skillprobe_pytest.items import ScenarioFile
+    from skillprobe_pytest.items import ScenarioCollector
 
     harness = _harness(parent.config)
-    return ScenarioFile.from_parent(parent, path=file_path, harness=harness) if harness.claims(file_path) else None
+    return ScenarioCollector.from_parent(parent, path=file_path, harness=harness) if harness.claims(file_path) else None
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,8 +5,8 @@ from typing import Any
 import httpx
 import stamina
 
-from skillprobe_schema.baselines import StoreError
-from skillprobe_schema.storage import parse_json
+from skillprobe_runner.store import parse_json
+from skillprobe_schema import StoreError
 
 # From this version on, a query leaves out drafts.
 API_VERSION = "v2025-02-19"

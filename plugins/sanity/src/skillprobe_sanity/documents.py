@@ -6,9 +6,8 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from skillprobe_schema.baselines import Outcome, SkillResult, Subject
-from skillprobe_schema.evidence import Usage
-from skillprobe_schema.storage import slug
+from skillprobe_runner.store import slug
+from skillprobe_schema import ScenarioOutcome, SkillResult, Subject, Usage
 
 TYPE = "skillEvalResult"
 VERSION = 1
@@ -45,7 +44,7 @@ class Stored(Struct, rename="camel", kw_only=True):
 
     def result(self, subject: Subject) -> SkillResult:
         outcomes = [
-            Outcome(
+            ScenarioOutcome(
                 id=test.scenario or f"{slug(subject.skill)}/{slug(PurePosixPath(test.file).stem)}",
                 passed=test.status == "pass" if test.status else test.pass_rate == 1,
                 source=test.source,
@@ -94,7 +93,7 @@ def document(result: SkillResult) -> dict[str, Any]:
     }
 
 
-def _test(outcome: Outcome) -> dict[str, Any]:
+def _test(outcome: ScenarioOutcome) -> dict[str, Any]:
     held = [expectation.passed for expectation in outcome.expectations] or [outcome.passed]
     return {
         "file": PurePosixPath(outcome.source or outcome.id).name,

@@ -1,7 +1,6 @@
 """Every command loads this module, so the hook imports the store only when called."""
 
-from skillprobe_schema import hookimpl
-from skillprobe_schema.baselines import BaselineStore
+from skillprobe_schema import BaselineStore, hookimpl
 
 
 @hookimpl

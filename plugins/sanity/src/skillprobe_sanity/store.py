@@ -7,9 +7,7 @@ from pathlib import Path
 import msgspec
 
 from skillprobe_sanity import documents
-from skillprobe_schema import Settings
-from skillprobe_schema.baselines import BaselineStore, SkillResult, StoreError, Subject
-from skillprobe_schema.problems import InputError
+from skillprobe_schema import BaselineStore, InputError, Settings, SkillResult, StoreError, Subject
 
 _NEWEST = """*[
   _type == $type && skill == $skill && provider == $provider && model == $model

@@ -4,10 +4,10 @@ from typing import Any
 import click
 
 from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_reporters.text import strip_control_chars
+from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import diagnose
-from skillprobe_schema.results import ExitCode
+from skillprobe_schema import ExitCode
 
 
 @click.command("doctor", params=setting_options(["agent", "model", "provider", "confine"]))

@@ -6,10 +6,10 @@ import click
 
 from skillprobe_cli.bundled import bundled_files
 from skillprobe_cli.starters import find_skill, starter_scenarios
-from skillprobe_reporters.text import strip_control_chars
+from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.collect import DEFAULT_FOLDER
 from skillprobe_runner.project import CONFIG_NAME, Project
-from skillprobe_schema.problems import InputError
+from skillprobe_schema import InputError
 
 _CONFIG = '{\n  "version": 1\n}\n'
 

@@ -5,9 +5,9 @@ import click
 import msgspec
 
 from skillprobe_cli.bundled import bundled_files
-from skillprobe_reporters.text import strip_control_chars
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.storage import digest, write_atomically
+from skillprobe_reporters import strip_control_chars
+from skillprobe_runner.store import digest, write_atomically
+from skillprobe_schema import InputError
 
 _NAME = "skillprobe"
 _RECEIPT = ".installed.json"

@@ -6,8 +6,8 @@ import click
 from skillprobe_cli.relay import relay
 from skillprobe_cli.token_screen import TokenScreen
 from skillprobe_runner.project import Registry
-from skillprobe_sandbox.credentials import store_token
-from skillprobe_schema.results import ExitCode
+from skillprobe_runner.trial import store_token
+from skillprobe_schema import ExitCode
 
 _BEAT_THE_LOGIN = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 

@@ -1,6 +1,6 @@
 import click
 
-from skillprobe_sandbox.credentials import delete_token, login_path
+from skillprobe_runner.trial import delete_token, login_path
 
 
 @click.command("logout")

@@ -6,12 +6,10 @@ import click
 
 from skillprobe_cli.options import given_settings, setting_options
 from skillprobe_runner.plan import merge
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import GATE_SETTINGS, OUTPUT_SETTINGS, Project, Registry
 from skillprobe_runner.run import Analysers, Sinks
 from skillprobe_runner.store import read_report
-from skillprobe_schema import Report
-from skillprobe_schema.experiments import FinishedRun
-from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS
+from skillprobe_schema import FinishedRun, Report
 
 
 @click.command("merge", params=setting_options([*GATE_SETTINGS, *OUTPUT_SETTINGS]))

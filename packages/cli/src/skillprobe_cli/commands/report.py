@@ -4,11 +4,10 @@ from typing import Any
 import click
 
 from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import OUTPUT_SETTINGS, Project, Registry
 from skillprobe_runner.run import Sinks
 from skillprobe_runner.run import regrade as regrade_run
 from skillprobe_runner.store import RunStore, read_report
-from skillprobe_schema.settings import OUTPUT_SETTINGS
 
 
 @click.command("report", params=setting_options(OUTPUT_SETTINGS))

@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_reporters.json_report import dump
-from skillprobe_reporters.text import count, strip_control_chars
+from skillprobe_reporters import count, dump, strip_control_chars
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import run_suite, still_to_run

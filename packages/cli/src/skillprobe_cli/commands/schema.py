@@ -2,11 +2,10 @@ import sys
 
 import click
 
-from skillprobe_reporters.json_report import dump
-from skillprobe_runner.collect import ScenarioFile
+from skillprobe_reporters import dump
+from skillprobe_runner.collect import ScenarioFile, json_schema
 from skillprobe_runner.project import Config, Registry
 from skillprobe_schema import Report
-from skillprobe_schema.json_schema import json_schema
 
 
 @click.command("schema")

@@ -3,12 +3,10 @@ from pathlib import Path
 
 import click
 
-from skillprobe_reporters.json_report import dump
-from skillprobe_reporters.text import count, strip_control_chars
+from skillprobe_reporters import count, dump, strip_control_chars
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.project import Project, Registry
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.results import ExitCode
+from skillprobe_schema import ExitCode, InputError
 
 
 @click.command("validate")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from skillprobe_reporters.sections.repeats import share
 from skillprobe_reporters.sections.section import Section, Tone
 from skillprobe_schema import Report
-from skillprobe_schema.findings import Comparison, CoveredFile
+from skillprobe_schema.findings import CoveredFile, VariantComparison
 
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "unsure"}
 _MAX_NAMED = 3
@@ -20,7 +20,7 @@ def sections(report: Report) -> Iterator[Section]:
     yield from (_coverage(skill, files) for skill, files in by_skill.items())
 
 
-def _comparison(item: Comparison, *, scripted: bool) -> Section:
+def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
     other = f"as of {item.revision}" if item.revision else "without it"
     points = "not measured"
     if item.difference is not None and item.low is not None and item.high is not None:

@@ -23,9 +23,15 @@ from skillprobe_runner.checks.files import (
 )
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
 from skillprobe_runner.checks.stubs import StubPattern, args_fit, fits
+from skillprobe_schema.answers import QUESTION_TOOL
+from skillprobe_schema.checks import Text
+from skillprobe_schema.paths import matches as path_matches
+from skillprobe_schema.patterns import compile_js, run_bounded
+from skillprobe_schema.storage import compact_json
 
 __all__ = [
     "BUILT_IN",
+    "QUESTION_TOOL",
     "CallPattern",
     "FileAbsent",
     "FileContains",
@@ -40,11 +46,16 @@ __all__ = [
     "SkillNotUsed",
     "SkillUsed",
     "StubPattern",
+    "Text",
     "ToolNotUsed",
     "ToolOrder",
     "ToolUsed",
     "args_fit",
+    "compact_json",
+    "compile_js",
     "fits",
     "json_flaw",
+    "path_matches",
+    "run_bounded",
     "tools_needed",
 ]

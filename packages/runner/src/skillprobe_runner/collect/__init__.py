@@ -23,21 +23,29 @@ from skillprobe_runner.collect.scenario_file import (
 from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture, find_rivals
 from skillprobe_runner.collect.stub_entries import check_schema
 from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests_withheld
+from skillprobe_schema.decoding import Decoder, bare, type_info
+from skillprobe_schema.documents import parse_json_document, read_text
+from skillprobe_schema.json_schema import json_schema
+from skillprobe_schema.skills import FRONTMATTER, SLASH_COMMAND, parse_skill
 
 __all__ = [
     "CASE_FILE",
     "DEFAULT_FOLDER",
+    "FRONTMATTER",
     "PLUGIN_MANIFEST",
     "PROMPT_FILE",
+    "SLASH_COMMAND",
     "YAML",
     "Argument",
     "Collection",
+    "Decoder",
     "FixtureEntry",
     "Locator",
     "Prompt",
     "ScenarioFile",
     "ScenarioLoader",
     "SkillEntry",
+    "bare",
     "check_schema",
     "chosen_skill",
     "collect",
@@ -47,9 +55,14 @@ __all__ = [
     "fixture_path",
     "folder_name",
     "is_skill",
+    "json_schema",
     "name_with_source",
     "nearest_skill",
+    "parse_json_document",
+    "parse_skill",
     "read_markdown",
     "read_plugin",
+    "read_text",
+    "type_info",
     "with_tests_withheld",
 ]

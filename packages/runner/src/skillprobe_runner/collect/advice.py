@@ -6,7 +6,7 @@ from pathlib import Path
 from skillprobe_runner.grade import context_for
 from skillprobe_schema import paths
 from skillprobe_schema.evidence import Evidence
-from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.files import FileEntry, Files
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.scenario import Scenario
 
@@ -60,8 +60,10 @@ class _Untouched(Files):
         for source, to in self._fixture.copies:
             sources |= {paths.normalize(f"{to}/{name}".replace(":/", ":", 1)): real for name, real in walk(source)}
         sources |= self._fixture.files
-        entries = {folder: Entry("folder") for path in sources for folder in paths.lineage(path)}
-        entries |= {path: Entry("file") for path, item in sources.items() if isinstance(item, str) or item.is_file()}
+        entries = {folder: FileEntry("folder") for path in sources for folder in paths.lineage(path)}
+        entries |= {
+            path: FileEntry("file") for path, item in sources.items() if isinstance(item, str) or item.is_file()
+        }
 
         def read(path: str) -> bytes:
             source = sources[path]

@@ -6,18 +6,22 @@ from skillprobe_runner.grade.repeats import Sampler, decide, next_batch, sequent
 from skillprobe_runner.grade.triggers import queries_by_column
 from skillprobe_runner.grade.turns import context_of_turn, needs_answers, unanswered, without_false_failures
 from skillprobe_runner.grade.verdict import conclude, not_run, scored, with_verdict
+from skillprobe_schema.rates import Z_95, exact, rate
 
 __all__ = [
+    "Z_95",
     "Sampler",
     "arguments_of",
     "conclude",
     "context_for",
     "context_of_turn",
     "decide",
+    "exact",
     "needs_answers",
     "next_batch",
     "not_run",
     "queries_by_column",
+    "rate",
     "run_check",
     "run_checks",
     "scenario_results",

@@ -3,16 +3,25 @@
 from skillprobe_runner.project.config import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Config, Project
 from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
+from skillprobe_schema.problems import suggest
+from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS, Count, Positive, Seconds, option_details
 
 __all__ = [
     "CASSETTE_FOLDER",
     "CONFIG_NAME",
+    "GATE_SETTINGS",
+    "OUTPUT_SETTINGS",
     "STATE_FOLDER",
     "Changes",
     "Config",
+    "Count",
     "GitError",
+    "Positive",
     "Project",
     "Registry",
+    "Seconds",
     "changes_since",
     "git",
+    "option_details",
+    "suggest",
 ]

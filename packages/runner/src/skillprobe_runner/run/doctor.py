@@ -29,19 +29,23 @@ _LISTINGS: dict[str | None, tuple[Level, str]] = {
 }
 
 
-class Finding(Struct):
+class Diagnosis(Struct):
     level: Level
     subject: str
     message: str
 
 
-def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Iterator[Finding]:
+def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Iterator[Diagnosis]:
     settings = project.settings(flags)
     flaw = confinement_problem()
-    yield Finding("note", "confinement", f"unavailable: {flaw}") if flaw else Finding("ok", "confinement", "bubblewrap")
+    yield (
+        Diagnosis("note", "confinement", f"unavailable: {flaw}")
+        if flaw
+        else Diagnosis("ok", "confinement", "bubblewrap")
+    )
     scenarios, has_errors = _one_scenario_a_skill(paths, project, registry)
     if has_errors:
-        yield Finding("problem", "scenarios", "some cannot be loaded: run `skillprobe validate`")
+        yield Diagnosis("problem", "scenarios", "some cannot be loaded: run `skillprobe validate`")
     probing = Settings(mode="scripted", confine=settings.confine)
     with contextlib.closing(Resources(project, registry, probing)) as resources:
         for name in settings.agent:
@@ -52,46 +56,48 @@ def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, regi
             try:
                 yield from _examine(resources, trial, scenarios)
             except InputError as error:
-                yield Finding("problem", name, error.problems[0].message)
+                yield Diagnosis("problem", name, error.problems[0].message)
     for agent in registry.agents.values():
         if agent.name not in settings.agent:
             yield from _look_for(agent)
 
 
-def _look_for(agent: Agent) -> Iterator[Finding]:
+def _look_for(agent: Agent) -> Iterator[Diagnosis]:
     """An agent that was not asked for is not started, and need not be there."""
     try:
         for program in agent.programs()[:1]:
-            yield Finding("note", agent.name, f"found at {program}. `doctor --agent {agent.name}` tries it.")
+            yield Diagnosis("note", agent.name, f"found at {program}. `doctor --agent {agent.name}` tries it.")
     except InputError as error:
-        yield Finding("note", agent.name, error.problems[0].message)
+        yield Diagnosis("note", agent.name, error.problems[0].message)
 
 
-def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> Iterator[Finding]:
+def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> Iterator[Diagnosis]:
     api, agent = resources.api(trial), resources.registry.agent(trial.agent)
     credential = resources.credential(api, accepts_login=agent.accepts_login)
     if credential:
         endpoint = f"the endpoint in {api.url_variable}" if os.environ.get(api.url_variable) else api.default_url
-        yield Finding("ok", "credential", f"from {credential.source}, for {endpoint} (not tried)")
+        yield Diagnosis("ok", "credential", f"from {credential.source}, for {endpoint} (not tried)")
     else:
-        yield Finding("note", "credential", no_credential(api, accepts_login=agent.accepts_login))
+        yield Diagnosis("note", "credential", no_credential(api, accepts_login=agent.accepts_login))
     kind = credential.variable if credential else None
     evidence, program = probe(resources, trial, kind=kind).evidence, resources.programs[agent.name]
     where = f" at {program[0]}" if program else ""
     if evidence.fault:
-        yield Finding("problem", agent.name, f"found{where}, but it does not work: {evidence.fault.message}")
+        yield Diagnosis("problem", agent.name, f"found{where}, but it does not work: {evidence.fault.message}")
         return
     version = f"version {evidence.agent_version}{where}, " if program else ""
-    yield Finding("ok", agent.name, f"{version}model {evidence.model}")
+    yield Diagnosis("ok", agent.name, f"{version}model {evidence.model}")
     if agent.hides_descriptions:
         hidden = "it lists skills by name alone. What follows holds with --show-descriptions."
-        yield Finding("note", agent.name, hidden)
+        yield Diagnosis("note", agent.name, hidden)
         trial = structs.replace(trial, settings=structs.replace(trial.settings, show_descriptions=True))
     for scenario in scenarios:
         evidence = probe(resources, structs.replace(trial, scenario=scenario), kind=kind).evidence
         subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]
         yield (
-            Finding("problem", subject, evidence.fault.message) if evidence.fault else Finding(level, subject, message)
+            Diagnosis("problem", subject, evidence.fault.message)
+            if evidence.fault
+            else Diagnosis(level, subject, message)
         )
 
 

@@ -2,5 +2,25 @@
 
 from skillprobe_runner.store.runs import KeptFiles, Run, RunStore, StoredTrial, read_report
 from skillprobe_runner.store.sanitize import for_report, redacted
+from skillprobe_sandbox.copying import copy_tree, walk
+from skillprobe_sandbox.permissions import read_file
+from skillprobe_sandbox.temp_folders import TempFolder
+from skillprobe_schema.storage import digest, parse_json, slug, write_atomically
 
-__all__ = ["KeptFiles", "Run", "RunStore", "StoredTrial", "for_report", "read_report", "redacted"]
+__all__ = [
+    "KeptFiles",
+    "Run",
+    "RunStore",
+    "StoredTrial",
+    "TempFolder",
+    "copy_tree",
+    "digest",
+    "for_report",
+    "parse_json",
+    "read_file",
+    "read_report",
+    "redacted",
+    "slug",
+    "walk",
+    "write_atomically",
+]

@@ -15,7 +15,7 @@ from skillprobe_runner.project import STATE_FOLDER, Project
 from skillprobe_sandbox import Redactor, Snapshot
 from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
-from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.files import FileEntry, Files
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import REPORT_VERSION
 from skillprobe_schema.storage import digest, write_atomically
@@ -29,7 +29,7 @@ MAX_KEPT_COUNT = 2_000
 
 
 class KeptFiles(Struct):
-    entries: dict[str, Entry]
+    entries: dict[str, FileEntry]
     own: list[str]
     at_turn: "dict[int, KeptFiles]" = {}
     """As they stood after the earlier turns of a conversation."""
@@ -116,7 +116,7 @@ class Run:
                     with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.
                         write_atomically(blob, data)
         entries = {
-            redactor.text(path): Entry(entry.kind, entry.content and redactor.text(entry.content))
+            redactor.text(path): FileEntry(entry.kind, entry.content and redactor.text(entry.content))
             for path, entry in files.entries.items()
         }
         return KeptFiles(entries, list(files.own))

@@ -6,7 +6,7 @@ from typing import Any
 from skillprobe_runner.checks import fits
 from skillprobe_schema.patterns import compile_js, run_bounded
 from skillprobe_schema.storage import compact_json, map_text
-from skillprobe_schema.stubs import Expectation, StubCall, StubTool
+from skillprobe_schema.stubs import InputRule, StubCall, StubTool
 
 JSON_TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -73,7 +73,7 @@ def _as_text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else compact_json(value)
 
 
-def _breach(wanted: Expectation, value: Any) -> str | None:
+def _breach(wanted: InputRule, value: Any) -> str | None:
     if wanted.type:
         holds, rule = type(value) in JSON_TYPES[wanted.type], f"be of type {wanted.type}"
     elif wanted.pattern is not None:

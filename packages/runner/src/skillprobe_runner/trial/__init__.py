@@ -8,6 +8,7 @@ from skillprobe_runner.trial.probing import bare_scenario, learn_price, probe, r
 from skillprobe_runner.trial.resources import Resources
 from skillprobe_runner.trial.staging import skill_folder
 from skillprobe_runner.trial.user import lack_of
+from skillprobe_sandbox.credentials import delete_token, login_path, store_token
 
 __all__ = [
     "Attempt",
@@ -17,11 +18,14 @@ __all__ = [
     "Stopped",
     "asks_live_judge",
     "bare_scenario",
+    "delete_token",
     "find_credential",
     "lack_of",
     "learn_price",
+    "login_path",
     "no_credential",
     "probe",
     "require_prices",
     "skill_folder",
+    "store_token",
 ]

@@ -12,7 +12,7 @@ from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
 from skillprobe_schema import paths
 from skillprobe_schema.agents import Agent, Workspace
 from skillprobe_schema.evidence import Change
-from skillprobe_schema.files import Entry, Files
+from skillprobe_schema.files import FileEntry, Files
 
 CACHE_FOLDERS = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
 CACHE_PATHS = ("home:.cache", "home:.npm", "home:Library/Caches")
@@ -78,17 +78,17 @@ class FileChangeTracker:
         root, _, rest = path.partition(":")
         return (self._workspace.home if root == "home" else self._workspace.workdir) / rest
 
-    def _entry(self, path: str, item: Item) -> Entry:
+    def _entry(self, path: str, item: Item) -> FileEntry:
         if item.kind != "link":
-            return Entry(item.kind, item.content or None)
+            return FileEntry(item.kind, item.content or None)
         workspace = self._workspace
         folder = workspace.inside(self._location(path).parent).replace("\\", "/")
         target = posixpath.normpath(posixpath.join(folder, item.content))
         for prefix, root in (("ws:", workspace.workdir), ("home:", workspace.home)):
             inside = workspace.inside(root).replace("\\", "/")
             if f"{target}/".startswith(f"{inside}/"):
-                return Entry("link", prefix + target[len(inside) + 1 :])
-        return Entry("link")
+                return FileEntry("link", prefix + target[len(inside) + 1 :])
+        return FileEntry("link")
 
     def _remember(self, snapshot: Snapshot) -> dict[str, bytes]:
         """The smaller files, to show later how they changed."""

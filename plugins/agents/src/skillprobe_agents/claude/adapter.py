@@ -10,11 +10,19 @@ from pathlib import Path
 from skillprobe_agents.child import Child, find_program
 from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
-from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, InputPart, Inquiry, Job, Workspace
-from skillprobe_schema.evidence import Listing, ToolCall, Transcript
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import (
+    Agent,
+    InputError,
+    InputPart,
+    Inquiry,
+    Job,
+    Listing,
+    Skill,
+    ToolCall,
+    Transcript,
+    Trial,
+    Workspace,
+)
 
 _CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": ("AWS_", "ANTHROPIC_", "CLAUDE_CODE_SKIP_BEDROCK_"),

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from skillprobe_agents.child import Child
 from skillprobe_agents.claude.launch import DEFAULT_ENV
-from skillprobe_schema.agents import Inquiry
-from skillprobe_schema.evidence import Transcript, Usage
-from skillprobe_schema.problems import Fault
+from skillprobe_schema import Fault, Inquiry, Transcript, Usage
 
 
 def answer(program: Path, inquiry: Inquiry) -> Transcript:

@@ -5,11 +5,10 @@ from typing import Any
 
 from skillprobe_agents.child import Child
 from skillprobe_agents.claude.stream import UNREADABLE, StreamReader
-from skillprobe_schema.agents import Job, UserQuestion
-from skillprobe_schema.answers import QUESTION_TOOL
-from skillprobe_schema.evidence import ToolCall, Transcript
-from skillprobe_schema.problems import Fault, Unmeasured, suggest
-from skillprobe_schema.skills import SLASH_COMMAND
+from skillprobe_runner.checks import QUESTION_TOOL
+from skillprobe_runner.collect import SLASH_COMMAND
+from skillprobe_runner.project import suggest
+from skillprobe_schema import Fault, Job, ToolCall, Transcript, Unmeasured, UserQuestion
 
 # An `ask` rule would catch a whole tool. This hook picks out single calls, and leaves the rest to the usual rules.
 _HOOKS = {"PreToolUse": [{"hookCallbackIds": ["before-tool"]}]}

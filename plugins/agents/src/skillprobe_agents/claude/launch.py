@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.claude.probing import read_only_settings
-from skillprobe_schema.agents import Job, Workspace
+from skillprobe_schema import Job, Workspace
 
 # Approved ahead, since a skill's !`command` and a background subagent are refused without anyone being asked.
 _ORDINARY_TOOLS = ("Bash", "Read", "Write", "Edit", "NotebookEdit", "Glob", "Grep", "WebFetch", "WebSearch", "Agent")

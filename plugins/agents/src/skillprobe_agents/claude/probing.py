@@ -7,9 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from skillprobe_schema.agents import Workspace
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.skills import Skill, parse_skill
+from skillprobe_runner.collect import parse_skill
+from skillprobe_schema import Skill, ToolCall, Workspace
 
 # These can write without asking: to the memory folder, a worktree or a schedule. Asking lets us refuse.
 _WRITERS = (

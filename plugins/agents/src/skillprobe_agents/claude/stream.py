@@ -7,12 +7,9 @@ from typing import Any
 from msgspec import structs
 
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
-from skillprobe_schema.agents import TaskLog
-from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
-from skillprobe_schema.problems import Fault
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import SLASH_COMMAND, Skill
-from skillprobe_schema.symptoms import COMMAND_FAILED, SERVER_FAILED
+from skillprobe_runner.collect import SLASH_COMMAND
+from skillprobe_runner.replay import COMMAND_FAILED, SERVER_FAILED
+from skillprobe_schema import Fault, Message, Scenario, Skill, TaskLog, ToolCall, Transcript, Usage
 
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
 

@@ -5,10 +5,8 @@ import re
 from msgspec import structs
 
 from skillprobe_agents.claude.stream import listed_name
-from skillprobe_schema.agents import InputPart
-from skillprobe_schema.evidence import Listing
-from skillprobe_schema.skills import Skill
-from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
+from skillprobe_runner.replay import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
+from skillprobe_schema import InputPart, Listing, Skill
 
 _REMINDER = r"<system-reminder>(?:(?!<system-reminder>).)*?</system-reminder>"
 _LEADING_REMINDER = re.compile(rf"\s*{_REMINDER}\s*", re.DOTALL)

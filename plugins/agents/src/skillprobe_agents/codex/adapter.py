@@ -9,11 +9,20 @@ from skillprobe_agents.child import Child, npm_program
 from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
 from skillprobe_agents.picking import skill_among
-from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, InputPart, Job, NativeCall, Offer, Workspace
-from skillprobe_schema.evidence import Listing, ToolCall, Transcript
-from skillprobe_schema.skills import Skill
-from skillprobe_schema.storage import parse_json
+from skillprobe_runner.store import parse_json
+from skillprobe_schema import (
+    Agent,
+    InputPart,
+    Job,
+    Listing,
+    NativeCall,
+    Offer,
+    Skill,
+    ToolCall,
+    Transcript,
+    Trial,
+    Workspace,
+)
 
 _GUARDED = ("config.toml", "auth.json", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "agents", "prompts")
 

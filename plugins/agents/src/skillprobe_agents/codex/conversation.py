@@ -12,11 +12,7 @@ from skillprobe_agents.codex.items import Item, calls_in, failed_patches, note_s
 from skillprobe_agents.codex.permissions import permits
 from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Job
-from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
-from skillprobe_schema.problems import Fault
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Fault, Job, Message, Skill, ToolCall, Transcript, Unmeasured, Usage
 
 _UNREADABLE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")

@@ -7,10 +7,8 @@ from typing import Any
 
 from skillprobe_agents.codex import reading
 from skillprobe_agents.codex.scripting import PATCH_TOOL
-from skillprobe_schema.agents import TaskLog
-from skillprobe_schema.answers import QUESTION_TOOL
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.skills import Skill
+from skillprobe_runner.checks import QUESTION_TOOL
+from skillprobe_schema import Skill, TaskLog, ToolCall
 
 Item = dict[str, Any]
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.codex.permissions import is_restricted
-from skillprobe_gateway.apis import APIS
-from skillprobe_schema.agents import Job
+from skillprobe_gateway import APIS
+from skillprobe_schema import Job
 
 # A name of our own leaves OPENAI_API_KEY to a scenario whose skill needs one.
 _KEY_VARIABLE = "SKILLPROBE_CODEX_KEY"

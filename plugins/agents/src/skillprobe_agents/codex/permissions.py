@@ -1,10 +1,7 @@
 """A scenario's `tools` and `answers`, and a trigger query's ban on writing, as replies to Codex's requests."""
 
 from skillprobe_agents.codex.shell import only_looks
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import User, Workspace
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Scenario, ToolCall, Unmeasured, User, Workspace
 
 LACKED_TOOLS = ("Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "TodoWrite")
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from skillprobe_agents.codex.shell import only_looks, simple_commands
 from skillprobe_agents.picking import skill_among
-from skillprobe_schema.evidence import ToolCall
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Skill, ToolCall
 
 SHELL_TOOL = "exec_command"
 PLAIN_READ = "cat -u -- "

@@ -9,9 +9,7 @@ from typing import Any
 
 from skillprobe_agents.codex.reading import PLAIN_READ, SHELL_TOOL
 from skillprobe_agents.tools import no_such_tool
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import NativeCall, Offer, Workspace
-from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema import NativeCall, Offer, ToolCall, Unmeasured, Workspace
 
 PATCH_TOOL = "apply_patch"
 

@@ -6,10 +6,8 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import InputPart
-from skillprobe_schema.evidence import Listing
-from skillprobe_schema.skills import Skill
-from skillprobe_schema.symptoms import INSTRUCTIONS
+from skillprobe_runner.replay import INSTRUCTIONS
+from skillprobe_schema import InputPart, Listing, Skill
 
 _INJECTED = re.compile(r"<skill>\n<name>[^\n]*</name>\n<path>([^\n]*)</path>\n")
 _BOOKKEEPING = re.compile(r"^(?:Chunk ID|Wall time|Original token count)\b.*\n", re.MULTILINE)

@@ -11,16 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from skillprobe_gateway.apis import APIS
-from skillprobe_gateway.exchange import SIDE, StopTrial, Tokens
-from skillprobe_gateway.prices import Ledger
-from skillprobe_gateway.scripted import Script
-from skillprobe_gateway.server import Gateway
-from skillprobe_gateway.session import Call, Session
+from skillprobe_gateway import APIS, SIDE, Call, Gateway, Ledger, Script, Session, StopTrial, Tokens
 from skillprobe_runner.project import Registry
-from skillprobe_schema import Settings, Trial
-from skillprobe_schema.agents import NativeCall, Offer
-from skillprobe_schema.scenario import Scenario, ScriptedCall, ScriptedReply
+from skillprobe_schema import NativeCall, Offer, Scenario, ScriptedCall, ScriptedReply, Settings, Trial
 
 DESCRIPTION = "Keeps the notes of the user. Use it when asked to remember something."
 BODY = "Write the note to notes.md, and sign it QUILL."

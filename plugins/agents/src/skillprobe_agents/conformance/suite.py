@@ -8,7 +8,7 @@ import pytest
 
 from skillprobe_agents.conformance.bench import BODY, DESCRIPTION, TOKENS, Bench, expect
 from skillprobe_sandbox import confinement_problem
-from skillprobe_schema.scenario import ScriptedCall
+from skillprobe_schema import ScriptedCall
 
 LOAD = ScriptedCall("Skill", {"skill": "notes"})
 ANY_PRICE = {"input": 1_000_000, "output": 1_000_000}

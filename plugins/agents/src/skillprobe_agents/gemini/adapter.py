@@ -11,10 +11,20 @@ from typing import Any
 from skillprobe_agents.child import npm_program
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
 from skillprobe_agents.tools import scripted_calls
-from skillprobe_schema import Trial
-from skillprobe_schema.agents import Agent, InputPart, Job, McpServer, NativeCall, Offer, Workspace
-from skillprobe_schema.evidence import Listing, ToolCall, Transcript
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import (
+    Agent,
+    InputPart,
+    Job,
+    Listing,
+    McpServer,
+    NativeCall,
+    Offer,
+    Skill,
+    ToolCall,
+    Transcript,
+    Trial,
+    Workspace,
+)
 
 _PACKAGE = "@google/gemini-cli"
 _GUARDED = (

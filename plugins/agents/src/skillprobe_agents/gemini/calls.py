@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillprobe_agents.tools import ToolTable, no_such_tool
-from skillprobe_schema.agents import McpServer, NativeCall, Offer
-from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema import McpServer, NativeCall, Offer, ToolCall
 
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "Skill": ("activate_skill", {"skill": "name"}),

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_sandbox.permissions import read_file
-from skillprobe_schema.storage import parse_json
+from skillprobe_runner.store import parse_json, read_file
 
 Record = dict[str, Any]
 

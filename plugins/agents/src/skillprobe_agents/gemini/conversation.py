@@ -8,12 +8,8 @@ from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.gemini import launch, skills
 from skillprobe_agents.gemini.chats import read_chats
 from skillprobe_agents.gemini.stream import StreamReader
-from skillprobe_gateway.apis.base import MALFORMED
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Job
-from skillprobe_schema.evidence import Transcript
-from skillprobe_schema.problems import Fault
-from skillprobe_schema.scenario import Scenario
+from skillprobe_gateway import MALFORMED
+from skillprobe_schema import Fault, Job, Scenario, Transcript, Unmeasured
 
 
 def hold(program: Path, job: Job) -> Transcript:

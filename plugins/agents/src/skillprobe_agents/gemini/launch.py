@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from skillprobe_agents.gemini import policy, skills
-from skillprobe_gateway.apis import APIS
-from skillprobe_schema.agents import Job
-from skillprobe_schema.skills import Skill
+from skillprobe_gateway import APIS
+from skillprobe_schema import Job, Skill
 
 API = APIS["google"]
 

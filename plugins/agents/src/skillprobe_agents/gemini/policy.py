@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillprobe_agents.gemini.calls import native_name
-from skillprobe_schema.agents import McpServer
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import McpServer, Scenario
 
 _NEED_PERMISSION = ["write_file", "replace", "run_shell_command", "web_fetch"]
 _PLAN_TOOLS = ["enter_plan_mode", "exit_plan_mode"]

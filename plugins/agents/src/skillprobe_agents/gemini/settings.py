@@ -6,8 +6,7 @@ from typing import Any
 
 from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.gemini import skills
-from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import McpServer, Workspace
+from skillprobe_schema import McpServer, Trial, Unmeasured, Workspace
 
 _USER_SETTINGS = "home:.gemini/settings.json"
 _USER_MEMORY = "home:.gemini/GEMINI.md"

@@ -6,9 +6,8 @@ import re
 from collections.abc import Collection, Iterable
 
 from skillprobe_agents.picking import skill_called
-from skillprobe_schema.agents import Agent
-from skillprobe_schema.evidence import Listing, ToolCall
-from skillprobe_schema.skills import FRONTMATTER, Skill
+from skillprobe_runner.collect import FRONTMATTER
+from skillprobe_schema import Agent, Listing, Skill, ToolCall
 
 _FOLDER = Agent.skills_folder.removeprefix("home:")
 _OPENING = "Follow the instructions of this skill, which is "

@@ -7,10 +7,7 @@ from typing import Any
 from skillprobe_agents.faults import out_of_turns
 from skillprobe_agents.gemini import calls, chats, skills, wording
 from skillprobe_agents.gemini.chats import Chats
-from skillprobe_schema.agents import McpServer
-from skillprobe_schema.evidence import Message, ToolCall, Transcript, Usage
-from skillprobe_schema.problems import Fault
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import Fault, McpServer, Message, Skill, ToolCall, Transcript, Usage
 
 Event = dict[str, Any]
 

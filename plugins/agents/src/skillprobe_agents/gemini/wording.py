@@ -4,8 +4,8 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import InputPart
-from skillprobe_schema.symptoms import INSTRUCTIONS
+from skillprobe_runner.replay import INSTRUCTIONS
+from skillprobe_schema import InputPart
 
 _MEMORY_FILE = re.compile(r"^--- Context from: ([^\n]*) ---\n(.*?)\n--- End of Context from: \1 ---$", re.DOTALL | re.M)
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?</hook_context>", re.DOTALL)

@@ -12,11 +12,21 @@ from skillprobe_agents.opencode import database, launch, permissions, providers,
 from skillprobe_agents.opencode.stream import StreamReader
 from skillprobe_agents.picking import skill_among, skill_called
 from skillprobe_agents.tools import scripted_calls
-from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, InputPart, Job, NativeCall, Offer, Workspace
-from skillprobe_schema.evidence import Listing, ToolCall, Transcript
-from skillprobe_schema.problems import InputError
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import (
+    Agent,
+    InputError,
+    InputPart,
+    Job,
+    Listing,
+    NativeCall,
+    Offer,
+    Skill,
+    ToolCall,
+    Transcript,
+    Trial,
+    Unmeasured,
+    Workspace,
+)
 
 _OWN_COMMANDS = ("init", "review")
 

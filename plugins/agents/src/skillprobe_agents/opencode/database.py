@@ -5,8 +5,7 @@ import json
 import sqlite3
 from typing import Any
 
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Workspace
+from skillprobe_schema import Unmeasured, Workspace
 
 _FILE = "home:.local/share/opencode/opencode.db"
 _SUBAGENT_CALLS = """

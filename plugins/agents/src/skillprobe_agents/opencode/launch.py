@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.opencode import permissions, providers
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Job
+from skillprobe_schema import Job, Unmeasured
 
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
 

@@ -7,8 +7,7 @@ import re
 from typing import Any
 
 from skillprobe_agents.opencode.tools import mcp_name, mcp_names
-from skillprobe_schema.agents import Job
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Job, Scenario
 
 _KEYS = {
     **{tool: tool.lower() for tool in ("Bash", "Read", "Edit", "Glob", "Grep", "Skill", "WebFetch", "WebSearch")},

@@ -4,9 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_gateway.apis import APIS
-from skillprobe_schema import Trial
-from skillprobe_schema.agents import Job
+from skillprobe_gateway import APIS
+from skillprobe_schema import Job, Trial
 
 
 class _Client(Struct, frozen=True):

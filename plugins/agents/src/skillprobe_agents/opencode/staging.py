@@ -7,10 +7,8 @@ import re
 import shutil
 from pathlib import Path
 
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Workspace
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import FRONTMATTER
+from skillprobe_runner.collect import FRONTMATTER
+from skillprobe_schema import Scenario, Unmeasured, Workspace
 
 CONFIG_FOLDERS = ("home:.config/opencode", "home:.opencode", "ws:.opencode")
 INSTALLED = ("node_modules", "package.json", "package-lock.json", "bun.lock", ".gitignore")

@@ -7,10 +7,7 @@ from typing import Any
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_agents.opencode.tools import common_calls
 from skillprobe_agents.opencode.wording import listed_name
-from skillprobe_schema.agents import TaskLog
-from skillprobe_schema.evidence import Message, Transcript, Usage
-from skillprobe_schema.problems import Fault, Reason
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema import Fault, Message, Reason, Scenario, TaskLog, Transcript, Usage
 
 _ERROR_REASONS: dict[str, Reason] = {"ProviderAuthError": "auth", "ContextOverflowError": "provider"}
 _REFUSALS = ("The user rejected permission", "The user has specified a rule which prevents")

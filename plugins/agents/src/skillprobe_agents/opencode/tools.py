@@ -6,9 +6,7 @@ from typing import Any
 
 from skillprobe_agents.codex.scripting import as_patch
 from skillprobe_agents.tools import ToolTable
-from skillprobe_schema.agents import McpServer, NativeCall, Offer
-from skillprobe_schema.checks import Check
-from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema import Check, McpServer, NativeCall, Offer, ToolCall
 
 _PATH = {"file_path": "filePath"}
 _EDIT = _PATH | {"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll"}

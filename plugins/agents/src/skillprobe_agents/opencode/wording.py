@@ -6,9 +6,7 @@ import re
 
 from msgspec import structs
 
-from skillprobe_schema.agents import InputPart
-from skillprobe_schema.evidence import Listing
-from skillprobe_schema.skills import Skill
+from skillprobe_schema import InputPart, Listing, Skill
 
 _SKILL_FILES = re.compile(r"\n<skill_files>\n(?:<file>.*</file>\n)*</skill_files>(?=\n</skill_content>\Z)")
 _SAMPLE_SIZE = 10
