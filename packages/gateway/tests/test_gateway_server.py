@@ -64,6 +64,27 @@ def test_only_a_live_trials_token_is_served(gateway, client, session, upstream):
     assert session.token not in str(upstream.requests)
 
 
+@pytest.mark.parametrize("crashes", [False, True], ids=["ended", "crashed"])
+def test_a_finished_trial_is_closed_and_its_token_forgotten(gateway, client, session, upstream, crashes):
+    def status():
+        return client.post("/v1/messages", json=BODY, headers={"x-api-key": session.token}).status_code
+
+    with contextlib.suppress(RuntimeError), gateway.serving(session):
+        assert status() == 200
+        if crashes:
+            raise RuntimeError
+    assert (session.closed.is_set(), status()) == (True, 401)
+    session.closed.clear()  # Being closed would hide that the gateway still knew the token.
+    assert (status(), len(upstream.requests)) == (401, 1)
+
+
+def test_a_closed_trials_token_is_refused_before_it_is_forgotten(gateway, client, session, upstream):
+    with gateway.serving(session):
+        session.close()
+        answer = client.post("/v1/messages", json=BODY, headers={"x-api-key": session.token})
+    assert (answer.status_code, upstream.requests) == (401, [])
+
+
 def test_only_model_endpoints_are_served(gateway, client, session, upstream):
     client.headers["x-api-key"] = session.token
     with gateway.serving(session):
