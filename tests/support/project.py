@@ -59,7 +59,8 @@ class Outcome:
 
 
 class Project:
-    def __init__(self, folder):
+    def __init__(self, folder, program=None):
+        self.program = program or Path(sys.executable).with_name("skillprobe")
         self.root, self.home, self.tmp = folder / "project", folder / "user", folder / "temp"
         for path in (self.root, self.home, self.tmp):
             path.mkdir()
@@ -99,7 +100,7 @@ class Project:
 
     def start(self, *arguments, env=None, cwd=None, stdin=subprocess.DEVNULL):
         variables = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
-        argv = [str(Path(sys.executable).with_name("skillprobe")), *map(str, arguments)]
+        argv = [str(self.program), *map(str, arguments)]
         pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(argv, cwd=cwd or self.root, env=variables, encoding="utf-8", **pipes)
 

@@ -1,0 +1,5 @@
+skill: skills/notes
+kind: trap
+prompt: /notes thank me
+assert:
+  - judge: [It is polite, It lists milk]

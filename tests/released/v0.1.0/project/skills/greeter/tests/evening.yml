@@ -1,0 +1,2 @@
+prompt: It is evening
+expectations: [It greets for the evening]

@@ -1,0 +1,2 @@
+prompt: It is morning
+expectations: [It greets for the morning]

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "$(grep -c . "$1") notes in $PWD"
