@@ -1,8 +1,9 @@
-"""Freeze a release: have it make one of everything that users store, in a new folder beside this file.
+"""Freeze a release: list what it offers, and have it make one of everything that users store, in a new folder here.
 
     PYTHONPATH=tests python -m released.freeze /path/to/the/release/bin/skillprobe
 
 Run it in the tests' environment, where bubblewrap works, and with SKILLPROBE_GROQ_JS set as `nox -s tests` sets it.
+The release needs pytest beside it. The Action and the example plugin are taken from this checkout.
 Never edit a frozen folder or make it again: if its tests fail, so would a user's files.
 """
 
@@ -14,18 +15,31 @@ import tempfile
 import time
 from pathlib import Path
 
-from released import sample
+from released import frozen, sample
 from support.model import Model
 from support.oauth import GOOD_CODE, sign_in_service
 from support.project import KEY, REPOSITORY, Project, finish
 from support.sanity import Sanity
 
+LIST_HOOKS = """
+import inspect, json
+from skillprobe_schema import hooks
+found = {name: hook for name, hook in vars(hooks).items() if name.startswith("skillprobe_")}
+print(json.dumps({name: list(inspect.signature(hook).parameters) for name, hook in found.items()}, indent=1))
+"""
 
-def freeze(project, target):
+
+def freeze_interface(project, target):
+    (target / "surface.json").write_bytes(frozen.surface(project))
+    (target / "hooks.json").write_bytes(frozen.python(project, "-c", LIST_HOOKS))
+    example = REPOSITORY / "plugins/example/src"
+    shutil.copytree(example, target / "example", ignore=shutil.ignore_patterns("__pycache__", "py.typed"))
+
+
+def freeze_files(project, target):
     for name, text in sample.FILES.items():
         project.write(name, text)
     project.env |= {"LIST_TOKEN": sample.PASSED_VALUE, "SKILLPROBE_BRANCH": "main"}
-    target.mkdir()
     with Model() as model, Sanity() as sanity:
         sample.teach(model)
         project.use(model)
@@ -76,7 +90,9 @@ def save(path, document):
 def main(program):
     with tempfile.TemporaryDirectory() as folder:
         project, made = Project(Path(folder), program), Path(folder, "frozen")
-        freeze(project, made)
+        made.mkdir()
+        freeze_interface(project, made)
+        freeze_files(project, made)
         for file in filter(Path.is_file, made.rglob("*")):
             for private in (folder, REPOSITORY, program.parents[1], KEY, sample.PASSED_VALUE):
                 assert str(private).encode() not in file.read_bytes(), f"{file.relative_to(made)} holds {private}"

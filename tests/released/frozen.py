@@ -1,8 +1,11 @@
-"""Put the files of release 0.1.0 into a test's project."""
+"""Put the files of release 0.1.0 into a test's project, and compare them with today's."""
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
+
+from support.project import REPOSITORY
 
 FOLDER = Path(__file__).with_name("v0.1.0")
 
@@ -44,3 +47,13 @@ def losses(then, now, where=""):
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
         return losses(dict(enumerate(then)), dict(enumerate(now)), where)
     return [] if then == now else [f"{where} was {then!r}, and is {now!r}"]
+
+
+def python(project, *arguments):
+    """The output of the Python that the project's skillprobe is installed in."""
+    command = [project.program.with_name("python"), *arguments]
+    return subprocess.run(command, cwd=project.tmp, env=project.env, stdout=subprocess.PIPE, check=True).stdout
+
+
+def surface(project):
+    return python(project, Path(__file__).with_name("surface.py"), REPOSITORY / "ci/action/action.yml")
