@@ -42,6 +42,18 @@ class _Commands(click.Group):
 
         return next((item for _, item in Registry().provided("skillprobe_commands") if item.name == cmd_name), None)
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (SystemExit, click.exceptions.Exit) as error:
+            from skillprobe_runner.project import plugins_in
+
+            # Only the plugin that provides the command may choose its exit code.
+            owners = 0 if ctx.invoked_subcommand in _COMMANDS else 1
+            if len(set(plugins_in(error))) > owners:
+                return _explain(error)
+            raise
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl([*_COMMANDS.items(), *_PLUGIN_COMMANDS.items()])
@@ -66,8 +78,9 @@ def main() -> None:
         sys.exit(_explain(error))
 
 
-def _explain(error: Exception) -> int:
+def _explain(error: BaseException) -> int:
     from skillprobe_reporters import strip_control_chars
+    from skillprobe_runner.project import describe_crash
     from skillprobe_schema import InputError
 
     if isinstance(error, InputError | OSError):
@@ -77,6 +90,7 @@ def _explain(error: Exception) -> int:
 
     # A fault of ours measured nothing. Python's own exit code, 1, would say that a skill had failed.
     traceback.print_exception(error)
+    print(strip_control_chars(f"error: {describe_crash(error)}"), file=sys.stderr)
     return 3
 
 

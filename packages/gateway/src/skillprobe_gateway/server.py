@@ -10,6 +10,7 @@ from typing import Any
 
 from skillprobe_gateway.exchange import HttpRequest
 from skillprobe_gateway.session import Session
+from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.problems import Fault
 
 MAX_REQUEST_BYTES = 100_000_000
@@ -75,10 +76,10 @@ class _Handler(BaseHTTPRequestHandler):
             return session.serve(HttpRequest(self.path, headers, self.rfile.read(int(length))), self)
         except ConnectionError:
             raise
-        except Exception as error:  # Our own fault must not pass for the model's, or the skill's.
+        except CRASHES as error:  # Our own fault must not pass for the model's, or the skill's.
             _log.info("the gateway crashed", exc_info=True)
             self.close_connection = True
-            return session.stop(Fault("crash", f"the gateway failed: {error!r}"))
+            return session.stop(Fault("crash", f"the gateway failed: {describe_crash(error)}"))
 
     do_GET = do_HEAD = do_PUT = do_PATCH = do_DELETE = do_CONNECT = do_POST  # noqa: N815
 

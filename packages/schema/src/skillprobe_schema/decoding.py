@@ -7,13 +7,14 @@ everywhere: one value may stand for a list of one, and a struct with a `shorthan
 import functools
 import math
 from collections.abc import Mapping
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
-from msgspec import inspect
+from msgspec import Meta, inspect
 
 from skillprobe_schema.checks import Check
+from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.documents import Node
-from skillprobe_schema.problems import Problem, suggest
+from skillprobe_schema.problems import Problem, nearest, suggest
 
 T = TypeVar("T")
 
@@ -24,6 +25,14 @@ _MAPPINGS = (inspect.StructType, inspect.DictType)
 type_info = functools.cache(inspect.type_info)
 
 
+def _as_boolean(value: bool | str) -> bool | str:
+    return _BOOLEANS.get(str(value).lower(), value)
+
+
+# Unlike a plain `bool | str`, this takes `no`, `on` and a quoted "true" as booleans.
+BoolOrText = Annotated[bool | str, Meta(extra={"validate": _as_boolean})]
+
+
 class _InvalidError(Exception):
     """The problem has been recorded; the enclosing value cannot be built."""
 
@@ -31,11 +40,13 @@ class _InvalidError(Exception):
 class Decoder:
     def __init__(self, file: str | None, checks: Mapping[str, type[Check]] | None = None) -> None:
         self.problems: list[Problem] = []
+        self.reported_keys: set[str] = set()
+        """Keys that a problem already covers: invalid, misplaced, or offered for a misspelling."""
         self._file = file
         self._checks = checks or {}
 
     def decode(self, node: Node, target: type[T], label: str) -> T | None:
-        """The value, or None once its problems are recorded."""
+        """Return the value, or record its problems and return None."""
         return cast(T | None, self.decode_as(node, type_info(cast(Any, target)), label))
 
     def decode_as(self, node: Node, kind: inspect.Type, label: str) -> Any:
@@ -45,7 +56,7 @@ class Decoder:
             return None
 
     def fields(self, node: Node, target: type[Any], label: str) -> dict[str, Any]:
-        """Those fields of a struct that are given and valid."""
+        """Return the fields of a struct that are given and valid."""
         try:
             return self._fields(node, cast(inspect.StructType, type_info(cast(Any, target))), label)[0]
         except _InvalidError:
@@ -96,10 +107,9 @@ class Decoder:
         try:
             return _parse_scalar(node, kind)
         except ValueError:
-            hint = ""
-            if isinstance(kind, inspect.LiteralType) and isinstance(node.value, str):
-                hint = suggest(node.value, map(str, kind.values))
-            hint = f" {hint}" if hint.startswith("Did") else ""
+            choices = [str(value) for value in kind.values] if isinstance(kind, inspect.LiteralType) else []
+            meant = isinstance(node.value, str) and nearest(node.value, choices)
+            hint = f" Did you mean `{meant}`?" if meant else ""
             raise self.error(node.line, f"`{label}` must be {_wanted(kind)}, not {_shape(node)}.{hint}") from None
 
     def _union(self, node: Node, kind: inspect.UnionType, label: str) -> Any:
@@ -107,6 +117,8 @@ class Decoder:
             return None
         options = [option for option in kind.types if not isinstance(option, inspect.NoneType)]
         fitting = [option for option in options if _fits(node, bare(option))]
+        if texts := [option for option in fitting if isinstance(bare(option), inspect.StrType)]:
+            fitting = _lossless(node, [option for option in fitting if option not in texts]) or texts
         if fitting or len(options) == 1:
             return self._value(node, (fitting or options)[0], label)
         wanted = " or ".join(_wanted(bare(option)) for option in options)
@@ -166,19 +178,20 @@ class Decoder:
                 return {}, True
             return {short.name: self._value(node, short.type, label)}, True
         given, fields = self._mapping(node, label), _fields_of(kind.cls)
-        values, hints = {}, ""
+        values, meant = {}, set()
         for key, item in given.items():
             if key not in fields:
-                hints += (hint := suggest(key, fields))
-                self.error(item.key_line or item.line, f"unknown key `{key}` in `{label}`. {hint}")
+                meant.add(nearest(key, fields) or key)
+                self.reported_keys |= {key, *meant}
+                self.error(item.key_line or item.line, f"unknown key `{key}` in `{label}`. {suggest(key, fields)}")
                 continue
             try:
                 values[fields[key].name] = self._value(item, fields[key].type, key)
             except _InvalidError:
-                continue
+                self.reported_keys.add(key)
         missing = [key for key in _required_keys(kind.cls) if key not in given]
         for key in missing:
-            if f"`{key}`" not in hints:
+            if key not in meant:
                 self.error(node.line, f"`{label}` needs the key `{key}`")
         return values, len(values) == len(given) and not missing
 
@@ -189,8 +202,14 @@ class Decoder:
             raise self.error(node.line, f"an assertion is one `type: argument` pair. {hint}")
         [(name, argument)] = entries.items()
         if name not in self._checks:
+            self.reported_keys.add(name)
             raise self.error(node.line, f"unknown assertion `{name}`. {suggest(name, self._checks)}")
-        return self._value(argument, type_info(cast(Any, self._checks[name])), name)
+        try:
+            return self._value(argument, type_info(cast(Any, self._checks[name])), name)
+        except _InvalidError:
+            raise
+        except CRASHES as error:
+            raise self.error(node.line, f"`{name}` could not be read: {describe_crash(error)}") from None
 
 
 def bare(kind: inspect.Type) -> inspect.Type:
@@ -224,6 +243,14 @@ def _fits(node: Node, kind: inspect.Type) -> bool:
     except ValueError:
         return False
     return True
+
+
+def _lossless(node: Node, options: list[inspect.Type]) -> list[inspect.Type]:
+    """Return the scalar types that read the node as typed, best first. None does for "700", 007 or `no`."""
+    typed = node.plain()
+    parsed = [(option, _parse_scalar(node, bare(option))) for option in options]
+    exact = [option for option, value in parsed if value == typed and type(value) is type(typed)]
+    return exact or [option for option, value in parsed if value == typed and isinstance(value, float)]
 
 
 def _parse_scalar(node: Node, kind: inspect.Type) -> Any:

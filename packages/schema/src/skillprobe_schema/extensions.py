@@ -1,4 +1,4 @@
-"""The other things that a plugin can provide: loaders of test files, and sinks for results."""
+"""Base classes for loaders of test files, and for sinks of results."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ class LoadContext(Struct, kw_only=True):
     root: Path
     checks: Mapping[str, type[Check]]
     skill: Skill | None = None
-    """The one that `--skill` names."""
+    """The skill that `--skill` names."""
     scaffold: bool = False
     """Whether `--scaffold` allows another tool's set-up scripts to run."""
     problems: list[Problem] = []
@@ -31,11 +31,34 @@ class Loader:
     """One format of test file."""
 
     format: ClassVar[str]
+    file_patterns: ClassVar[Sequence[str]] = ()
+    """Globs for the names of files that `read` parses, such as `*.toml`. YAML and JSON files are found anyway."""
+    ignored_files: ClassVar[Sequence[str]] = ()
+    """Names of files that a search must pass over, such as results that quote their tests."""
+    suite_folders: ClassVar[Sequence[str]] = ()
+    """Names of folders that hold its tests. Inside a skill, one that holds a test is withheld from the agent whole."""
+    case_files: ClassVar[Sequence[str]] = ()
+    """Names of files that make their folder one test. Where a folder has several, only the first is loaded."""
+
+    def read(self, path: Path) -> "Document":
+        """Parse a file that matches `file_patterns`, or raise `InputError`."""
+        from skillprobe_schema.documents import read_document
+
+        return read_document(path)
+
+    def resembles(self, path: Path, text: str) -> bool:
+        """Say whether a file that does not load was meant as a test, given the start of its text.
+
+        If so, its faults are reported. Otherwise a search passes over it.
+        """
+        return False
 
     def recognises(self, document: "Document") -> bool:
+        """Say whether a parsed file is in this format. The first loader that says so loads it."""
         raise NotImplementedError
 
     def load(self, document: "Document", context: LoadContext) -> list[Scenario]:
+        """Return the file's valid scenarios, and add its faults to `context.problems`."""
         raise NotImplementedError
 
 

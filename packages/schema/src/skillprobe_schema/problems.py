@@ -70,8 +70,14 @@ class Unmeasured(Exception):  # noqa: N818 - reads as the verdict it gives
         self.fault = Fault(reason, message)
 
 
-def suggest(typed: str, valid: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid name, or all of them when none is near."""
+def nearest(typed: str, valid: Iterable[str]) -> str | None:
+    """Return the valid name that `typed` is probably a misspelling of."""
     names = {name.lower(): name for name in valid}
-    nearest = difflib.get_close_matches(typed.lower(), names, n=1)
-    return f"Did you mean `{names[nearest[0]]}`?" if nearest else f"Use one of: {', '.join(sorted(names.values()))}."
+    return next((names[match] for match in difflib.get_close_matches(typed.lower(), names, n=1)), None)
+
+
+def suggest(typed: str, valid: Iterable[str]) -> str:
+    """Return a sentence that offers the nearest valid name, or all of them when none is near."""
+    names = list(valid)
+    meant = nearest(typed, names)
+    return f"Did you mean `{meant}`?" if meant else f"Use one of: {', '.join(sorted(set(names)))}."

@@ -49,6 +49,8 @@ class Scoring(Struct, frozen=True):
 class Scenario(Struct, frozen=True, kw_only=True):
     name: str
     source: Path
+    made_from: tuple[Path, ...] = ()
+    """Further files and folders that define it, or would if they existed. `--changed-since` watches them."""
     line: int = 1
     format: str = "skillprobe"
     kind: Literal["happy", "trap"] = "happy"

@@ -1,5 +1,6 @@
 """`cases.json`: a list of cases, each of which selects a skill and installs it under a name of its own."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, field, structs
@@ -8,7 +9,7 @@ from skillprobe_formats.expect import Expect, WorkPath, checks_of
 from skillprobe_formats.reading import ForeignEntry, Reader, items_of, keys_of
 from skillprobe_formats.subjects import folders_above, skill_called
 from skillprobe_runner.checks import Text
-from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, folder_name, is_skill, nearest_skill
+from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, folder_name, has_key, is_skill, nearest_skill
 from skillprobe_schema import Document, LoadContext, Loader, Node, Scenario, Skill
 
 _DEFAULTS = {"judge": False, "max_turns": None, "timeout": 600}
@@ -32,6 +33,9 @@ class Case(ForeignEntry):
 
 class CasesLoader(Loader):
     format = "cases-json"
+
+    def resembles(self, path: Path, text: str) -> bool:
+        return has_key(text, in_json="evalName")
 
     def recognises(self, document: Document) -> bool:
         return any("evalName" in keys or {"skill", "expect"} <= keys for keys in map(keys_of, items_of(document.root)))

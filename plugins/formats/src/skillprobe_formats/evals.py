@@ -8,7 +8,7 @@ from skillprobe_formats.graders import RegexGrader
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, inside, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed, Text
-from skillprobe_runner.collect import Prompt, fixture_path
+from skillprobe_runner.collect import Prompt, fixture_path, has_key
 from skillprobe_schema import Check, Document, Fixture, LoadContext, Loader, Node, Scenario, Skill
 
 _DEFAULTS = {"max_turns": None, "timeout": 600}
@@ -50,6 +50,11 @@ class Assertion(ForeignEntry):
 
 class EvalsLoader(Loader):
     format = "evals-json"
+    ignored_files = ("eval_metadata.json", "grading.json", "benchmark.json")
+    suite_folders = ("evals",)
+
+    def resembles(self, path: Path, text: str) -> bool:
+        return has_key(text, in_json="evals|expected_behavior")
 
     def recognises(self, document: Document) -> bool:
         root, is_named_so = document.root, document.path.stem.startswith("evals")

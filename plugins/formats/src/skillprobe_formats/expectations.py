@@ -1,5 +1,6 @@
 """`skills/<name>/tests/*.yml`: one prompt, and sentences that a judge holds the reply to."""
 
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -7,7 +8,7 @@ from msgspec import Meta
 from skillprobe_formats.reading import ForeignEntry, Reader, keys_of
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks import Text
-from skillprobe_runner.collect import YAML, Prompt
+from skillprobe_runner.collect import YAML, Prompt, has_key
 from skillprobe_schema import Document, LoadContext, Loader, Scenario
 
 
@@ -20,6 +21,9 @@ class Case(ForeignEntry):
 
 class ExpectationsLoader(Loader):
     format = "expectations"
+
+    def resembles(self, path: Path, text: str) -> bool:
+        return has_key(text, in_yaml="expectations")
 
     def recognises(self, document: Document) -> bool:
         keys, path = keys_of(document.root), document.path

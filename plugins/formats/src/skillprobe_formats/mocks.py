@@ -12,7 +12,7 @@ import msgspec
 from skillprobe_formats.grader_entries import UnsupportedError
 from skillprobe_formats.reading import ForeignEntry, Reader, inside
 from skillprobe_runner.checks import compile_js
-from skillprobe_runner.collect import PLUGIN_MANIFEST, check_schema, read_text
+from skillprobe_runner.collect import PLUGIN_MANIFEST, BoolOrText, check_schema, read_text
 from skillprobe_runner.stubs import JSON_TYPES
 from skillprobe_schema import InputRule, Plugin, Stubs, StubTool, ToolAnswer
 
@@ -24,7 +24,7 @@ class Mock(ForeignEntry):
     others = ("abort_when",)
     type: Literal["fixed", "agent"] = "fixed"
     description: str = ""
-    error: bool | str = False
+    error: BoolOrText = False
     expect: dict[str, Any] = {}
 
 

@@ -10,17 +10,16 @@ from typing import Annotated, ClassVar, TypeVar
 from msgspec import Meta, structs
 
 from skillprobe_formats.grader_entries import UnsupportedError, grades_mock_calls, read_grader
+from skillprobe_formats.markdown import read_markdown
 from skillprobe_formats.mocks import Mocks
 from skillprobe_formats.reading import ForeignEntry, Reader, inside, items_of, keys_of
 from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import (
-    CASE_FILE,
     PLUGIN_MANIFEST,
-    PROMPT_FILE,
     Argument,
+    has_key,
     is_skill,
     nearest_skill,
-    read_markdown,
     read_plugin,
     read_text,
 )
@@ -41,6 +40,7 @@ from skillprobe_schema import (
 
 E = TypeVar("E", bound=ForeignEntry)
 
+CASE_FILE, PROMPT_FILE = "case.yaml", "prompt.md"
 _DEFAULTS = {"repeat": 3, "max_turns": 10, "timeout": 300}
 _OWN_PARTS = (CASE_FILE, PROMPT_FILE, "graders", "mocks")
 _SCAFFOLD = ".skillprobe-scaffold"
@@ -81,6 +81,17 @@ class Surroundings(ForeignEntry):
 
 class PluginEvalLoader(Loader):
     format = "plugin-eval"
+    file_patterns = (PROMPT_FILE,)
+    ignored_files = ("aggregate-result.json",)
+    suite_folders = ("evals",)
+    case_files = (CASE_FILE, PROMPT_FILE)
+
+    def read(self, path: Path) -> Document:
+        return read_markdown(path)[0]
+
+    def resembles(self, path: Path, text: str) -> bool:
+        has_graders = path.name in self.case_files and path.with_name("graders").is_dir()
+        return has_graders or has_key(text, in_yaml="graders", in_json="graders")
 
     def recognises(self, document: Document) -> bool:
         path, keys = document.path, keys_of(document.root)
@@ -110,6 +121,7 @@ class _Builder:
         return Scenario(
             name=case.name or self._folder.name,
             source=self._reader.path,
+            made_from=(self._folder, *(folder / "mocks" for folder in (self._folder.parent, *self._suite_folders()))),
             format=PluginEvalLoader.format,
             tags=case.tags or (),
             skip=skip,

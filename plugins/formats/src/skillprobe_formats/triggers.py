@@ -1,9 +1,11 @@
 """Trigger sets: queries, each with whether it should make the agent pick the skill."""
 
+from pathlib import Path
+
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks import SkillNotUsed, SkillUsed, Text
-from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals
+from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals, has_key
 from skillprobe_schema import Document, Fixture, LoadContext, Loader, Node, Scenario, ScriptedReply, Skill
 
 _WRAPPERS = ("queries", "eval_queries", "trigger_evals", "evals", "cases")
@@ -31,6 +33,9 @@ class Query(ForeignEntry):
 
 class TriggerLoader(Loader):
     format = "trigger"
+
+    def resembles(self, path: Path, text: str) -> bool:
+        return has_key(text, in_json="should_trigger")
 
     def recognises(self, document: Document) -> bool:
         holder = case_list(document.root, _WRAPPERS)

@@ -1,8 +1,9 @@
 """From test files to scenarios."""
 
 from skillprobe_runner.collect.collection import collect, name_with_source
-from skillprobe_runner.collect.discovery import CASE_FILE, DEFAULT_FOLDER, PROMPT_FILE, YAML
-from skillprobe_runner.collect.loading import Collection, read_markdown
+from skillprobe_runner.collect.discovery import DEFAULT_FOLDER
+from skillprobe_runner.collect.formats import YAML, has_key
+from skillprobe_runner.collect.loading import Collection
 from skillprobe_runner.collect.locations import (
     PLUGIN_MANIFEST,
     Locator,
@@ -23,20 +24,19 @@ from skillprobe_runner.collect.scenario_file import (
 from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture, find_rivals
 from skillprobe_runner.collect.stub_entries import check_schema
 from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests_withheld
-from skillprobe_schema.decoding import Decoder, bare, type_info
-from skillprobe_schema.documents import parse_json_document, read_text
+from skillprobe_schema.decoding import BoolOrText, Decoder, bare, type_info
+from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_text
 from skillprobe_schema.json_schema import json_schema
 from skillprobe_schema.skills import FRONTMATTER, SLASH_COMMAND, parse_skill
 
 __all__ = [
-    "CASE_FILE",
     "DEFAULT_FOLDER",
     "FRONTMATTER",
     "PLUGIN_MANIFEST",
-    "PROMPT_FILE",
     "SLASH_COMMAND",
     "YAML",
     "Argument",
+    "BoolOrText",
     "Collection",
     "Decoder",
     "FixtureEntry",
@@ -54,13 +54,14 @@ __all__ = [
     "fixture_exclusions",
     "fixture_path",
     "folder_name",
+    "has_key",
     "is_skill",
     "json_schema",
     "name_with_source",
     "nearest_skill",
     "parse_json_document",
     "parse_skill",
-    "read_markdown",
+    "parse_yaml_document",
     "read_plugin",
     "read_text",
     "type_info",

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from skillprobe_runner.grade import context_for
 from skillprobe_schema import paths
+from skillprobe_schema.crashes import CRASHES
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.files import FileEntry, Files
 from skillprobe_schema.problems import Problem
@@ -35,7 +36,7 @@ def _passes_untouched(scenario: Scenario) -> bool:
     context = context_for(scenario, evidence, _Untouched(scenario))
     try:
         return all(check.evaluate(context).passed for check in scenario.checks)
-    except Exception:  # Some checks need a real trial; a broken one is reported when it meets one.
+    except CRASHES:  # Some checks need a real trial; a broken one is reported when it meets one.
         return False
 
 

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from skillprobe_runner.collect.advice import advise
 from skillprobe_runner.collect.discovery import discover
+from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
 from skillprobe_runner.collect.withholding import with_tests_withheld
@@ -29,7 +30,8 @@ def collect(
     settings = settings or project.settings({})
     skill = chosen_skill(settings.skill) if settings.skill else None
     context = LoadContext(root=project.root, checks=registry.checks, skill=skill, scaffold=settings.scaffold)
-    loaded = {found: load_file(found, context, registry) for found in discover(typed_paths, project, problems)}
+    formats = Formats(registry.loaders)
+    loaded = {found: load_file(found, context, formats) for found in discover(typed_paths, project, formats, problems)}
     # A fixture may hold test files of its own, as data.
     copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
     scenarios = []

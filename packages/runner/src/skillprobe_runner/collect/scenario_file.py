@@ -10,6 +10,7 @@ from skillprobe_sandbox.sandbox import WORKDIR_NAME
 from skillprobe_schema import Check, Regex, paths
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Text
+from skillprobe_schema.decoding import BoolOrText
 from skillprobe_schema.scenario import ScriptedReply
 from skillprobe_schema.settings import Positive, Seconds, Share
 
@@ -109,7 +110,7 @@ class ScenarioFile(Struct, kw_only=True):
     description: Annotated[str, _about("For people. It changes nothing.")] = ""
     kind: Annotated[Literal["happy", "trap"], _about("A trap plants something for the skill to notice.")] = "happy"
     tags: tuple[Text, ...] = ()
-    skip: Annotated[bool | str, _about("Leave it out: true, or the reason.")] = False
+    skip: Annotated[BoolOrText, _about("Leave it out: true, or the reason.")] = False
     skill: Annotated[SkillEntry | None, _about("By default, the nearest SKILL.md above this file.")] = None
     rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
     plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.collect.formats import has_key
 from skillprobe_runner.collect.locations import Locator, nearest_skill
 from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, SkillEntry, TurnEntry
 from skillprobe_runner.collect.stub_entries import StubsEntry
@@ -21,6 +22,9 @@ _TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script",
 
 class ScenarioLoader(Loader):
     format = "skillprobe"
+
+    def resembles(self, path: Path, text: str) -> bool:
+        return has_key(text, in_yaml=r"prompt|assert\w*|max_turns", in_json="prompt")
 
     def recognises(self, document: Document) -> bool:
         """Misspelt keys count too, so that a typo gives an error rather than one scenario fewer."""
@@ -110,9 +114,9 @@ class _Builder:
         root, turns = self._document.root, self._given.get("turns")
         if not isinstance(root.value, dict) or (turns is None and "turns" in root.value):
             return
-        told = " ".join(problem.message for problem in self._decoder.problems)
+        reported = self._decoder.reported_keys
         for key, in_turns in (("prompt", turns), ("assert", any(turn.checks for turn in turns or ()))):
-            if not (key in root.value or in_turns or f"`{key}`" in told or "Did you mean `turns`" in told):
+            if not (key in root.value or in_turns or key in reported or "turns" in reported):
                 self._decoder.error(root.line, f"`the scenario` needs the key `{key}`")
 
     def _plugins(self) -> tuple[Plugin, ...]:
@@ -128,7 +132,7 @@ class _Builder:
         if self._document.root.get("plugin"):
             return brought[0] if len(brought) == 1 else None
         skill = nearest_skill(self._document.path)
-        is_reported = any("`skill`" in problem.message for problem in self._decoder.problems)
+        is_reported = "skill" in self._decoder.reported_keys
         if skill is None and not is_reported and isinstance(self._document.root.value, dict):
             self._decoder.error(self._line("skill"), "the scenario needs `skill: {path: FOLDER}`")
         return skill

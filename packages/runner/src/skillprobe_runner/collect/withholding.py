@@ -6,15 +6,16 @@ from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_runner.collect.discovery import CASE_FILE, PROMPT_FILE, Candidate, looks_like_a_test, search_folder
-from skillprobe_runner.collect.loading import load_file, loader_of, read_test_file
+from skillprobe_runner.collect.discovery import Candidate, search_folder
+from skillprobe_runner.collect.formats import Formats
+from skillprobe_runner.collect.loading import load_file
 from skillprobe_runner.collect.locations import is_skill
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, Registry
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 
-_TEST_FOLDERS = ("scenarios", "tests", "evals")
+_TEST_FOLDERS = ("scenarios", "tests")
 _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
 
 
@@ -22,27 +23,31 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
     """What is withheld depends on the skill's folder, not on which of its tests were selected."""
     own = frozenset(project.root / name for name in _PROJECT_CLUTTER)
     context = LoadContext(root=project.root, checks=registry.checks)
+    formats = Formats(registry.loaders)
+    test_folders = {*_TEST_FOLDERS, *formats.suite_folders}
 
     @functools.cache
     def tests_in(folder: Path) -> frozenset[Path]:
         found: set[Path] = set()
-        for candidate in search_folder(folder):
-            for scenario in load_file(Candidate(candidate.path, named=False), context, registry).scenarios:
+        for candidate in search_folder(folder, formats):
+            for scenario in load_file(Candidate(candidate.path, named=False), context, formats).scenarios:
                 found |= {scenario.source, *scenario.withheld}
                 # Beside SKILL.md, what a fixture copies may be one of the skill's own files.
                 if not is_skill(folder):
                     found |= {source for source, _ in scenario.fixture.copies}
-            if looks_like_a_test(candidate.path) and folder.name in _TEST_FOLDERS:
+            if formats.looks_like_a_test(candidate.path) and folder.name in test_folders:
                 found.add(candidate.path)
         return frozenset(path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
 
     @functools.cache
     def foreign_tests_of(folder: Path) -> frozenset[Path]:
-        """Other tools keep graders, inputs and results beside their tests, so the whole of an `evals` goes."""
-        files = [candidate.path for name in _TEST_FOLDERS for candidate in search_folder(folder / name)]
-        found = {path for path in (*files, *folder.glob("*.json")) if _is_foreign_test(path, registry)}
-        found |= {path.parent for path in found if path.name in (CASE_FILE, PROMPT_FILE)}
-        found |= {up for path in found for up in path.parents if up.name == "evals" and folder in up.parents}
+        """Other tools keep graders, inputs and results beside their tests, so a suite's whole folder goes."""
+        files = [candidate.path for name in test_folders for candidate in search_folder(folder / name, formats)]
+        found = {path for path in (*files, *folder.glob("*.json")) if _is_foreign_test(path, formats)}
+        found |= {path.parent for path in found if path.name in formats.case_files}
+        found |= {
+            up for path in found for up in path.parents if up.name in formats.suite_folders and folder in up.parents
+        }
         return frozenset(path.resolve() for path in found)
 
     @functools.cache
@@ -50,7 +55,7 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         found, test_folder = set(own), Path(source_folder).resolve()
         for folder in (folder.resolve() for folder in folders):
             found |= {folder / ".git", folder / STATE_FOLDER, *foreign_tests_of(folder)}
-            places = [folder / name for name in _TEST_FOLDERS] + [test_folder] * test_folder.is_relative_to(folder)
+            places = [folder / name for name in test_folders] + [test_folder] * test_folder.is_relative_to(folder)
             found = found.union(*map(tests_in, places))
         return frozenset(found)
 
@@ -61,12 +66,12 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
     return [complete(scenario) for scenario in scenarios]
 
 
-def _is_foreign_test(path: Path, registry: Registry) -> bool:
-    """Whether or not it loads."""
+def _is_foreign_test(path: Path, formats: Formats) -> bool:
+    """Say whether the file is another tool's test, even one that does not load."""
     try:
-        return loader_of(read_test_file(path), registry) not in (None, registry.loaders[-1])
+        return formats.loader_of(formats.read(path)) not in (None, formats.own_loader)
     except InputError:
-        return looks_like_a_test(path)
+        return formats.looks_like_a_test(path)
 
 
 def fixture_exclusions(source: Path, scenario: Scenario) -> frozenset[Path]:

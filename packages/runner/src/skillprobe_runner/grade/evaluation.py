@@ -7,6 +7,7 @@ import msgspec
 from msgspec import structs
 
 from skillprobe_schema import Check, Context, Unmeasured, Verdict
+from skillprobe_schema.crashes import CRASHES
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.files import Files
 from skillprobe_schema.results import CheckResult, Status
@@ -69,7 +70,7 @@ def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> C
             raise TypeError(f"`evaluate` must return a Verdict whose `passed` is True or False, not {verdict!r}")
     except Unmeasured as error:
         return structs.replace(result, reason=error.fault.reason, message=error.fault.message)
-    except (Exception, SystemExit) as error:
+    except CRASHES as error:
         message = f"the check `{check.type}` of the plugin `{plugin_of.get(check.type, 'unknown')}` raised {error!r}"
         return structs.replace(result, reason="check_crashed", message=message)
     expected, found = str(verdict.expected), "" if verdict.passed else str(verdict.found)

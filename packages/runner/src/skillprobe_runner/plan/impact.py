@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillprobe_runner.collect import CASE_FILE, PROMPT_FILE
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, Changes, Project
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
@@ -30,7 +29,7 @@ def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) 
         except (SandboxError, OSError):  # A broken link may be this very change's work.
             skills.add(scenario.subject)
             continue
-        optional = (project.root / CONFIG_NAME, project.root / CASSETTE_FOLDER / scenario.id, *_mocks(scenario))
+        optional = (project.root / CONFIG_NAME, project.root / CASSETTE_FOLDER / scenario.id, *scenario.made_from)
         hidden = {path for path in needed if not changes.can_see(path) and path not in changes.top.parents}
         watched = {path for path in needed.union(*map(_route, optional)) if path.is_relative_to(changes.top)}
         unseen |= hidden
@@ -42,22 +41,11 @@ def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) 
 
 
 def _sources(scenario: Scenario) -> Iterator[tuple[Path, frozenset[Path]]]:
-    """Each with what to leave out of it. The test's own files are withheld from the agent, yet all of them count."""
-    own = scenario.source.parent if _is_a_folder_of_files(scenario) else scenario.source
-    yield from ((path, frozenset()) for path in (own, *filter(os.path.isdir, _mocks(scenario))))
+    """Yield each input, with the paths to leave out of it. The test's own files all count, though withheld."""
+    yield from ((path, frozenset()) for path in (scenario.source, *filter(os.path.exists, scenario.made_from)))
     extras = [folder for skill in scenario.skills for folder in skill.extras]
     copied = [source for source, _ in scenario.fixture.copies]
     yield from ((path, scenario.withheld) for path in (*scenario.folders, *extras, *copied))
-
-
-def _is_a_folder_of_files(scenario: Scenario) -> bool:
-    return scenario.source.name in (CASE_FILE, PROMPT_FILE) and scenario.format != "skillprobe"
-
-
-def _mocks(scenario: Scenario) -> list[Path]:
-    """Where a case's suite may keep mocks for it. The suite's folders are the ones withheld with the case."""
-    above = scenario.source.parent.parents if _is_a_folder_of_files(scenario) else ()
-    return [folder / "mocks" for folder in above if folder == above[0] or folder.resolve() in scenario.withheld]
 
 
 def _reached(source: Path, withheld: frozenset[Path]) -> set[Path]:

@@ -3,6 +3,7 @@
 from skillprobe_runner.project.config import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Config, Project
 from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
+from skillprobe_schema.crashes import describe_crash, plugins_in
 from skillprobe_schema.problems import suggest
 from skillprobe_schema.settings import GATE_SETTINGS, OUTPUT_SETTINGS, Count, Positive, Seconds, option_details
 
@@ -21,7 +22,9 @@ __all__ = [
     "Registry",
     "Seconds",
     "changes_since",
+    "describe_crash",
     "git",
     "option_details",
+    "plugins_in",
     "suggest",
 ]

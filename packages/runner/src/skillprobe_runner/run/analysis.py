@@ -3,6 +3,7 @@
 from skillprobe_runner.grade import settle
 from skillprobe_runner.project import Registry
 from skillprobe_schema import Settings
+from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.experiments import Analyser, FinishedRun
 
 
@@ -22,6 +23,6 @@ class Analysers:
         for plugin, analyser in self._analysers:
             try:
                 analyser.analyse(run)
-            except Exception as error:
-                run.report.warnings.append(f"{type(analyser).__name__} of the plugin `{plugin}` failed: {error!r}")
+            except CRASHES as error:
+                run.report.warnings.append(f"{type(analyser).__name__} failed: {describe_crash(error, plugin)}")
         settle(run.report)

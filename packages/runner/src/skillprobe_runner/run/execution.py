@@ -33,6 +33,7 @@ from skillprobe_runner.stubs import unsupported_stubs
 from skillprobe_runner.trial import Attempt, Control, Resources, asks_live_judge, lack_of, skill_folder
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, TrialResult, Unmeasured
+from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.problems import Fault
 
@@ -64,8 +65,10 @@ class Execution:
             return work()
         except Unmeasured as error:
             fault = error.fault
-        except Exception as error:  # A fault of ours, or of the machine's, must not end the other trials.
-            fault = self._control.cancelled or Fault("crash", f"skillprobe could not run the trial: {error!r}")
+        except CRASHES as error:  # A fault of ours, or of the machine's, must not end the other trials.
+            fault = self._control.cancelled or Fault(
+                "crash", f"skillprobe could not run the trial: {describe_crash(error)}"
+            )
         passed = {name: os.environ.get(name, "") for name in self._trial.scenario.pass_env}
         return Outcome(not_run(self._trial, fault), Redactor(self._resources.secrets | passed))
 

@@ -4,6 +4,7 @@ import sys
 
 from skillprobe_runner.project import Registry
 from skillprobe_schema import Report, Settings, Sink
+from skillprobe_schema.crashes import CRASHES
 from skillprobe_schema.results import ExitCode
 
 
@@ -19,7 +20,7 @@ class Sinks:
         for plugin, sink in list(self._sinks):
             try:
                 getattr(sink, event)(*arguments)
-            except Exception as error:
+            except CRASHES as error:
                 self._sinks.remove((plugin, sink))
                 self.failures.append(f"{type(sink).__name__} of the plugin `{plugin}` failed: {error!r}")
                 # A reader that closes the pipe has had all it wants.
