@@ -26,7 +26,7 @@ class Script(Source):
         self.names: Mapping[str, str] = {}
         """What `{{name}}` stands for. Set once the trial's folders exist."""
         self._replies = deque(replies)
-        self._agent = agent or Agent()
+        self.agent = agent or Agent()
         self._length = len(replies)
         self._tokens = tokens or Tokens()
         self._subagents: dict[str | None, deque[ScriptedReply]] = {}
@@ -64,7 +64,7 @@ class Script(Source):
 
     def _native(self, part: ScriptedCall, offer: Offer) -> NativeCall:
         try:
-            return self._agent.native_call(ToolCall(part.tool, map_text(part.input, self._fill)), offer)
+            return self.agent.native_call(ToolCall(part.tool, map_text(part.input, self._fill)), offer)
         except Unmeasured as lack:
             raise StopTrial(lack.fault.reason, lack.fault.message) from None
 

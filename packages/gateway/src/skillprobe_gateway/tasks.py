@@ -11,6 +11,7 @@ class Tasks:
         self.changed = threading.Condition()
         self.started_by: dict[str, str] = {}
         self.finished: set[str] = set()
+        self.failed_starts: dict[str, list[str]] = {"skill_command": [], "mcp_server": []}
         self._replies_handled = 0
         self._failed: Sequence[bool] = ()
 
@@ -23,6 +24,9 @@ class Tasks:
         with self.changed:
             self.finished.add(task_id)
             self.changed.notify_all()
+
+    def failed_to_start(self, kind: str, name: str) -> None:
+        self.failed_starts[kind].append(name)
 
     def reply_handled(self, failed: Sequence[bool]) -> None:
         with self.changed:

@@ -62,6 +62,9 @@ class TaskLog(Protocol):
 
     def started(self, task_id: str, tool_call_id: str) -> None: ...
     def ended(self, task_id: str) -> None: ...
+    def failed_to_start(self, kind: Literal["skill_command", "mcp_server"], name: str) -> None:
+        """Report an MCP server that did not start, or a command that failed while the named skill was loading."""
+
     def reply_handled(self, failed: Sequence[bool]) -> None:
         """If the agent `reports_failures`: after each reply to the main thread, whether each of its calls failed."""
 

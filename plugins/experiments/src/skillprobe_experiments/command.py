@@ -88,7 +88,7 @@ def _pursue_all(hunts: list[Hunt], known: Known, suite: Suite, unmutated: Report
     # Resuming puts the mutants' trials in the unmutated run's folder. That is new, unless the user resumes too.
     settings = structs.replace(suite.settings, resume=True)
     with Engine(suite.project, suite.registry, settings, suite.trials) as engine:
-        engine.resources.ledger.carry_over(unmutated.totals.usage.cost_usd or 0)
+        engine.count_as_spent(unmutated.totals.usage.cost_usd or 0)
         pursue(hunts, known, engine, _tell)
         return not engine.interrupted
 

@@ -20,7 +20,7 @@ def earlier_results(project: Project) -> Known:
     scenarios = []
     for run in reversed(RunStore(project).runs()):
         with contextlib.suppress(InputError):
-            scenarios += run.report().scenarios if run.mode != "scripted" else []
+            scenarios += run.report().scenarios if not run.is_scripted else []
     return results_by_case(scenarios)
 
 

@@ -33,7 +33,7 @@ def pursue(hunts: Sequence[Hunt], known: Known, engine: Engine, on_decided: Call
 
         def top_up() -> list[Trial]:
             trials: list[Trial] = []
-            while waiting and len(running) <= engine.resources.settings.concurrency and not engine.interrupted:
+            while waiting and len(running) <= engine.settings.concurrency and not engine.interrupted:
                 pursuit = waiting.pop()
                 trials += advance(pursuit.hunt, pursuit.steps(), None)
             return trials
@@ -49,7 +49,7 @@ def _free_trials(hunts: Sequence[Hunt], known: Known, engine: Engine) -> dict[st
             if not witness.settings.spends:
                 passes = (result.repeat for result in known[witness.case] if result.status == "pass")
                 free[witness.id] = structs.replace(witness, repeat=next(passes, 1))
-            elif hunt.mutant.file != "SKILL.md" and cassette_path(engine.resources.project, witness).exists():
+            elif hunt.mutant.file != "SKILL.md" and cassette_path(engine.project, witness).exists():
                 controls[witness.id] = witness
     replays = engine.run([_variant(witness, "unmutated", "replay") for witness in controls.values()])
     held = (witness for witness, (_, result) in zip(controls.values(), replays, strict=True) if result.status == "pass")

@@ -42,12 +42,12 @@ class Prober:
         if len(trials) > 1:
             raise InputError("the `skillprobe` fixture runs one agent and model: parametrize the test for more")
         results = harness.decide(trials)
-        stored = harness.engine.stored_run.trial(trials[0].id)
+        stored = harness.run.engine.stored_run.trial(trials[0].id)
         if results[0].status == "fail":
             pytest.fail(describe(results), pytrace=False)
         if stored is None or stored.files is None:
-            raise InputError(f"the trial could not be stored in {harness.engine.stored_run.folder}")
-        files, agent = harness.engine.stored_run.files(stored.files), harness.registry.agent(trials[0].agent)
+            raise InputError(f"the trial could not be stored in {harness.run.engine.stored_run.folder}")
+        files, agent = harness.run.engine.stored_run.files(stored.files), harness.registry.agent(trials[0].agent)
         return context_for(scenario, stored.result, files, has_tools=agent.has_tools)
 
     def _load(self, keys: dict[str, Any]) -> Scenario:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import shlex
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,10 @@ import pytest
 from skillprobe_cli import given_settings, setting_options
 from skillprobe_reporters import explain, strip_control_chars
 from skillprobe_runner.collect import Collection, collect
-from skillprobe_runner.grade import Sampler, scenario_results, settle
-from skillprobe_runner.plan import plan
+from skillprobe_runner.plan import Suite, plan
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.run import Engine
-from skillprobe_schema import InputError, Problem, Report, ScenarioResult, Totals, Trial
+from skillprobe_runner.run import SuiteRun, new_report
+from skillprobe_schema import InputError, Problem, ScenarioResult, Trial
 
 # Selecting, reporting and gating are pytest's job.
 _TRIAL_SETTINGS = (
@@ -41,14 +39,9 @@ class Harness:
             self.project, self.registry = Project.find(config.invocation_params.dir), Registry()
         except (InputError, click.ClickException, ValueError) as error:
             raise pytest.UsageError(f"skillprobe: {error}") from None
-        mode, now = self.project.settings(self.flags).mode, datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._report = Report(run_id="", started_at=now, mode=mode, totals=Totals())
 
     def close(self) -> None:
-        with self._cleanup:
-            if self._report.scenarios:
-                self._report.run_id, self._report.confined = self.engine.stored_run.id, self.engine.resources.confined
-                self.engine.stored_run.save_report(settle(self._report))
+        self._cleanup.close()
 
     def claims(self, path: Path) -> bool:
         return bool(self.problems_in(path)) or path.resolve() in self._trials_by_file
@@ -61,14 +54,12 @@ class Harness:
 
     def decide(self, trials: Sequence[Trial]) -> list[ScenarioResult]:
         """Run the trials. Raises `NotMeasuredError` for an error, and skips the test if all are skipped."""
-        sampler = Sampler(trials)
         try:
-            self.engine.admit(trials)
+            self.run.engine.admit(trials)
         except InputError as error:
             raise NotMeasuredError(str(error)) from None
-        results = scenario_results(self.engine.run(trials, on_finish=sampler.further), self.project, self.registry)
-        self._report.scenarios += results
-        if self.engine.interrupted:
+        results = self.run.decide(trials)
+        if self.run.engine.interrupted:
             raise KeyboardInterrupt
         statuses = {result.status for result in results}
         if "error" in statuses and "fail" not in statuses:
@@ -78,8 +69,9 @@ class Harness:
         return results
 
     @functools.cached_property
-    def engine(self) -> Engine:
-        return self._cleanup.enter_context(Engine(self.project, self.registry, self.project.settings(self.flags), []))
+    def run(self) -> SuiteRun:
+        suite = Suite(self.project, self.registry, self.project.settings(self.flags), Collection([], []))
+        return self._cleanup.enter_context(SuiteRun(suite, new_report(suite)))
 
     @functools.cached_property
     def _collection(self) -> Collection:

@@ -7,9 +7,9 @@ import click
 from skillprobe_cli.options import given_settings, setting_options
 from skillprobe_runner.plan import merge
 from skillprobe_runner.project import GATE_SETTINGS, OUTPUT_SETTINGS, Project, Registry
-from skillprobe_runner.run import Analysers, Sinks
+from skillprobe_runner.run import Reporting
 from skillprobe_runner.store import read_report
-from skillprobe_schema import FinishedRun, Report
+from skillprobe_schema import Report
 
 
 @click.command("merge", params=setting_options([*GATE_SETTINGS, *OUTPUT_SETTINGS]))
@@ -29,8 +29,6 @@ def merge_and_gate(reports: Sequence[str], values: dict[str, Any]) -> Report:
         report.warnings.append("the shards' --pass-threshold is 0, so no failed scenario can fail this gate. Give one.")
     report.allow_errors = flags.get("allow_errors", report.allow_errors)
     settings = project.settings({**flags, "mode": report.mode})
-    sinks, analysers = Sinks(registry, settings), Analysers(registry, settings)
-    run = FinishedRun(root=project.root, settings=settings, report=report, stores=analysers.stores)
-    analysers.prepare(run)
-    analysers.analyse(run)
-    return sinks.finish(report)
+    reporting = Reporting(project, registry, settings, report)
+    reporting.analyse()
+    return reporting.publish()

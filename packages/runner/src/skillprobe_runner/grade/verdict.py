@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from skillprobe_runner.project import mode_of
 from skillprobe_schema import TrialResult
-from skillprobe_schema.evidence import Evidence, Origin
+from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.rates import exact
 from skillprobe_schema.results import CheckResult, Status
@@ -63,14 +64,9 @@ def conclude(trial: Trial, evidence: Evidence, checks: Sequence[CheckResult] = (
 
 def not_run(trial: Trial, why: Fault | str) -> TrialResult:
     """The result of a trial that never started: an error if there is a fault, else a skip."""
-    evidence = Evidence(fault=why if isinstance(why, Fault) else None, origin=origin_of(trial))
+    evidence = Evidence(fault=why if isinstance(why, Fault) else None, origin=mode_of(trial.settings).sources[-1])
     result = conclude(trial, evidence)
     return result if isinstance(why, Fault) else structs.replace(result, message=why)
-
-
-def origin_of(trial: Trial) -> Origin:
-    mode = trial.settings.mode
-    return "scripted" if mode == "scripted" else "replay" if mode == "replay" else "live"
 
 
 # To do what these forbid is wrong whatever a program answered.

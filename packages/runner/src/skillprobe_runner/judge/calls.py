@@ -5,17 +5,16 @@ import json
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+
+from msgspec import Struct
 
 from skillprobe_gateway import client
 from skillprobe_gateway.exchange import MAIN
-from skillprobe_gateway.session import Session
-from skillprobe_runner.project import STATE_FOLDER
-from skillprobe_runner.trial import Attempt, Control, Grader, Resources, learn_price
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Agent, Endpoint, Inquiry, SandboxRequest, Workspace
+from skillprobe_runner.trial import Control, Credentials, Launcher
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Agent, Endpoint, Inquiry, Workspace
 from skillprobe_schema.checks import Question
-from skillprobe_schema.evidence import Evidence, Transcript, Usage
+from skillprobe_schema.evidence import Transcript, Usage
 from skillprobe_schema.problems import Fault
 
 TRIES = 2
@@ -24,40 +23,44 @@ _POLL_SECONDS = 0.05
 _UNFINISHED = {"cut_off": "it was cut off at the output limit", "refused": "the model refused to answer"}
 
 
-class JudgeCall:
-    """Adds what it spends to `evidence`, whether or not it ends well."""
+class JudgeAccount(Struct):
+    """What one trial's judge spent and saved, whether or not its calls ended well."""
 
-    def __init__(self, attempt: Attempt, evidence: Evidence, resources: Resources, control: Control) -> None:
-        self._trial, self._evidence, self._resources, self._control = attempt.trial, evidence, resources, control
-        self._grader = grader = resources.grader(self._trial)
-        self._model = grader.model or _model_of(attempt, evidence, grader)
-        source, credential = resources.judge_upstream(grader)
-        if not grader.agent and evidence.usage.cost_usd is not None:
-            learn_price(resources, self._trial, grader.api, self._model, control.checkpoint)
+    model_calls: int = 0
+    usage: Usage = Usage()
+    saved_calls: int = 0
+    saved_usage: Usage = Usage()
+    warnings: list[str] = []
+
+
+class JudgeCall:
+    def __init__(
+        self,
+        trial: Trial,
+        model: str,
+        launcher: Launcher,
+        credentials: Credentials,
+        control: Control,
+        account: JudgeAccount,
+    ) -> None:
+        self._model, self._timeout, self._judge = model, trial.settings.timeout, credentials.judge(trial)
+        self._launcher, self._credentials, self._control, self._account = launcher, credentials, control, account
+        source, credential = credentials.judge_upstream(self._judge)
         self._stops: list[Fault] = []
-        self._session = Session(
-            grader.api,
-            source,
-            resources.ledger,
-            self._stops.append,
-            credential_kind=credential.variable,
-            toolless=True,
-            agent=grader.agent,
-        )
-        self._endpoint = Endpoint(resources.gateway.url, credential.variable, self._session.token)
-        self._deadline = time.monotonic() + self._trial.settings.timeout
+        self._session = launcher.judge_session(self._judge, source, self._stops.append, credential.variable)
+        self._endpoint = Endpoint(launcher.gateway.url, credential.variable, self._session.token)
+        self._deadline = time.monotonic() + self._timeout
 
     def make(self, question: Question) -> tuple[str, Usage]:
         """The reply's text and cost. Raises `ValueError` if the reply is unfinished, and `Unmeasured` without one."""
-        session, agent = self._session, self._grader.agent
+        session, agent = self._session, self._judge.agent
         quoted = json.dumps(question.evidence, ensure_ascii=False, indent=1)
-        sent = client.Prompt(system=question.instructions, user=quoted, schema=question.schema)
-        with self._resources.gateway.serving(session):
-            reply = self._through_agent(agent, sent) if agent else self._through_api(sent)
+        with self._launcher.gateway.serving(session):
+            reply = self._through_agent(agent, question, quoted) if agent else self._through_api(question, quoted)
         session.settle()
         usage = session.usage(reply.usage if agent else None)
-        self._evidence.model_calls += session.model_calls
-        self._evidence.usage += usage
+        self._account.model_calls += session.model_calls
+        self._account.usage += usage
         self._control.checkpoint()
         self._raise_if_unanswered(reply)
         if unfinished := _UNFINISHED.get(session.exchanges[-1].reply.stop):
@@ -67,28 +70,21 @@ class JudgeCall:
     def _is_over(self) -> bool:
         return bool(self._control.fault or self._stops) or time.monotonic() > self._deadline
 
-    def _through_api(self, question: client.Prompt) -> Transcript:
+    def _through_api(self, question: Question, quoted: str) -> Transcript:
+        sent = client.Prompt(system=question.instructions, user=quoted, schema=question.schema)
         try:
             reply = client.ask(
-                self._grader.api, self._endpoint, self._model, question, cancelled=self._is_over, max_tries=TRIES
+                self._judge.api, self._endpoint, self._model, sent, cancelled=self._is_over, max_tries=TRIES
             )
         except Unmeasured as error:
             return Transcript(fault=error.fault)
-        return Transcript(output="".join(block.text or "" for block in reply.blocks))
+        return Transcript(output=reply.text)
 
-    def _through_agent(self, agent: Agent, question: client.Prompt) -> Transcript:
-        resources = self._resources
-        request = SandboxRequest(
-            env={},
-            confine=resources.confined,
-            hidden=(resources.project.root, Path.home() / STATE_FOLDER),
-            programs=tuple(resources.programs[agent.name]),
-            only_ports=None,
-        )
-        workspace = resources.make_workspace(request)
+    def _through_agent(self, agent: Agent, question: Question, quoted: str) -> Transcript:
+        workspace = self._launcher.workspace(agent)
         inquiry = Inquiry(
-            system=question.system,
-            user=question.user,
+            system=question.instructions,
+            user=quoted,
             schema=question.schema or {},
             model=self._model,
             workspace=workspace,
@@ -101,26 +97,20 @@ class JudgeCall:
             try:
                 workspace.close()
             except OSError as error:
-                self._evidence.warnings.append(f"the judge's temp folder could not be removed: {error}")
+                self._account.warnings.append(f"the judge's temp folder could not be removed: {error}")
 
     def _raise_if_unanswered(self, reply: Transcript) -> None:
         session, judge = self._session, f"the judge ({self._model})"
         for stop in self._stops:
             if stop.reason == "auth":
-                self._resources.refused_judges.setdefault(self._grader.api.name, stop.message)
+                self._credentials.note_refusal(self._judge.api, stop.message, of_judge=True)
                 raise Unmeasured("auth", f"{judge} was not asked: {stop.message}")
             raise Unmeasured("budget" if stop.reason == "budget" else "judge", f"{judge} was not asked: {stop.message}")
         fault = session.failures.get(MAIN) or reply.fault
         if fault or not session.exchanges:
             is_late = time.monotonic() > self._deadline and not session.failures
-            why = f"no answer within {self._trial.settings.timeout:g} s" if is_late else fault and fault.message
+            why = f"no answer within {self._timeout:g} s" if is_late else fault and fault.message
             raise Unmeasured("judge", f"{judge} failed: {why or reply.output or 'no model was called'}")
-
-
-def _model_of(attempt: Attempt, evidence: Evidence, grader: Grader) -> str:
-    """As the API knows it: what the user typed may be an alias."""
-    called = (exchange.request.model for exchange in attempt.session.exchanges if exchange.request.thread == MAIN)
-    return next(called, None) or (evidence.model or "").partition("[")[0] or grader.api.default_model
 
 
 @contextlib.contextmanager

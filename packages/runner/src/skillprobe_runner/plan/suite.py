@@ -9,7 +9,7 @@ from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
 from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import plan, skip_reason
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import Project, Registry, mode_of
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.findings import Shard
@@ -37,7 +37,9 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     if collection.errors:
         raise InputError(*collection.problems)
     suite = Suite(project, registry, settings, collection)
-    failed_last = RunStore(project).failed_last(scripted=settings.mode == "scripted") if settings.last_failed else set()
+    failed_last = (
+        RunStore(project).failed_last(scripted=mode_of(settings).is_scripted) if settings.last_failed else set()
+    )
     try:
         suite.selection = select(collection.scenarios, project, settings, failed_last)
         suite.trials = plan(suite.selection.scenarios, project, flags)

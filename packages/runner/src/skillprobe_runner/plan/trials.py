@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import structs
 
 from skillprobe_runner.grade import next_batch, sequential_decision, sequential_test
-from skillprobe_runner.project import Project
+from skillprobe_runner.project import Project, mode_of
 from skillprobe_schema import Trial
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
@@ -40,6 +40,6 @@ def _repeated(case: Trial, suite_size: int) -> list[Trial]:
 
 
 def skip_reason(trial: Trial) -> str | None:
-    if trial.settings.mode == "scripted" and not trial.scenario.script:
+    if mode_of(trial.settings).is_scripted and not trial.scenario.script:
         return trial.scenario.skip or "it has no `script` to play"
     return trial.scenario.skip

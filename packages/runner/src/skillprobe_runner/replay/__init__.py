@@ -10,23 +10,14 @@ from skillprobe_runner.replay.cassettes import (
 from skillprobe_runner.replay.inputs import fingerprint, shown_to_model, task_digest, unused_answers
 from skillprobe_runner.replay.machine import stand_ins, with_stand_ins
 from skillprobe_runner.replay.verdict import NEEDS_RECORDING, missing_env_fault, replay_fault, require_playable
-from skillprobe_schema.symptoms import (
-    COMMAND_FAILED,
-    EDITED_FILE,
-    INSTRUCTIONS,
-    MCP_INSTRUCTIONS,
-    MCP_TOOLS,
-    SERVER_FAILED,
-)
+from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
 
 __all__ = [
-    "COMMAND_FAILED",
     "EDITED_FILE",
     "INSTRUCTIONS",
     "MCP_INSTRUCTIONS",
     "MCP_TOOLS",
     "NEEDS_RECORDING",
-    "SERVER_FAILED",
     "cassette_path",
     "fingerprint",
     "loaded_skills",

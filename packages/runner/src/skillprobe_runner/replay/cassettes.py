@@ -14,7 +14,8 @@ from skillprobe_gateway.cassettes.own_words import own_words
 from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.session import Session
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
-from skillprobe_runner.replay.inputs import LOADED, MODEL, changed_inputs, shown_to_model, skill_lines
+from skillprobe_runner.replay.inputs import shown_to_model, skill_lines
+from skillprobe_runner.replay.labels import InputChange, changed_inputs, label, read_label
 from skillprobe_runner.replay.machine import machine_places
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, Unmeasured
@@ -27,7 +28,7 @@ def cassette_path(project: Project, trial: Trial) -> Path:
     return project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{cassettes.SUFFIX}"
 
 
-def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[str]]:
+def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[InputChange]]:
     """The cassette, and what is known to have changed before the agent even starts."""
     path = cassette_path(project, trial)
     if not path.exists():
@@ -38,7 +39,7 @@ def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassett
 
 
 def loaded_skills(cassette: Cassette) -> list[str]:
-    return [name.removeprefix(LOADED) for name in cassette.inputs if name.startswith(LOADED)]
+    return [names[0] for kind, names in map(read_label, cassette.inputs) if kind == "loaded"]
 
 
 def _refuse_other_model(project: Project, trial: Trial, path: Path) -> None:
@@ -46,7 +47,7 @@ def _refuse_other_model(project: Project, trial: Trial, path: Path) -> None:
     same_but_for_model = rf"{slug(trial.agent)}(\.(?!as-)[\w-]+)?{variant}\.{trial.repeat}{cassettes.SUFFIX}"
     for sibling in sorted(path.parent.glob(f"*{cassettes.SUFFIX}")):
         if re.fullmatch(same_but_for_model, sibling.name):
-            then = cassettes.load(sibling, project.shown(sibling)).inputs.get(MODEL)
+            then = cassettes.load(sibling, project.shown(sibling)).inputs.get(label("model"))
             raise Unmeasured(
                 "cassette_stale", stale_message([f"the model changed from {then} to {trial.model or 'none'}"])
             )
@@ -99,7 +100,9 @@ def make_cassette(
     if not is_whole(calls):
         return None
     api = session.api
-    unloaded = {LOADED + skill.name for skill in trial.scenario.skills if skill.name not in evidence.skills_used}
+    unloaded = {
+        label("loaded", skill.name) for skill in trial.scenario.skills if skill.name not in evidence.skills_used
+    }
     return Cassette(
         cassette_version=cassettes.VERSION,
         scenario=trial.scenario.name,

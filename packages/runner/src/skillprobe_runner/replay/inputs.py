@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +10,7 @@ from msgspec import structs
 
 from skillprobe_runner.collect import fixture_exclusions
 from skillprobe_runner.grade import arguments_of
+from skillprobe_runner.replay.labels import label
 from skillprobe_runner.stubs import listing
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import Trial
@@ -18,10 +18,6 @@ from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Plugin
 from skillprobe_schema.storage import digest
 from skillprobe_schema.stubs import StubCall, Stubs
-
-MODEL = "the model"
-LOADED = "the SKILL.md of "
-_ANSWER = "the answer no. "
 
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "user-invocable", "paths")
 _PLUGIN_PARTS = (".claude-plugin", ".mcp.json", "hooks/hooks.json", "commands", "agents", "settings.json")
@@ -43,38 +39,21 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str]) -> dict[str, st
         "the system prompt": scenario.system_prompt,
         "being a trigger query": scenario.should_trigger is not None,
     }
-    inputs = {MODEL: trial.model or "the agent's own", "the prompt": digest(scenario.prompt)}
-    inputs |= _dialogue(scenario)
+    inputs = {label("model"): trial.model or "the agent's own", "the prompt": digest(scenario.prompt)}
+    inputs |= {f"the prompt of turn {number}": digest(text) for number, text in enumerate(scenario.follow_ups, 2)}
+    inputs |= {label("answer", number): digest(answer) for number, answer in enumerate(scenario.answers, 1)}
     inputs |= {name: digest(value) for name, value in optional.items() if value}
     inputs |= _grouped("the fixture file", _fixture_files(scenario))
-    inputs |= offered_stubs(scenario.stubs) | stub_answers(scenario.stubs)
+    inputs |= _offered_stubs(scenario.stubs) | _stub_answers(scenario.stubs)
     for skill in scenario.skills:
         text = skill.text
         inputs[f"the description of {skill.name}"] = digest([text.fields.get(name) for name in _LISTED_FIELDS])
         # A trigger query ends before the model can see the body of the skill under test.
         if skill.name in loaded_skills and (scenario.should_trigger is None or skill != scenario.skill):
-            inputs[LOADED + skill.name] = digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))
+            inputs[label("loaded", skill.name)] = digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))
     for plugin in scenario.plugins:
         inputs |= _grouped("the plugin file", _plugin_files(plugin, scenario))
     return inputs
-
-
-def changed_inputs(then: dict[str, str], now: dict[str, str]) -> Iterator[str]:
-    for name in dict.fromkeys([*then, *now]):
-        if name == MODEL and then.get(name) != now[name]:
-            yield f"the model changed from {then.get(name)} to {now[name]}"
-        # A recording names only those answers of stubs that it used.
-        elif then.get(name) != now.get(name) and (name in then or not is_answer(name)):
-            yield f"{name} {'was added' if name not in then else 'was removed' if name not in now else 'changed'}"
-
-
-def is_about_answers(difference: str) -> bool:
-    return difference.startswith(_ANSWER)
-
-
-def _dialogue(scenario: Scenario) -> dict[str, str]:
-    turns = {f"the prompt of turn {number}": digest(text) for number, text in enumerate(scenario.follow_ups, 2)}
-    return turns | {f"{_ANSWER}{number}": digest(answer) for number, answer in enumerate(scenario.answers, 1)}
 
 
 def fingerprint(trial: Trial) -> str:
@@ -165,22 +144,25 @@ def _file_digest(path: Path, *_version: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-def offered_stubs(stubs: Stubs) -> dict[str, str]:
+def _offered_stubs(stubs: Stubs) -> dict[str, str]:
     """What is there whether it is called or not."""
-    commands = {f"the stub command `{name}`": "on PATH" for name in stubs.commands}
-    return commands | {f"the stub tool `{tool.full_name}`": digest(listing(tool)) for tool in stubs.tools}
+    commands = {label("stub", "command", name): "on PATH" for name in stubs.commands}
+    return commands | {label("stub", "tool", tool.full_name): digest(listing(tool)) for tool in stubs.tools}
 
 
-def stub_answers(stubs: Stubs) -> dict[str, str]:
+def _stub_answers(stubs: Stubs) -> dict[str, str]:
     """Each with the patterns before it, since one of those could take its calls."""
     marks: dict[str, str] = {}
     for name, given in stubs.commands.items():
         patterns = [structs.replace(answer, stdout="", stderr="", exit_code=0) for answer in given]
-        marks |= {_key(name, index + 1): digest([patterns[:index], answer]) for index, answer in enumerate(given)}
+        marks |= {
+            label("stub_answer", index + 1, name): digest([patterns[:index], answer])
+            for index, answer in enumerate(given)
+        }
     for tool in stubs.tools:
         for index, answer in enumerate(tool.answers):
             before = [other.input_matches for other in tool.answers[:index]]
-            marks[_key(tool.full_name, index + 1)] = digest([before, answer, tool.files, tool.expect])
+            marks[label("stub_answer", index + 1, tool.full_name)] = digest([before, answer, tool.files, tool.expect])
     return marks
 
 
@@ -190,20 +172,8 @@ def unused_answers(stubs: Stubs, calls: Iterable[StubCall]) -> set[str]:
     counts = {name: len(given) for name, given in stubs.commands.items()}
     counts |= {tool.full_name: len(tool.answers) for tool in stubs.tools}
     return {
-        _key(name, number)
+        label("stub_answer", number, name)
         for name, count in counts.items()
         for number in range(1, count + 1)
         if used.isdisjoint({(name, number), (name, None)})
     }
-
-
-def is_answer(name: str) -> bool:
-    return re.match(r"answer \d+ of the stub `", name) is not None
-
-
-def is_about_stubs(change: str) -> bool:
-    return change.startswith("the stub ") or is_answer(change)
-
-
-def _key(name: str, number: int) -> str:
-    return f"answer {number} of the stub `{name}`"

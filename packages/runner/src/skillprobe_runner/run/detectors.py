@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from skillprobe_runner.grade import decide, queries_by_column
-from skillprobe_runner.trial import Resources, probe
+from skillprobe_runner.project import Registry
+from skillprobe_runner.trial import Launcher, probe
 from skillprobe_schema import Trial
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.results import ScenarioResult
 from skillprobe_schema.scenario import ScriptedCall
 
 
-def check_detectors(scenarios: Sequence[ScenarioResult], trials: Sequence[Trial], resources: Resources) -> None:
+def check_detectors(
+    scenarios: Sequence[ScenarioResult], trials: Sequence[Trial], registry: Registry, launcher: Launcher
+) -> None:
     """Where nothing fired, or everything did, suspect the detector before the skill."""
     examples = {
         (t.scenario.subject, t.agent, t.model): t
@@ -23,7 +27,7 @@ def check_detectors(scenarios: Sequence[ScenarioResult], trials: Sequence[Trial]
         fired = {query.skill in trial.skills_used for query in queries for trial in query.own_trials if trial.measured}
         if len(fired) != 1:
             continue
-        flaw = _detector_flaw(examples[column], resources)
+        flaw = _detector_flaw(examples[column], registry.agent(column[1]), launcher)
         opening = "Every query fired" if fired == {True} else "No query fired"
         for query in queries:
             query.detector = f"{opening}, so the detector was checked with a scripted activation: {flaw or 'it works'}."
@@ -31,13 +35,13 @@ def check_detectors(scenarios: Sequence[ScenarioResult], trials: Sequence[Trial]
                 _void(query, query.detector)
 
 
-def _detector_flaw(trial: Trial, resources: Resources) -> str | None:
-    skill, agent = trial.scenario.skill, resources.registry.agent(trial.agent)
+def _detector_flaw(trial: Trial, agent: Agent, launcher: Launcher) -> str | None:
+    skill = trial.scenario.skill
     if skill is None:
         return None
 
     def play(*script: str | ScriptedCall) -> Evidence:
-        return probe(resources, trial, script=script).evidence
+        return probe(launcher, trial, script=script)[0]
 
     quiet, active = play("OK"), play(ScriptedCall("Skill", {"skill": agent.listed_name(skill)}), "OK")
     if fault := quiet.fault or active.fault:

@@ -8,9 +8,11 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs
 
+from skillprobe_gateway.apis import APIS
+from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.collect import collect, is_skill
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.trial import Resources, bare_scenario, no_credential, probe
+from skillprobe_runner.trial import Credentials, Launcher, bare_scenario, no_credential, probe
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.agents import Agent
@@ -46,15 +48,16 @@ def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, regi
     scenarios, has_errors = _one_scenario_a_skill(paths, project, registry)
     if has_errors:
         yield Diagnosis("problem", "scenarios", "some cannot be loaded: run `skillprobe validate`")
-    probing = Settings(mode="scripted", confine=settings.confine)
-    with contextlib.closing(Resources(project, registry, probing)) as resources:
+    credentials = Credentials(registry, uses_gateway=True)
+    launcher = Launcher(project, registry, Settings(confine=settings.confine), credentials, Ledger({}))
+    with contextlib.closing(launcher):
         for name in settings.agent:
             model = next(iter(settings.model), None)
             trial = Trial(
-                scenario=bare_scenario(project), agent=registry.agent(name).name, model=model, settings=settings
+                scenario=bare_scenario(project.root), agent=registry.agent(name).name, model=model, settings=settings
             )
             try:
-                yield from _examine(resources, trial, scenarios)
+                yield from _examine(trial, registry.agent(name), launcher, credentials, scenarios)
             except InputError as error:
                 yield Diagnosis("problem", name, error.problems[0].message)
     for agent in registry.agents.values():
@@ -71,16 +74,18 @@ def _look_for(agent: Agent) -> Iterator[Diagnosis]:
         yield Diagnosis("note", agent.name, error.problems[0].message)
 
 
-def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> Iterator[Diagnosis]:
-    api, agent = resources.api(trial), resources.registry.agent(trial.agent)
-    credential = resources.credential(api, accepts_login=agent.accepts_login)
+def _examine(
+    trial: Trial, agent: Agent, launcher: Launcher, credentials: Credentials, scenarios: list[Scenario]
+) -> Iterator[Diagnosis]:
+    api = APIS[agent.api(trial)]
+    credential = credentials.find(api, accepts_login=agent.accepts_login)
     if credential:
         endpoint = f"the endpoint in {api.url_variable}" if os.environ.get(api.url_variable) else api.default_url
         yield Diagnosis("ok", "credential", f"from {credential.source}, for {endpoint} (not tried)")
     else:
         yield Diagnosis("note", "credential", no_credential(api, accepts_login=agent.accepts_login))
     kind = credential.variable if credential else None
-    evidence, program = probe(resources, trial, kind=kind).evidence, resources.programs[agent.name]
+    evidence, program = probe(launcher, trial, kind=kind)[0], launcher.programs(agent)
     where = f" at {program[0]}" if program else ""
     if evidence.fault:
         yield Diagnosis("problem", agent.name, f"found{where}, but it does not work: {evidence.fault.message}")
@@ -92,7 +97,7 @@ def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> I
         yield Diagnosis("note", agent.name, hidden)
         trial = structs.replace(trial, settings=structs.replace(trial.settings, show_descriptions=True))
     for scenario in scenarios:
-        evidence = probe(resources, structs.replace(trial, scenario=scenario), kind=kind).evidence
+        evidence = probe(launcher, structs.replace(trial, scenario=scenario), kind=kind)[0]
         subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]
         yield (
             Diagnosis("problem", subject, evidence.fault.message)
@@ -103,7 +108,7 @@ def _examine(resources: Resources, trial: Trial, scenarios: list[Scenario]) -> I
 
 def _one_scenario_a_skill(paths: Sequence[str], project: Project, registry: Registry) -> tuple[list[Scenario], bool]:
     folders = [Path(path).resolve() for path in paths if is_skill(Path(path))]
-    scenarios = [structs.replace(bare_scenario(project), skill=Skill(folder, folder.name)) for folder in folders]
+    scenarios = [structs.replace(bare_scenario(project.root), skill=Skill(folder, folder.name)) for folder in folders]
     others, has_errors = [path for path in paths if not is_skill(Path(path))], False
     if others or not paths:
         collection = collect(others, project, registry)

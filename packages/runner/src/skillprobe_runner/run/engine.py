@@ -2,36 +2,66 @@
 
 import contextlib
 import gc
+import logging
+import os
+import traceback
 from collections.abc import Callable, Sequence
 from typing import Self
 
+from skillprobe_gateway.cassettes import format as cassettes
+from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
 from skillprobe_runner.plan import skip_reason
-from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.replay import cassette_path, fingerprint, task_digest
-from skillprobe_runner.run.execution import Execution, Outcome
+from skillprobe_runner.project import Project, Registry, mode_of
+from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path, fingerprint, task_digest
+from skillprobe_runner.run.detectors import check_detectors
+from skillprobe_runner.run.grading import GradedTrial, Grading
 from skillprobe_runner.run.scheduler import Scheduler
+from skillprobe_runner.run.sources import LiveReplies, RecordedReplies, ReplySource, ScriptedReplies
 from skillprobe_runner.store import Run, RunStore, StoredTrial, for_report, redacted
-from skillprobe_runner.trial import Control, Resources, require_prices
-from skillprobe_sandbox import SandboxError
-from skillprobe_schema import Settings, Trial, TrialResult
-from skillprobe_schema.problems import Fault
+from skillprobe_runner.trial import (
+    Control,
+    Credentials,
+    Launcher,
+    PriceFinder,
+    api_of,
+    asks_live_judge,
+    why_unsupported,
+)
+from skillprobe_sandbox import Redactor, SandboxError
+from skillprobe_schema import Settings, Trial, TrialResult, Unmeasured
+from skillprobe_schema.crashes import CRASHES, describe_crash
+from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.results import ScenarioResult
 from skillprobe_schema.storage import digest
 
 _TRIALS_PER_COLLECTION = 25
+_log = logging.getLogger(__name__)
 
 
 class Engine:
     def __init__(self, project: Project, registry: Registry, settings: Settings, trials: Sequence[Trial]) -> None:
         """Raises `InputError`, having called no model, if `trials` could not be run."""
-        self._settings, self._store = settings, RunStore(project)
-        self._bad_credentials: dict[str, Fault] = {}
+        _refuse_contradictions(settings)
+        self.project, self.settings, self._registry, self._store = project, settings, registry, RunStore(project)
+        self._ledger = ledger = Ledger(settings.prices, settings.max_cost)
         with contextlib.ExitStack() as cleanup:
-            self.resources = cleanup.enter_context(contextlib.closing(Resources(project, registry, settings)))
+            self._credentials = credentials = Credentials(registry, uses_gateway=settings.gateway)
+            cleanup.callback(credentials.close)
+            self._launcher = launcher = Launcher(project, registry, settings, credentials, ledger)
+            cleanup.callback(launcher.close)
+            self._prices = PriceFinder(registry, launcher, credentials, ledger)
             self.admit(trials)
             self.stored_run = self._store.start(settings.mode, resume=settings.resume)
             self._cleanup = cleanup.pop_all()
-        self._scheduler = Scheduler(self._carry_out, settings.concurrency, self._refusal)
+        self.confined, self.notices = launcher.confined, launcher.notices
+        grading = Grading(project, registry, launcher, credentials, self._prices, self.stored_run)
+        self._sources = {
+            "scripted": ScriptedReplies(project, launcher, grading),
+            "replay": RecordedReplies(project, launcher, grading),
+            "live": LiveReplies(project, launcher, grading, credentials, ledger),
+        }
+        self._scheduler = Scheduler(self._carry_out, settings.concurrency, credentials.refusal)
 
     def __enter__(self) -> Self:
         return self
@@ -39,18 +69,29 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
         self.stored_run.release()
-        self._store.prune(self._settings.keep_runs)
+        self._store.prune(self.settings.keep_runs)
 
     @property
     def interrupted(self) -> bool:
         return self._scheduler.interrupted
 
+    def count_as_spent(self, dollars: float) -> None:
+        """Hold what an earlier step of the same command has spent against the budget."""
+        self._ledger.carry_over(dollars)
+
     def admit(self, trials: Sequence[Trial]) -> None:
-        """Raises `InputError` if these trials lack an agent, a credential or a price."""
+        """Raises `InputError` if these trials lack an agent, a credential, a price or a place for their cassettes."""
         runnable = [trial for trial in trials if not skip_reason(trial)]
-        self.resources.prepare(runnable)
-        if self._settings.max_cost is not None:
-            require_prices(self.resources, runnable)
+        for trial in runnable:
+            self._launcher.programs(self._registry.agent(trial.agent))
+            self._credentials.require(trial)
+            if mode_of(trial.settings).records:
+                path = cassette_path(self.project, trial)
+                cassettes.refuse_unwritable(path, self.project.shown(path))
+            if asks_live_judge(trial) and (agent := self._credentials.judge(trial).agent):
+                self._launcher.programs(agent)
+        if self.settings.max_cost is not None:
+            self._prices.require(runnable)
 
     def run(
         self,
@@ -62,6 +103,9 @@ class Engine:
         planned, results = list(trials), {}
 
         def finish(trial: Trial, result: TrialResult) -> Sequence[Trial]:
+            _log.info(
+                "%s: %s%s", trial.id, result.status, f" ({result.reason}): {result.message}" * bool(result.reason)
+            )
             results[trial.id] = result
             # A trial leaves few objects in cycles, but large ones, so Python by itself is slow to free them.
             if len(results) % _TRIALS_PER_COLLECTION == 0:
@@ -73,40 +117,63 @@ class Engine:
         self._scheduler.run(trials, on_start, finish)
         return [(trial, results[trial.id]) for trial in planned]
 
-    def _refusal(self, trial: Trial) -> Fault | None:
-        refused = self._bad_credentials.get(self.resources.api(trial).name) if self._bad_credentials else None
-        return refused or self.resources.judge_refusal(trial)
+    def check_detectors(self, scenarios: Sequence[ScenarioResult], trials: Sequence[Trial]) -> None:
+        check_detectors(scenarios, trials, self._registry, self._launcher)
 
     def _carry_out(self, trial: Trial, control: Control) -> TrialResult:
         if why := skip_reason(trial):
             return not_run(trial, why)
         try:
-            if self._settings.resume and (resumed := resumed_result(self.stored_run, trial, self.resources.project)):
+            if self.settings.resume and (resumed := resumed_result(self.stored_run, trial, self.project)):
+                _log.info("%s: nothing has changed, so its stored result is used", trial.id)
                 return resumed
             if control.cancelled:
                 return not_run(trial, control.cancelled)
-            mark, task = fingerprint(trial), task_digest(trial.scenario)
+            inputs, task = fingerprint(trial), task_digest(trial.scenario)
         except (OSError, SandboxError) as error:
             return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))
-        outcome = Execution(trial, self.resources, control, self.stored_run).outcome()
-        result = self._save(trial, outcome, mark, task)
+        for origin in mode_of(trial.settings).sources:
+            graded = self._run_with(self._sources[origin], trial, control)
+            if graded.result.reason not in NEEDS_RECORDING:
+                break
+            _log.info("%s: the replay ended with: %s", trial.id, graded.result.message)
+        result = self._save(trial, graded, inputs, task)
         if result.fault and result.reason == "auth" and result.model_calls and result.origin == "live":
-            message = f"not started, since an earlier trial showed that {result.message}"
-            self._bad_credentials.setdefault(self.resources.api(trial).name, Fault("auth", message))
+            self._credentials.note_refusal(api_of(trial, self._registry), result.message)
         return result
 
-    def _save(self, trial: Trial, outcome: Outcome, fingerprint: str, task: str) -> TrialResult:
-        raw, clean = outcome.result, redacted(outcome.result, outcome.redactor)
-        was_redacted = (raw.output, raw.tool_calls, raw.changes) != (clean.output, clean.tool_calls, clean.changes)
+    def _run_with(self, source: ReplySource, trial: Trial, control: Control) -> GradedTrial:
+        agent, missing = self._registry.agent(trial.agent), [n for n in trial.scenario.pass_env if n not in os.environ]
+        try:
+            if missing and source.needs_passed_variables:
+                raise Unmeasured("unsupported", f"`pass_env` names {', '.join(missing)}, which is not set")
+            if why := why_unsupported(trial, agent, confined=self.confined):
+                raise Unmeasured("unsupported", why)
+            return source.run(trial, agent, control)
+        except Unmeasured as error:
+            return GradedTrial(not_run(trial, error.fault))
+        except CRASHES as error:  # A fault of ours, or of the machine's, must not end the other trials.
+            _log.exception("%s: skillprobe crashed", trial.id)
+            kept_in = self.project.shown(self.stored_run.trial_path(trial.id))
+            fault = Fault(
+                "crash", f"skillprobe could not run the trial: {describe_crash(error)}. The traceback is in {kept_in}."
+            )
+            return GradedTrial(not_run(trial, control.cancelled or fault), traceback=traceback.format_exc())
+
+    def _save(self, trial: Trial, graded: GradedTrial, inputs: str, task: str) -> TrialResult:
+        redactor = Redactor(self._credentials.secrets_of(trial.scenario))
+        raw, clean = graded.result, redacted(graded.result, redactor)
         try:
             self.stored_run.save_trial(
                 StoredTrial(
-                    fingerprint=fingerprint,
+                    fingerprint=inputs,
                     task=task,
-                    cassettes=_cassettes_digest(trial, self.resources.project),
+                    cassettes=_cassettes_digest(trial, self.project),
                     result=clean,
-                    redacted=was_redacted,
-                    files=outcome.files,
+                    redacted=(raw.output, raw.tool_calls, raw.changes)
+                    != (clean.output, clean.tool_calls, clean.changes),
+                    files=graded.files,
+                    traceback=redacted(graded.traceback, redactor),
                 )
             )
         except OSError as error:
@@ -126,7 +193,17 @@ def resumed_result(run: Run, trial: Trial, project: Project) -> TrialResult | No
 
 
 def _cassettes_digest(trial: Trial, project: Project) -> str:
-    if trial.settings.mode in ("live", "scripted"):
+    if not mode_of(trial.settings).uses_cassettes:
         return ""
     path = cassette_path(project, trial)
     return digest([digest(file.read_bytes()) for file in sorted(path.parent.glob(f"{path.stem}.*"))])
+
+
+def _refuse_contradictions(settings: Settings) -> None:
+    mode = mode_of(settings)
+    if not settings.gateway and (mode.is_scripted or mode.uses_cassettes):
+        raise InputError(f"--mode {settings.mode} needs the gateway: drop --no-gateway")
+    if not settings.gateway and settings.max_cost is not None:
+        raise InputError("--max-cost is kept by the gateway: drop --no-gateway")
+    if settings.prune and not mode.refreshes:
+        raise InputError("--prune goes with --mode refresh")

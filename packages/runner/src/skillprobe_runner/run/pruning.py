@@ -7,12 +7,26 @@ from pathlib import Path
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_runner.collect import collect, name_with_source
 from skillprobe_runner.judge import JUDGE_SUFFIX, judge_source_of
+from skillprobe_runner.plan import Suite
 from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
+from skillprobe_schema import Report
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.storage import slug
 
 
-def unused_cassettes(project: Project, registry: Registry, collected: Sequence[Scenario]) -> list[Path]:
+def tidy_cassettes(suite: Suite, report: Report) -> None:
+    """List the unused cassettes in the report, and with --prune delete them."""
+    unused = _unused_cassettes(suite.project, suite.registry, suite.collection.scenarios)
+    report.unused_cassettes = [suite.project.shown(path) for path in unused]
+    if suite.settings.prune:
+        try:
+            _delete(unused)
+            report.pruned = True
+        except OSError as error:
+            report.warnings.append(f"unused cassettes could not be deleted: {error}")
+
+
+def _unused_cassettes(project: Project, registry: Registry, collected: Sequence[Scenario]) -> list[Path]:
     """Cassettes whose scenario is gone. One that was only left out of this run, or fails to load, is not unused."""
     root = project.root / CASSETTE_FOLDER
     everything = collect((), project, registry)
@@ -51,7 +65,7 @@ def _ids(scenarios: Sequence[Scenario], *, judged: bool) -> set[str]:
     return {item.id for item in scenarios if not judged or any(check.asks_model for check in item.checks)}
 
 
-def delete_cassettes(paths: Sequence[Path]) -> None:
+def _delete(paths: Sequence[Path]) -> None:
     for path in paths:
         path.unlink(missing_ok=True)
         for folder in path.parents[:2]:

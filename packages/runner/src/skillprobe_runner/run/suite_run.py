@@ -1,24 +1,42 @@
 """Run a suite, as a list of steps: execute, aggregate, analyse, report."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from typing import Self
 
 from skillprobe_runner.collect import chosen_skill
-from skillprobe_runner.grade import Sampler, scenario_results
+from skillprobe_runner.grade import Sampler, scenario_results, settle
 from skillprobe_runner.plan import Suite
-from skillprobe_runner.run.analysis import Analysers
-from skillprobe_runner.run.detectors import check_detectors
+from skillprobe_runner.project import mode_of
 from skillprobe_runner.run.engine import Engine, resumed_result
-from skillprobe_runner.run.pruning import delete_cassettes, unused_cassettes
-from skillprobe_runner.run.sinks import Sinks
+from skillprobe_runner.run.pruning import tidy_cassettes
+from skillprobe_runner.run.reporting import Reporting, Sinks
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import Report, Trial, TrialResult
-from skillprobe_schema.experiments import FinishedRun, Variants
-from skillprobe_schema.results import Totals
+from skillprobe_schema.experiments import Variants
+from skillprobe_schema.results import ScenarioResult, Totals
 
-Expand = Callable[[Sequence[Trial]], list[Trial]]
+AddVariants = Callable[[Sequence[Trial]], list[Trial]]
+
+
+def run_suite(suite: Suite) -> Report:
+    report = new_report(suite)
+    with _variants(suite) as with_variants:
+        trials = with_variants(suite.trials)
+        reporting = Reporting(suite.project, suite.registry, suite.settings, report)
+        with SuiteRun(suite, report, trials, reporting.sinks, with_variants) as run:
+            reporting.sinks.tell("run_started", trials, list(run.engine.notices))
+            run.decide(trials)
+            if not run.engine.interrupted:
+                run.engine.check_detectors(report.scenarios, suite.trials)
+            if not run.engine.interrupted and mode_of(suite.settings).refreshes:
+                tidy_cassettes(suite, report)
+            reporting.run.finished, reporting.run.run_more = run.finished, run.add_variants
+            reporting.analyse()
+    return reporting.publish()
 
 
 def still_to_run(suite: Suite) -> list[Trial]:
@@ -29,70 +47,7 @@ def still_to_run(suite: Suite) -> list[Trial]:
         return [trial for trial in trials if not (last and resumed_result(last, trial, suite.project))]
 
 
-def run_suite(suite: Suite) -> Report:
-    settings, started = suite.settings, time.monotonic()
-    sinks, analysers = Sinks(suite.registry, settings), Analysers(suite.registry, settings)
-    with _variants(suite) as with_variants:
-        trials = with_variants(suite.trials)
-        run = FinishedRun(
-            root=suite.project.root, settings=settings, report=_empty_report(suite), stores=analysers.stores
-        )
-        analysers.prepare(run)
-        with Engine(suite.project, suite.registry, settings, trials) as engine:
-            _execute(suite, run, engine, trials, with_variants, sinks)
-            analysers.analyse(run)
-            run.report.warnings += sinks.failures
-            run.report.duration_s = round(time.monotonic() - started, 3)
-            try:
-                engine.stored_run.save_report(run.report)
-            except OSError as error:
-                run.report.warnings.append(f"the report could not be stored: {error}")
-    return sinks.finish(run.report)
-
-
-def _execute(
-    suite: Suite, run: FinishedRun, engine: Engine, trials: list[Trial], with_variants: Expand, sinks: Sinks
-) -> None:
-    report, sampler = run.report, Sampler(trials)
-    report.run_id, report.confined = engine.stored_run.id, engine.resources.confined
-    report.warnings[:0] = engine.resources.notices
-
-    def on_finish(trial: Trial, result: TrialResult) -> list[Trial]:
-        sinks.tell("trial_finished", trial, result)
-        return with_variants(sampler.further(trial, result))
-
-    def run_trials(batch: Sequence[Trial]) -> list[tuple[Trial, TrialResult]]:
-        finished = engine.run(batch, lambda trial: sinks.tell("trial_started", trial), on_finish)
-        run.finished += finished
-        report.interrupted = engine.interrupted
-        return finished
-
-    def run_more(batch: Sequence[Trial]) -> list[TrialResult]:
-        finished = run_trials(batch)
-        rows = {(row.id, row.agent, row.requested_model): row for row in report.scenarios}
-        for trial, result in finished:
-            rows[trial.case].trials.append(result)
-        return [result for _, result in finished]
-
-    sinks.tell("run_started", trials, list(engine.resources.notices))
-    report.scenarios, run.run_more = scenario_results(run_trials(trials), suite.project, suite.registry), run_more
-    if not engine.interrupted:
-        check_detectors(report.scenarios, suite.trials, engine.resources)
-        if suite.settings.mode == "refresh":
-            _tidy_cassettes(suite, report)
-
-
-@contextlib.contextmanager
-def _variants(suite: Suite) -> Iterator[Expand]:
-    provided = suite.registry.provided("skillprobe_variants", settings=suite.settings, root=suite.project.root)
-    with contextlib.ExitStack() as cleanup:
-        makers: list[Variants] = [cleanup.enter_context(contextlib.closing(maker)) for _, maker in provided]
-        yield lambda trials: [
-            item for trial in trials for item in (trial, *(variant for m in makers for variant in m.beside(trial)))
-        ]
-
-
-def _empty_report(suite: Suite) -> Report:
+def new_report(suite: Suite) -> Report:
     return Report(
         run_id="",
         started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
@@ -110,12 +65,68 @@ def _empty_report(suite: Suite) -> Report:
     )
 
 
-def _tidy_cassettes(suite: Suite, report: Report) -> None:
-    unused = unused_cassettes(suite.project, suite.registry, suite.collection.scenarios)
-    report.unused_cassettes = [suite.project.shown(path) for path in unused]
-    if suite.settings.prune:
-        try:
-            delete_cassettes(unused)
-            report.pruned = True
-        except OSError as error:
-            report.warnings.append(f"unused cassettes could not be deleted: {error}")
+class SuiteRun:
+    """Runs trials, adds their results to a report, and stores that report at the end."""
+
+    def __init__(
+        self,
+        suite: Suite,
+        report: Report,
+        trials: Sequence[Trial] = (),
+        sinks: Sinks | None = None,
+        with_variants: AddVariants = list,
+    ) -> None:
+        self._suite, self._report, self._with_variants, self._started = suite, report, with_variants, time.monotonic()
+        self._tell: Callable[..., None] = sinks.tell if sinks else lambda *event: None
+        self.finished: list[tuple[Trial, TrialResult]] = []
+        self.engine = Engine(suite.project, suite.registry, suite.settings, trials)
+        report.run_id, report.confined = self.engine.stored_run.id, self.engine.confined
+        report.warnings[:0] = self.engine.notices
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        self._report.duration_s = round(time.monotonic() - self._started, 3)
+        with self.engine:
+            try:
+                if kind is None:
+                    self.engine.stored_run.save_report(settle(self._report))
+            except OSError as error:
+                self._report.warnings.append(f"the report could not be stored: {error}")
+
+    def decide(self, trials: Sequence[Trial]) -> list[ScenarioResult]:
+        """Run all the trials of some scenarios, with any further repeats that deciding them takes."""
+        results = scenario_results(self._run(trials), self._suite.project, self._suite.registry)
+        self._report.scenarios += results
+        return results
+
+    def add_variants(self, trials: Sequence[Trial]) -> list[TrialResult]:
+        """Run further trials of scenarios that are already decided."""
+        finished = self._run(trials)
+        rows = {(row.id, row.agent, row.requested_model): row for row in self._report.scenarios}
+        for trial, result in finished:
+            rows[trial.case].trials.append(result)
+        return [result for _, result in finished]
+
+    def _run(self, trials: Sequence[Trial]) -> list[tuple[Trial, TrialResult]]:
+        sampler = Sampler(trials)
+
+        def on_finish(trial: Trial, result: TrialResult) -> list[Trial]:
+            self._tell("trial_finished", trial, result)
+            return self._with_variants(sampler.further(trial, result))
+
+        finished = self.engine.run(trials, functools.partial(self._tell, "trial_started"), on_finish)
+        self.finished += finished
+        self._report.interrupted = self.engine.interrupted
+        return finished
+
+
+@contextlib.contextmanager
+def _variants(suite: Suite) -> Iterator[AddVariants]:
+    provided = suite.registry.provided("skillprobe_variants", settings=suite.settings, root=suite.project.root)
+    with contextlib.ExitStack() as cleanup:
+        makers: list[Variants] = [cleanup.enter_context(contextlib.closing(maker)) for _, maker in provided]
+        yield lambda trials: [
+            item for trial in trials for item in (trial, *(variant for m in makers for variant in m.beside(trial)))
+        ]

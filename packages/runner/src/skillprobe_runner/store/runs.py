@@ -11,7 +11,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from skillprobe_runner.project import STATE_FOLDER, Project
+from skillprobe_runner.project import MODES, STATE_FOLDER, Project
 from skillprobe_sandbox import Redactor, Snapshot
 from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
@@ -46,6 +46,8 @@ class StoredTrial(Struct, kw_only=True):
     redacted: bool
     """Whether secrets were taken out of the evidence, so that a new check would not see what really happened."""
     files: KeptFiles | None
+    traceback: str | None = None
+    """Of a crash of skillprobe itself, for a bug report."""
 
 
 class _Owner(Struct):
@@ -61,6 +63,10 @@ class _Versions(Struct):
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder, self.id, self.mode = folder, folder.name, folder.name.rpartition("-")[2]
+
+    @property
+    def is_scripted(self) -> bool:
+        return self.mode in MODES and MODES[self.mode].is_scripted
 
     def claim(self) -> None:
         import psutil
@@ -84,12 +90,12 @@ class Run:
             return False
 
     def save_trial(self, trial: StoredTrial) -> None:
-        write_atomically(self._trial_path(trial.result.id), msgspec.json.encode(trial))
+        write_atomically(self.trial_path(trial.result.id), msgspec.json.encode(trial))
 
     def trial(self, trial_id: str) -> StoredTrial | None:
         """None if it is absent or damaged, which both mean that it must run again."""
         try:
-            return _read(self._trial_path(trial_id), StoredTrial)
+            return _read(self.trial_path(trial_id), StoredTrial)
         except InputError:
             return None
 
@@ -131,7 +137,7 @@ class Run:
 
         return Files(kept.entries, read, kept.own)
 
-    def _trial_path(self, trial_id: str) -> Path:
+    def trial_path(self, trial_id: str) -> Path:
         return self.folder / "trials" / f"{digest(trial_id)}.json"
 
 
@@ -172,7 +178,7 @@ class RunStore:
     def failed_last(self, *, scripted: bool) -> set[str]:
         """The scenarios whose latest verdict is a failure or an error. A scripted one says nothing of a model."""
         failed: dict[str, bool] = {}
-        for run in (run for run in reversed(self.runs()) if (run.mode == "scripted") == scripted):
+        for run in (run for run in reversed(self.runs()) if run.is_scripted == scripted):
             with contextlib.suppress(InputError):
                 decided = [scenario for scenario in run.report().scenarios if scenario.status != "skip"]
                 failed |= {scenario.id: False for scenario in decided}

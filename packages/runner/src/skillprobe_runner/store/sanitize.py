@@ -1,59 +1,48 @@
 """Make a result fit to leave the process: secrets out first, and only then long texts shortened."""
 
-from typing import Any
+import functools
+from typing import TypeVar, cast
 
-import msgspec
-from msgspec import structs
+from msgspec import Struct, inspect, structs
 
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import TrialResult
 from skillprobe_schema.evidence import Turn
+from skillprobe_schema.results import CheckResult
 from skillprobe_schema.storage import map_text
+
+T = TypeVar("T")
 
 MAX_RESPONSE = 100_000
 MAX_DETAIL = 4_000
 
-_FREE_TEXT = frozenset(
-    {
-        "output",
-        "text",
-        "message",
-        "input",
-        "result",
-        "path",
-        "diff",
-        "warnings",
-        "expected",
-        "found",
-        "arguments",
-        "criterion",
-        "evidence",
-        "notes",
-        "redated",
-        "opened_files",
-        "touched",
-        "prompt",
-        "options",
-        "answer",
-        "args",
-        "stdin",
-        "breach",
-    }
-)
+# Made by skillprobe, and matched on later. A passed variable may well hold a word such as `default`.
+_IDENTIFIERS = {(TrialResult, "id"), (TrialResult, "variant"), (CheckResult, "type")}
 
 
-def redacted(result: TrialResult, redactor: Redactor) -> TrialResult:
-    return msgspec.convert(_redact(msgspec.to_builtins(result), redactor), TrialResult)
-
-
-def _redact(value: Any, redactor: Redactor) -> Any:
-    # Field names and fixed words stay: a passed variable may well hold `replay` or `timeout`.
+def redacted(value: T, redactor: Redactor) -> T:
+    """A copy with the secrets taken out of every text, whatever its field. Only fixed words stay as they are."""
+    if isinstance(value, Struct):
+        fixed = _fixed_words(type(value))
+        free = {name: redacted(item, redactor) for name, item in structs.asdict(value).items() if name not in fixed}
+        return structs.replace(value, **free)
+    if isinstance(value, list | tuple):
+        return cast(T, type(value)(redacted(item, redactor) for item in value))
     if isinstance(value, dict):
-        return {
-            key: map_text(item, redactor.text) if key in _FREE_TEXT else _redact(item, redactor)
-            for key, item in value.items()
-        }
-    return [_redact(item, redactor) for item in value] if isinstance(value, list) else value
+        return cast(T, {redacted(key, redactor): redacted(item, redactor) for key, item in value.items()})
+    return cast(T, redactor.text(value)) if isinstance(value, str) else value
+
+
+@functools.cache
+def _fixed_words(struct: type[Struct]) -> set[str]:
+    """The fields whose type lists their values, such as a status."""
+
+    def is_listed(kind: inspect.Type) -> bool:
+        options = kind.types if isinstance(kind, inspect.UnionType) else [kind]
+        return all(isinstance(option, inspect.LiteralType | inspect.NoneType) for option in options)
+
+    fields = cast(inspect.StructType, inspect.type_info(struct)).fields
+    return {field.name for field in fields if is_listed(field.type) or (struct, field.name) in _IDENTIFIERS}
 
 
 def for_report(result: TrialResult) -> TrialResult:

@@ -8,10 +8,9 @@ from skillprobe_runner.stubs import client
 from skillprobe_runner.stubs.server import StubServer
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema.agents import Agent, McpServer, Workspace
-from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.stubs import Stubs
+from skillprobe_schema.stubs import StubCall, Stubs
 
 # A login shell takes its PATH from /etc/profile, and then reads these.
 _MADE_PROFILES = (".profile", ".zlogin")
@@ -72,10 +71,9 @@ class InstalledStubs:
     def calls_so_far(self) -> int:
         return self._server.call_count
 
-    def end_run(self, evidence: Evidence) -> None:
-        evidence.stub_calls = self._server.take_calls()
-        if evidence.fault is None:
-            evidence.fault = self._server.fault or self._absence()
+    def end_run(self) -> tuple[list[StubCall], Fault | None]:
+        """The calls that the stubs received, and why that list cannot be trusted, if it cannot."""
+        return self._server.take_calls(), self._server.fault or self._absence()
 
     def close(self) -> None:
         self._server.close()

@@ -7,7 +7,7 @@ from skillprobe_gateway.session import CallObserver
 from skillprobe_runner.trial.staging import skill_folder
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent, Workspace
-from skillprobe_schema.evidence import Evidence, ToolCall
+from skillprobe_schema.evidence import ToolCall
 
 
 class ActivationObserver(CallObserver):
@@ -20,8 +20,9 @@ class ActivationObserver(CallObserver):
             skill: workspace.inside(workspace.path(skill_folder(skill, scenario, agent))) for skill in scenario.skills
         }
         self._calls_left = trial.settings.trigger_calls
-        self._picked: list[str] = []
-        self._withheld: list[ToolCall] = []
+        self.picked: list[str] = []
+        self.withheld: list[ToolCall] = []
+        """The calls of the last reply, which the agent never saw."""
         self.has_decided = False
 
     def ends_at_request(self, request: ModelRequest) -> bool:
@@ -36,13 +37,9 @@ class ActivationObserver(CallObserver):
         picked = [self._agent.skill_picked_by(call, self._folders) for call in calls]
         return self._note(picked, calls)
 
-    def complete(self, evidence: Evidence) -> None:
-        evidence.tool_calls += self._withheld
-        evidence.skills_used = list(dict.fromkeys([*evidence.skills_used, *self._picked]))
-
     def _note(self, picked: list[str | None], calls: Sequence[ToolCall] = ()) -> bool:
-        self._picked += filter(None, picked)
-        if (calls and self._calls_left <= 0) or (self._target and self._target.name in self._picked):
-            self.has_decided, self._withheld = True, list(calls)
+        self.picked += filter(None, picked)
+        if (calls and self._calls_left <= 0) or (self._target and self._target.name in self.picked):
+            self.has_decided, self.withheld = True, list(calls)
             self._end_trial()
         return self.has_decided

@@ -1,22 +1,128 @@
 """The user's credentials: which one a run uses, and everything that must be redacted."""
 
 import contextlib
+import os
 import re
 import urllib.parse
 from collections.abc import Mapping
 
+from msgspec import structs
+
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Credential
+from skillprobe_gateway.session import Source
+from skillprobe_runner.project import Registry, mode_of
+from skillprobe_runner.trial.judge_model import JudgeModel, asks_live_judge, named_judge
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.credentials import load_token
 from skillprobe_sandbox.environment import PROXY_VARIABLES
-from skillprobe_schema.problems import InputError
+from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema.agents import Agent
+from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.scenario import Scenario
 
 STORED_LOGIN = "the stored login"
 
 _LOGIN_PREFIX = "sk-ant-oat"
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|HEADERS")
+
+
+class Credentials:
+    """Finds each credential once, and keeps one connection to the model's endpoint for it."""
+
+    def __init__(self, registry: Registry, *, uses_gateway: bool) -> None:
+        cloud = {
+            name: value for agent in registry.agents.values() for name, value in agent.direct_env(os.environ).items()
+        }
+        self.secrets = known_secrets(os.environ) | {name: cloud[name] for name in cloud if _SECRET_NAME.search(name)}
+        self._registry, self._uses_gateway = registry, uses_gateway
+        self._found: dict[tuple[str, bool], Credential | None] = {}
+        self._upstreams: dict[Credential, Source] = {}
+        self._refused: dict[tuple[str, bool], str] = {}
+
+    def close(self) -> None:
+        for upstream in self._upstreams.values():
+            upstream.close()
+
+    def secrets_of(self, scenario: Scenario) -> dict[str, str]:
+        return self.secrets | {name: os.environ.get(name, "") for name in scenario.pass_env}
+
+    def find(self, api: Api, *, accepts_login: bool) -> Credential | None:
+        key = (api.name, accepts_login)
+        if key not in self._found:
+            self._found[key] = find_credential(api, os.environ, accepts_login=accepts_login)
+        return self._found[key]
+
+    def upstream(self, api: Api, *, accepts_login: bool) -> tuple[Source, Credential]:
+        credential = self._required(api, accepts_login=accepts_login)
+        if credential not in self._upstreams:
+            from skillprobe_gateway.live import Upstream
+
+            self._upstreams[credential] = Upstream(api, credential, os.environ)
+        return self._upstreams[credential], credential
+
+    def direct_env(self, agent: Agent, api: Api) -> dict[str, str]:
+        """The variables that the agent is handed with --no-gateway."""
+        if cloud := agent.direct_env(os.environ):
+            return cloud
+        credential = self._required(api, accepts_login=agent.accepts_login)
+        url = {api.url_variable: os.environ[api.url_variable]} if os.environ.get(api.url_variable) else {}
+        return {credential.variable: credential.secret, **url}
+
+    def judge(self, trial: Trial) -> JudgeModel:
+        """A subscription token is for its agent alone, so with no other credential the question goes through that."""
+        judge = named_judge(trial.settings.grader_model, APIS[api_of(trial, self._registry).provider])
+        agent = next((item for item in self._registry.agents.values() if item.answers_for == judge.api.name), None)
+        if agent is None:
+            return judge
+        has_only_login = not self.find(judge.api, accepts_login=False) and self.find(judge.api, accepts_login=True)
+        return structs.replace(judge, agent=agent) if has_only_login or judge.model in agent.model_aliases else judge
+
+    def judge_upstream(self, judge: JudgeModel) -> tuple[Source, Credential]:
+        if self.find(judge.api, accepts_login=True) is None:
+            raise Unmeasured("auth", _no_judge_credential(judge.api))
+        return self.upstream(judge.api, accepts_login=bool(judge.agent))
+
+    def require(self, trial: Trial) -> None:
+        """Raises `InputError` if a credential that the trial is sure to need is missing."""
+        agent, api = self._registry.agent(trial.agent), api_of(trial, self._registry)
+        cloud = agent.direct_env(os.environ)
+        hint = " To use the cloud provider that you have set up, add --no-gateway." if cloud else ""
+        try:
+            if trial.settings.spends and self._uses_gateway:
+                self.upstream(api, accepts_login=agent.accepts_login)
+            elif trial.settings.spends:
+                self.direct_env(agent, api)
+            hint = ""
+            if asks_live_judge(trial):
+                self.judge_upstream(self.judge(trial))
+        except Unmeasured as error:
+            # `refresh` may find that every recording holds, and then it needs no credential.
+            if not mode_of(trial.settings).refreshes:
+                raise InputError(f"{error}{hint}") from None
+
+    def note_refusal(self, api: Api, message: str, *, of_judge: bool = False) -> None:
+        self._refused.setdefault((api.name, of_judge), message)
+
+    def refusal(self, trial: Trial) -> Fault | None:
+        """Why this trial is not worth starting: an endpoint has refused its credential, or its judge's."""
+        if not self._refused:
+            return None
+        if said := self._refused.get((api_of(trial, self._registry).name, False)):
+            return Fault("auth", f"not started, since an earlier trial showed that {said}")
+        said = self._refused.get((self.judge(trial).api.name, True)) if asks_live_judge(trial) else None
+        return Fault("auth", f"not started, since an earlier trial's judge showed that {said}") if said else None
+
+    def _required(self, api: Api, *, accepts_login: bool) -> Credential:
+        credential = self.find(api, accepts_login=accepts_login)
+        if credential is None:
+            raise Unmeasured("auth", no_credential(api, accepts_login=accepts_login))
+        return credential
+
+
+def api_of(trial: Trial, registry: Registry) -> Api:
+    return APIS[registry.agent(trial.agent).api(trial)]
 
 
 def find_credential(api: Api, environ: Mapping[str, str], *, accepts_login: bool) -> Credential | None:
@@ -43,7 +149,7 @@ def no_credential(api: Api, *, accepts_login: bool) -> str:
     return f"no credential for a live model: {login}set {api.key_variables[0]}{no_login}. {free}."
 
 
-def no_judge_credential(api: Api) -> str:
+def _no_judge_credential(api: Api) -> str:
     login = "run `skillprobe login`, or " if api.login_variable else ""
     instead = "Or choose another with --grader-model, or skip model-graded checks with --no-judge"
     return f"no credential for the judge: {login}set {api.key_variables[0]}. {instead}."
@@ -61,10 +167,6 @@ def known_secrets(environ: Mapping[str, str]) -> dict[str, str]:
     with contextlib.suppress(SandboxError):
         secrets["stored_login"] = load_token() or ""
     return {name: secret.strip() for name, secret in secrets.items() if secret.strip()}
-
-
-def secrets_among(variables: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in variables.items() if _SECRET_NAME.search(name)}
 
 
 def _checked(credential: Credential) -> Credential:

@@ -39,7 +39,7 @@ def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
 
 
 class FileChangeTracker:
-    """Made just before the agent starts."""
+    """Compares the workdir and HOME with how they were when it was made."""
 
     def __init__(self, workspace: Workspace, agent: Agent) -> None:
         self._workspace, self._agent = workspace, agent

@@ -6,9 +6,10 @@ import re
 import shutil
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.problems import Fault
 
 _PROBE = os.urandom(256_000)
@@ -22,11 +23,11 @@ class TempDisk:
     def __init__(self) -> None:
         self._last_full = float("-inf")
 
-    def fault(self, folder: Path, since: float, evidence: Evidence) -> Fault | None:
+    def fault(self, folder: Path, since: float, calls: Sequence[ToolCall]) -> Fault | None:
         """Set if the disk that holds this trial's folder was full at some time after `since`."""
         if _is_full(folder):
             self._last_full = time.monotonic()
-        if self._last_full < since and not _was_full(folder, evidence):
+        if self._last_full < since and not _was_full(folder, calls):
             return None
         return Fault("crash", f"the disk that holds {folder.parent} was full. Free some space, or set TMPDIR.")
 
@@ -41,7 +42,7 @@ def _is_full(folder: Path) -> bool:
     return False
 
 
-def _was_full(folder: Path, evidence: Evidence) -> bool:
+def _was_full(folder: Path, calls: Sequence[ToolCall]) -> bool:
     """A command may tidy up after its write has failed. On a roomy disk, such words are more likely a fixture's."""
-    complained = any(_COMPLAINT.search(call.result or "") for call in evidence.tool_calls)
+    complained = any(_COMPLAINT.search(call.result or "") for call in calls)
     return complained and shutil.disk_usage(folder.parent).free < _AMPLE_BYTES

@@ -33,14 +33,14 @@ class TurnFiles(Struct):
 
 
 class TurnLog:
-    """Made just before the agent starts. Turns are graded at the very end, so that no check can affect a later one."""
+    """Keeps what each turn did. Turns are graded at the very end, so that no check can affect a later one."""
 
     def __init__(self, scenario: Scenario, workspace: Workspace, agent: Agent) -> None:
         self.turns: list[Turn] = []
         self.copies: dict[int, TurnFiles] = {}
         """For each turn that has checks, but the last."""
         self._scenario, self._workspace = scenario, workspace
-        self._watch = FileChangeTracker(workspace, agent)
+        self._tracker = FileChangeTracker(workspace, agent)
         # Outside the sandbox, where the agent does not come across it.
         self._folder = TempFolder("turns-")
 
@@ -82,9 +82,9 @@ class TurnLog:
         for _ in range(_LOOKS):
             # The agent is alive, and its lock files come and go.
             with contextlib.suppress(FileNotFoundError):
-                changes, files = self._watch.finish()
-                redated = self._watch.redated()
-                self._watch.start_over()
+                changes, files = self._tracker.finish()
+                redated = self._tracker.redated()
+                self._tracker.start_over()
                 return changes, files, redated
             time.sleep(0.05)
         raise Unmeasured("unsupported", "files kept vanishing after a turn had ended, so its result cannot be told")
@@ -96,7 +96,7 @@ class TurnLog:
         except shutil.Error as error:
             is_whole = not any(os.path.lexists(source) for source, *_ in error.args[0])
         read = functools.partial(_read, home, home / workspace.workdir.relative_to(workspace.home))
-        return TurnFiles(home, Files(files.entries, read, files.own), self._watch.after, is_whole)
+        return TurnFiles(home, Files(files.entries, read, files.own), self._tracker.after, is_whole)
 
 
 @contextlib.contextmanager

@@ -7,13 +7,13 @@ from skillprobe_runner.grade import needs_answers, unanswered
 from skillprobe_schema import search
 from skillprobe_schema.agents import Agent, Decision, User, UserQuestion
 from skillprobe_schema.answers import Answer
-from skillprobe_schema.evidence import Asked, Evidence, ToolCall, Transcript
+from skillprobe_schema.evidence import Asked, ToolCall, Transcript
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario, Trial
 from skillprobe_schema.storage import compact_json
 
 
-def lack_of(agent: Agent, trial: Trial) -> str | None:
+def unsupported_dialogue(agent: Agent, trial: Trial) -> str | None:
     """Why this trial's dialogue cannot be held."""
     scenario = trial.scenario
     if scenario.follow_ups and not agent.holds_dialogues:
@@ -32,7 +32,7 @@ class ScenarioUser(User):
         """`end_turn` is told of each turn but the last, and says whether to go on."""
         self._scenario, self._end_turn = scenario, end_turn
         self._turn = 1
-        self._asked: list[Asked] = []
+        self.asked: list[Asked] = []
         self._used: set[int] = set()
 
     def next_message(self, so_far: Transcript) -> str | None:
@@ -45,10 +45,10 @@ class ScenarioUser(User):
         answers = [self._use(self._for_question(question)) for question in questions]
         asked = [self._note(question, answer) for question, answer in zip(questions, answers, strict=True)]
         if all(item.outcome == "answered" for item in asked):
-            self._asked += asked
+            self.asked += asked
             return Decision(True, answers=tuple(tuple(item.answer) for item in asked))
         # A call is answered whole or not at all, so the answers that did match were never given.
-        self._asked += [item for item in asked if item.outcome != "answered"]
+        self.asked += [item for item in asked if item.outcome != "answered"]
         if None in answers:
             return super().answer(questions)
         messages = (answer.message for answer in answers if answer and answer.message)
@@ -62,22 +62,25 @@ class ScenarioUser(User):
         if answer is None:
             return None
         text = f"{call.name} {compact_json(call.input)}"
-        self._asked.append(
+        self.asked.append(
             Asked(turn=self._turn, kind="permission", text=text, outcome="allowed" if answer.allow else "denied")
         )
         return Decision(bool(answer.allow), answer.message or f"The user denied permission to use {call.name}.")
 
-    def complete(self, evidence: Evidence) -> None:
-        evidence.asked = self._asked
-        gaps = [unanswered(item) for item in self._asked if item.outcome == "unanswered"]
-        evidence.warnings += dict.fromkeys(gaps)
-        if evidence.fault is None and self._turn < len(self._scenario.prompts):
-            evidence.fault = Fault("crash", f"the agent ended before turn {self._turn + 1} could be sent")
-        elif evidence.fault is None:
-            unused = (answer for index, answer in enumerate(self._scenario.answers) if index not in self._used)
-            evidence.warnings += [f"{answer} was never used" for answer in unused]
-        elif evidence.fault.reason == "max_turns" and gaps and needs_answers(self._scenario):
-            evidence.fault = Fault("unsupported", f"{evidence.fault.message}, perhaps because {gaps[0]}")
+    def fault_after(self, fault: Fault | None) -> Fault | None:
+        """The trial's fault, once turns that were never sent and questions that went unanswered are counted."""
+        if fault is None and self._turn < len(self._scenario.prompts):
+            return Fault("crash", f"the agent ended before turn {self._turn + 1} could be sent")
+        if fault and fault.reason == "max_turns" and self._gaps() and needs_answers(self._scenario):
+            return Fault("unsupported", f"{fault.message}, perhaps because {self._gaps()[0]}")
+        return fault
+
+    def warnings(self, *, finished: bool) -> list[str]:
+        unused = (answer for index, answer in enumerate(self._scenario.answers) if finished and index not in self._used)
+        return [*self._gaps(), *(f"{answer} was never used" for answer in unused)]
+
+    def _gaps(self) -> list[str]:
+        return list(dict.fromkeys(unanswered(item) for item in self.asked if item.outcome == "unanswered"))
 
     def _for_question(self, question: UserQuestion) -> int | None:
         for index, answer in enumerate(self._scenario.answers):

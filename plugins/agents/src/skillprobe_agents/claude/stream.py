@@ -8,7 +8,6 @@ from msgspec import structs
 
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_runner.collect import SLASH_COMMAND
-from skillprobe_runner.replay import COMMAND_FAILED, SERVER_FAILED
 from skillprobe_schema import Fault, Message, Scenario, Skill, TaskLog, ToolCall, Transcript, Usage
 
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
@@ -95,7 +94,9 @@ class StreamReader:
             return Fault("crash", f"Claude Code ended with {result.get('subtype')}: {text}")
         if result.get("local_command") and len(self._replies) == self._earlier_replies:
             if "Shell command failed for pattern" in text:
-                return Fault("skill_not_loaded", f"{COMMAND_FAILED}. Claude Code said: {text}")
+                self._tasks.failed_to_start("skill_command", self._scenario.subject)
+                failure = "a command that the skill runs as it loads failed"
+                return Fault("skill_not_loaded", f"{failure}. Claude Code said: {text}")
             return Fault("skill_not_loaded", f"the prompt never reached a model. Claude Code said: {text}")
         return None
 
@@ -129,8 +130,9 @@ class StreamReader:
                 self.fail(Fault("skill_not_loaded", flaw))
             elif flaw:
                 transcript.warnings.append(flaw)
-        failed = [str(server["name"]) for server in event.get("mcp_servers", ()) if server.get("status") == "failed"]
-        transcript.warnings += [f"the MCP server `{name}` {SERVER_FAILED}" for name in failed]
+        for server in (server for server in event.get("mcp_servers", ()) if server.get("status") == "failed"):
+            self._tasks.failed_to_start("mcp_server", str(server["name"]))
+            transcript.warnings.append(f"the MCP server `{server['name']}` failed to start")
 
     def _read_assistant(self, event: Event) -> None:
         message, parent = event["message"], event.get("parent_tool_use_id")

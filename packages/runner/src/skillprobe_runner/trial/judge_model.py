@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
+from skillprobe_runner.project import mode_of
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
@@ -17,7 +18,7 @@ _WELL_KNOWN = {
 }
 
 
-class Grader(Struct, frozen=True):
+class JudgeModel(Struct, frozen=True):
     api: Api
     model: str | None
     """None for the model that the trial's agent calls."""
@@ -26,19 +27,23 @@ class Grader(Struct, frozen=True):
 
 
 def asks_live_judge(trial: Trial) -> bool:
-    """Even in scripted mode, if --judge says so."""
+    """Whether a check of this trial may call a real judge: even in scripted mode, if --judge says so."""
     settings = trial.settings
-    return settings.judges and settings.mode != "replay" and any(check.asks_model for check in trial.scenario.checks)
+    return (
+        settings.judges
+        and not mode_of(settings).only_replays
+        and any(check.asks_model for check in trial.scenario.checks)
+    )
 
 
-def named_grader(typed: str | None, trials_api: Api) -> Grader:
+def named_judge(typed: str | None, trials_api: Api) -> JudgeModel:
     """From `--grader-model`. A colon may also belong to a model's name, as in `llama3:8b`."""
     if typed is None:
-        return Grader(trials_api, None)
+        return JudgeModel(trials_api, None)
     provider, colon, model = typed.strip().partition(":")
     if colon and provider.lower() in _WELL_KNOWN:
         if not model.strip():
             raise InputError(f"--grader-model `{typed}` names a provider, but no model after the colon")
-        return Grader(APIS[provider.lower()], model.strip())
+        return JudgeModel(APIS[provider.lower()], model.strip())
     known = next((name for name, pattern in _WELL_KNOWN.items() if re.match(pattern, typed.strip())), None)
-    return Grader(APIS[known] if known else trials_api, typed.strip())
+    return JudgeModel(APIS[known] if known else trials_api, typed.strip())

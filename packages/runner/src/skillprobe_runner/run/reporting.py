@@ -1,0 +1,69 @@
+"""Finish a report: the plugins' analysers add to it, and their sinks receive it."""
+
+import logging
+import sys
+
+from skillprobe_runner.grade import settle
+from skillprobe_runner.project import Project, Registry
+from skillprobe_schema import Report, Settings, Sink
+from skillprobe_schema.crashes import CRASHES, describe_crash
+from skillprobe_schema.experiments import Analyser, FinishedRun
+from skillprobe_schema.results import ExitCode
+
+_log = logging.getLogger(__name__)
+
+
+class Sinks:
+    """A sink that raises is reported and dropped. It changes no verdict."""
+
+    def __init__(self, registry: Registry, settings: Settings) -> None:
+        self._sinks: list[tuple[str, Sink]] = registry.sinks(settings)
+        self.failures: list[str] = []
+        self._lost_a_report = False
+
+    def tell(self, event: str, *arguments: object) -> None:
+        for plugin, sink in list(self._sinks):
+            try:
+                getattr(sink, event)(*arguments)
+            except CRASHES as error:
+                _log.exception("a sink failed")
+                self._sinks.remove((plugin, sink))
+                self.failures.append(f"{type(sink).__name__} of the plugin `{plugin}` failed: {error!r}")
+                # A reader that closes the pipe has had all it wants.
+                is_loss = sink.is_required and not isinstance(error, BrokenPipeError)
+                self._lost_a_report |= is_loss
+                level = "error: a report could not be written" if is_loss else "warning"
+                print(f"{level}: {self.failures[-1]}", file=sys.stderr)
+
+    def finish(self, report: Report) -> Report:
+        """CI must not go on as if a report that it asked for were there."""
+        self.tell("run_finished", report)
+        if self._lost_a_report and not report.exit_code:
+            report.exit_code, report.status = int(ExitCode.UNMEASURED), "error"
+        return report
+
+
+class Reporting:
+    def __init__(self, project: Project, registry: Registry, settings: Settings, report: Report) -> None:
+        """Made before the run, so that a plugin can refuse its settings before anything is spent."""
+        self.sinks = Sinks(registry, settings)
+        stores = [store for _, store in registry.provided("skillprobe_baseline_stores")]
+        self.run = FinishedRun(root=project.root, settings=settings, report=report, stores=stores)
+        self._analysers: list[tuple[str, Analyser]] = list(registry.provided("skillprobe_analysers", settings=settings))
+        for _, analyser in self._analysers:
+            analyser.prepare(self.run)
+
+    def analyse(self) -> None:
+        """An analyser that raises is reported, and costs the run none of its results."""
+        report = settle(self.run.report)
+        for plugin, analyser in self._analysers:
+            try:
+                analyser.analyse(self.run)
+            except CRASHES as error:
+                _log.exception("an analyser failed")
+                report.warnings.append(f"{type(analyser).__name__} failed: {describe_crash(error, plugin)}")
+        report.warnings += self.sinks.failures
+        settle(report)
+
+    def publish(self) -> Report:
+        return self.sinks.finish(self.run.report)

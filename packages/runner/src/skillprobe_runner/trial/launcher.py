@@ -1,0 +1,98 @@
+"""Give each attempt of a run its sandbox and its session at the gateway."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from skillprobe_gateway.prices import Ledger
+from skillprobe_gateway.server import Gateway
+from skillprobe_gateway.session import Session, Source
+from skillprobe_runner.project import STATE_FOLDER, Project, Registry
+from skillprobe_runner.stubs import stub_programs
+from skillprobe_runner.trial.attempt import Attempt
+from skillprobe_runner.trial.control import Control
+from skillprobe_runner.trial.credentials import Credentials, api_of
+from skillprobe_runner.trial.judge_model import JudgeModel
+from skillprobe_runner.trial.temp_disk import TempDisk
+from skillprobe_sandbox import confinement_problem
+from skillprobe_schema import Settings, Trial
+from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
+from skillprobe_schema.problems import Fault, InputError
+
+_WITHOUT_GATEWAY = (
+    "--no-gateway gives the real credential to the agent and to every command that it runs. Also lost: "
+    "record and replay, --max-cost, `network: false`, a quick stop on a bad credential, and counts of our own."
+)
+
+
+class Launcher:
+    def __init__(
+        self, project: Project, registry: Registry, settings: Settings, credentials: Credentials, ledger: Ledger
+    ) -> None:
+        problem = None if settings.confine == "off" else confinement_problem()
+        if problem and settings.confine == "on":
+            raise InputError(f"--confine on cannot be honoured: {problem}")
+        self.confined = settings.confine != "off" and not problem
+        self.notices = [] if settings.gateway else [_WITHOUT_GATEWAY]
+        """What the user should know before the first trial starts."""
+        self.notices += [f"the agent is not confined, and can reach all that you can: {problem}"] if problem else []
+        self._root, self._registry, self._credentials, self._ledger = project.root, registry, credentials, ledger
+        self._make_workspace = registry.make_workspace
+        self._programs: dict[str, list[Path]] = {}
+        self._temp_disk = TempDisk()
+        self.gateway = Gateway()
+
+    def close(self) -> None:
+        self.gateway.close()
+
+    def programs(self, agent: Agent) -> list[Path]:
+        """Raises `InputError` if the agent is not installed."""
+        if agent.name not in self._programs:
+            self._programs[agent.name] = agent.programs()
+        return self._programs[agent.name]
+
+    def attempt(self, trial: Trial, control: Control, source: Source | None, credential_kind: str | None) -> Attempt:
+        """With no `source` the gateway is bypassed. `credential_kind` is the variable of the agent's dummy key."""
+        scenario, agent, api = trial.scenario, self._registry.agent(trial.agent), api_of(trial, self._registry)
+        direct_env = None if source else self._credentials.direct_env(agent, api)
+        session = Session(
+            api,
+            source or Source(),
+            self._ledger,
+            control.stop,
+            credential_kind=credential_kind if credential_kind in api.key_variables else api.key_variables[0],
+            max_turns=trial.max_turns and trial.max_turns * (2 if scenario.reruns else 1),
+            toolless=not agent.has_tools,
+            agent=agent,
+        )
+        key_files = [Path(value) for value in (direct_env or {}).values() if os.path.isfile(value)]
+        workspace = self.workspace(
+            agent,
+            env=scenario.env | {name: os.environ[name] for name in scenario.pass_env},
+            hidden=(scenario.source.parent, *scenario.folders),
+            programs=(*key_files, *stub_programs(scenario.stubs)),
+            network=scenario.network,
+        )
+        secrets = self._credentials.secrets_of(scenario)
+        return Attempt(trial, agent, workspace, self.gateway, session, control, self._temp_disk, secrets, direct_env)
+
+    def judge_session(self, judge: JudgeModel, source: Source, on_stop: Callable[[Fault], None], kind: str) -> Session:
+        return Session(judge.api, source, self._ledger, on_stop, credential_kind=kind, toolless=True, agent=judge.agent)
+
+    def workspace(
+        self,
+        agent: Agent,
+        *,
+        env: dict[str, str] | None = None,
+        hidden: Sequence[Path] = (),
+        programs: Sequence[Path] = (),
+        network: bool = True,
+    ) -> Workspace:
+        request = SandboxRequest(
+            env=env or {},
+            confine=self.confined,
+            hidden=(self._root, *hidden, Path.home() / STATE_FOLDER),
+            programs=(*self.programs(agent), *programs),
+            only_ports=None if network else (self.gateway.port,),
+        )
+        return self._make_workspace(request)
