@@ -121,7 +121,7 @@ class Attempt:
             self.agent.prepare_servers(self._stubs.servers, self.workspace)
         self.tracker = FileChangeTracker(self.workspace, self.agent)
         if self.trial.scenario.follow_ups:
-            self.turn__log = TurnLog(self.trial.scenario, self.workspace, self.agent)
+            self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent)
         self._control.checkpoint()
 
     def _evidence(self, transcript: Transcript, rerun: Rerun | None, origin: Origin, duration: float) -> Evidence:
