@@ -15,7 +15,7 @@ def calls_after(method, *notes):
     child, job = Mock(), Mock()
     child.events.return_value = [{"method": method, "params": note} for note in notes]
     job.trial.scenario = Scenario(name="", source=Path(), skill=None, prompt="", checks=())
-    transcript = Conversation(child, job).hold()
+    transcript = Conversation(child, job).converse()
     assert transcript.fault.message.startswith("Codex ended"), "every event must be readable"
     return transcript.tool_calls
 

@@ -4,7 +4,7 @@ import pytest
 
 from skillprobe_agents.codex.permissions import permits
 from skillprobe_agents.codex.reading import call_in_reply, calls_of, files_read
-from skillprobe_agents.codex.shell import only_looks
+from skillprobe_agents.codex.shell import is_read_only
 from skillprobe_schema.agents import User
 from skillprobe_schema.scenario import Scenario
 
@@ -28,7 +28,7 @@ def test_only_commands_that_look_are_let_through():
     acting = ["ls > a", "cat a; rm a", "cat $(touch a)", "find . -delete", "sed -n 1p -i a", "sed -n 'w a' b"]
     acting += ["git diff --output=a", "git commit", "ls\ntouch a", "rg --pre=sh x", "ls & touch a", "A=1 ls"]
     acting += ["sed -n 1p '|' ls -i a", 'git diff ";" ls --output=a', "git -c core.pager=sh log", "ls `touch a`"]
-    assert [command for command in (*looking, *acting) if only_looks(command)] == looking
+    assert [command for command in (*looking, *acting) if is_read_only(command)] == looking
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Run a terminal program for the user, while all that it prints passes through our hands."""
+"""Run a terminal program for the user, and filter all that it prints."""
 
 import contextlib
 import os
@@ -35,7 +35,7 @@ def relay(argv: list[str], show: Show, needs_a_key: Callable[[], bool]) -> int:
 
 def through_pipe(argv: list[str], show: Show) -> int:
     """For Windows, which has no pty: the program reads the console itself."""
-    with _ended(subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)) as child:
+    with _stopping(subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)) as child:
         assert child.stdout
         while output := os.read(child.stdout.fileno(), 65536):
             show(output)
@@ -43,8 +43,8 @@ def through_pipe(argv: list[str], show: Show) -> int:
 
 
 @contextlib.contextmanager
-def _ended(child: "subprocess.Popen[bytes]") -> "Iterator[subprocess.Popen[bytes]]":
-    """Only the program itself: a browser that it opened is the user's."""
+def _stopping(child: "subprocess.Popen[bytes]") -> "Iterator[subprocess.Popen[bytes]]":
+    """Stop the program on leaving, but not a browser that it opened."""
     with child:
         try:
             yield child
@@ -67,7 +67,7 @@ if sys.platform != "win32":
                 stack.callback(termios.tcsetattr, _KEYBOARD, termios.TCSAFLUSH, termios.tcgetattr(_KEYBOARD))
                 tty.setraw(_KEYBOARD)
             # As its controlling terminal, the pty hangs up on the program if we are killed.
-            child = stack.enter_context(_ended(subprocess.Popen(argv, preexec_fn=lambda: os.login_tty(theirs))))
+            child = stack.enter_context(_stopping(subprocess.Popen(argv, preexec_fn=lambda: os.login_tty(theirs))))
             _pump(child, ours, show, needs_a_key)
             return child.wait()
 

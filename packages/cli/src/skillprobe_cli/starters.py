@@ -25,11 +25,11 @@ def find_skill(typed: str) -> Skill:
 
 
 def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
-    """The text of each, by its path from the project's root."""
+    """Return each scenario's text, by its path from the project's root."""
     renamed = "" if skill.name == skill.path.name else f', name: "{skill.name}"'
     values = {"name": skill.name, "skill": f"{{path: {_quoted(_path_to(skill, project))}{renamed}}}"}
     files, calls, opening = {"README.md": "The agent starts in a throwaway folder that holds these files."}, [], ""
-    if file := _waking_file(skill):
+    if file := _file_matching_paths(skill):
         files, opening = {file: "The skill's `paths` offer it only once such a file is read."}, f"Read {file}. "
         calls.append(f"{{tool: Read, input: {{file_path: {_quoted('{{workdir}}/' + file)}}}}}")
     if _model_may_pick(skill):
@@ -48,7 +48,7 @@ def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
     }
 
 
-def _waking_file(skill: Skill) -> str | None:
+def _file_matching_paths(skill: Skill) -> str | None:
     """A file that fits the first glob in the skill's `paths`."""
     globs = skill.text.fields.get("paths") or ""
     text = str(globs[0] if isinstance(globs, list) else globs)

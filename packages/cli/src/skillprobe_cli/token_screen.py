@@ -27,11 +27,11 @@ class TokenScreen:
         return self._output[shown : self._start]
 
     def offers_retry(self) -> bool:
-        """After a refused code it waits for a key, for ever."""
+        """Say whether the program refused a code, after which it waits for a key for ever."""
         return _plain(self._output).split()[-3:] == [b"Enter", b"to", b"retry"]
 
     def token(self) -> str | None:
-        """The last whole one: a terminal UI may draw it more than once."""
+        """Return the last whole token: a terminal UI may draw it more than once."""
         if self._start is None:
             return None
         lines = [line.strip() for line in _plain(self._output[self._start :]).split(b"\n")]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from skillprobe_schema.lazy import lazy_export
 
 if TYPE_CHECKING:
-    from skillprobe_reporters.account import skipped_checks, telling_trial
     from skillprobe_reporters.files import writable
     from skillprobe_reporters.html import render_page
     from skillprobe_reporters.json_report import dump
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from skillprobe_reporters.sections.section import Section, Tone
     from skillprobe_reporters.summary import explain, section_lines
     from skillprobe_reporters.text import cost, count, is_matrix, one_line, printable, strip_control_chars, tally, title
+    from skillprobe_reporters.wording import representative_trial, skipped_checks
 else:
     __getattr__ = partial(lazy_export, __name__)
 
@@ -34,11 +34,11 @@ __all__ = [
     "render_markdown",
     "render_page",
     "render_sections",
+    "representative_trial",
     "section_lines",
     "skipped_checks",
     "strip_control_chars",
     "tally",
-    "telling_trial",
     "title",
     "writable",
 ]

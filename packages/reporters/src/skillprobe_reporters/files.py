@@ -43,7 +43,7 @@ def writable(flag: str, typed: str, *, is_json: bool = False) -> Path:
     """The file to write, with links followed. Raises `InputError` now, rather than fail once a run is paid for."""
     try:
         path = Path(os.path.realpath(typed))
-        why = _obstacle(Path(typed), is_json) or _try_folder(path)
+        why = _why_unwritable(Path(typed), is_json) or _try_folder(path)
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or str(error)
     if why:
@@ -51,7 +51,7 @@ def writable(flag: str, typed: str, *, is_json: bool = False) -> Path:
     return path
 
 
-def _obstacle(path: Path, is_json: bool) -> str | None:
+def _why_unwritable(path: Path, is_json: bool) -> str | None:
     if path.exists() and not path.is_file():
         return "it is a folder" if path.is_dir() else "it is not a regular file"
     # `run --html a.yaml`, with the report's name forgotten, must not destroy the scenario.

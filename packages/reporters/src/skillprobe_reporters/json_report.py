@@ -9,7 +9,7 @@ from skillprobe_schema import Report, Sink
 
 
 def dump(value: Any, stream: TextIO) -> None:
-    """As ASCII, so that no encoding can garble it and no control character can reach a terminal."""
+    """Encode as ASCII, so that no encoding can garble it and no control character can reach a terminal."""
     json.dump(msgspec.to_builtins(value), stream, indent=2)
     stream.write("\n")
     stream.flush()

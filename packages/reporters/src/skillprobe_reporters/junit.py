@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skillprobe_reporters import account, text
+from skillprobe_reporters import text, wording
 from skillprobe_schema import Report
 from skillprobe_schema.findings import BaselineComparison
 from skillprobe_schema.results import ScenarioResult
@@ -48,20 +48,20 @@ def _scenario(suite: Element, scenario: ScenarioResult, name: str) -> None:
     case = _add(
         suite, "testcase", name=name, classname=scenario.skill, file=scenario.source, line=scenario.line, time=seconds
     )
-    labels, trial = account.labels(scenario), account.telling_trial(scenario)
+    labels, trial = wording.labels(scenario), wording.representative_trial(scenario)
     if scenario.status == "skip":
-        _add(case, "skipped", message=account.cause(scenario))
+        _add(case, "skipped", message=wording.cause(scenario))
     elif scenario.status != "pass":
-        message = f"{account.cause(scenario)} ({', '.join(labels)})" if labels else account.cause(scenario)
+        message = f"{wording.cause(scenario)} ({', '.join(labels)})" if labels else wording.cause(scenario)
         _add(
             case,
             _OUTCOMES[scenario.status],
-            account.trial_text(trial) if trial else None,
+            wording.trial_text(trial) if trial else None,
             message=message,
             type=scenario.reason,
         )
-    lines = [", ".join([scenario.status, *labels]), *account.comparisons(scenario)]
-    _add(case, "system-out", "\n".join([*lines, *map(account.trial_text, scenario.trials)]))
+    lines = [", ".join([scenario.status, *labels]), *wording.comparisons(scenario)]
+    _add(case, "system-out", "\n".join([*lines, *map(wording.trial_text, scenario.trials)]))
 
 
 def _baseline(suite: Element, comparison: BaselineComparison) -> None:

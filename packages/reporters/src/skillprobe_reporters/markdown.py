@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from skillprobe_reporters import account, text
+from skillprobe_reporters import text, wording
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report
@@ -54,10 +54,10 @@ def escape(content: str) -> str:
 
 def _head(report: Report) -> str:
     lines = [
-        f"## {_MARKS[report.status]} skillprobe: {account.verdict(report)}\n",
+        f"## {_MARKS[report.status]} skillprobe: {wording.verdict(report)}\n",
         f"**{text.tally(report)}.** {escape(text.spending(report))}.\n",
-        *(f"- {_TONE_MARKS[tone]}{escape(note)}" for tone, note in account.notices(report)),
-        f"- {escape(account.footnote(report))}",
+        *(f"- {_TONE_MARKS[tone]}{escape(note)}" for tone, note in wording.notices(report)),
+        f"- {escape(wording.footnote(report))}",
     ]
     return "\n".join(lines) + "\n"
 
@@ -65,11 +65,11 @@ def _head(report: Report) -> str:
 def _blocks(report: Report) -> Iterator[_Block]:
     matrix = text.is_matrix(report)
     named = [(escape(text.title(scenario, matrix=matrix)), scenario) for scenario in report.scenarios]
-    yield _section(account.skills(report), _VITAL)
+    yield _section(wording.skills(report), _VITAL)
     for title, status in (("Failed", "fail"), ("Not measured", "error")):
         yield _Block(title, [(_URGENT, _problem(name, item)) for name, item in named if item.status == status])
     yield from (_section(section, _USEFUL) for section in sections(report))
-    yield _section(account.warning_section(report), _USEFUL)
+    yield _section(wording.warning_section(report), _USEFUL)
     yield _Block("Evidence", [(_EXTRA, shown) for name, item in named if (shown := _evidence(name, item))])
     rows = [(_EXTRA, _scenario_row(name, item)) for name, item in named]
     yield _Block("Scenarios", rows, _table_head(["Result", "Scenario", "Skill", "Notes"]))
@@ -83,22 +83,22 @@ def _section(section: Section, rank: int) -> _Block:
 
 
 def _problem(name: str, scenario: ScenarioResult) -> str:
-    where = ", ".join([f"{scenario.source}:{scenario.line}", *account.labels(scenario)])
-    return f"- **{name}** ({escape(where)}): {escape(account.cause(scenario))}\n"
+    where = ", ".join([f"{scenario.source}:{scenario.line}", *wording.labels(scenario)])
+    return f"- **{name}** ({escape(where)}): {escape(wording.cause(scenario))}\n"
 
 
 def _evidence(name: str, scenario: ScenarioResult) -> str:
-    trial = account.telling_trial(scenario)
+    trial = wording.representative_trial(scenario)
     if trial is None or not (scenario.status == "fail" or (scenario.status == "error" and trial.checks)):
         return ""
-    body = text.strip_control_chars(account.trial_text(trial))
+    body = text.strip_control_chars(wording.trial_text(trial))
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
     return f"**{name}**\n\n{fence}text\n{body}\n{fence}\n\n"
 
 
 def _scenario_row(name: str, scenario: ScenarioResult) -> str:
-    notes = [*account.labels(scenario), *account.comparisons(scenario)]
-    notes += [account.cause(scenario)] if scenario.status == "skip" else []
+    notes = [*wording.labels(scenario), *wording.comparisons(scenario)]
+    notes += [wording.cause(scenario)] if scenario.status == "skip" else []
     return _row(
         [f"{_MARKS[scenario.status]} {scenario.status}", name, escape(scenario.skill), escape("; ".join(notes))]
     )
@@ -137,7 +137,7 @@ def _fitting(blocks: list[_Block], room: int) -> list[_Block]:
 
 
 def _omissions(blocks: list[_Block], kept: list[_Block], *, most: bool = False) -> str:
-    """With `most`, a note at least as long as any that these blocks can need."""
+    """Word the note of what was left out. With `most`, it is as long as these blocks could ever need."""
     parts = [
         f"{len(block.items) - len(part.items)} of {len(block.items)} under {escape(text.one_line(block.title, 40))}"
         for block, part in zip(blocks, kept, strict=True)

@@ -21,7 +21,7 @@ _MAX_BLOCK_LINES = 30
 def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Iterator[Line]:
     explained: set[str] = set()
     for scenario in scenarios:
-        for trial in _worth_explaining(scenario, explained):
+        for trial in _distinct_failures(scenario, explained):
             yield "", ""
             repeat = f" #{trial.repeat}" if len(scenario.own_trials) > 1 else ""
             heading = f"{trial.status.upper()} {text.title(scenario, matrix=matrix)}{repeat}"
@@ -49,8 +49,8 @@ def section_lines(section: Section) -> Iterator[Line]:
     yield from ((_TONE_STYLES[tone], f"  {note}") for tone, note in section.notes)
 
 
-def _worth_explaining(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
-    """Each distinct way of going wrong, once. A refused credential says the same of a hundred trials."""
+def _distinct_failures(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
+    """Pick one trial for each distinct failure. A refused credential fails a hundred trials alike."""
     for trial in scenario.own_trials:
         is_trigger_miss = trial.status == "fail" and trial.reason == "checks" and scenario.should_trigger is not None
         if trial.status in ("fail", "error") and not is_trigger_miss and trial.reason != "interrupted":

@@ -25,7 +25,7 @@ def printable(text: str) -> str:
 
 
 def strip_control_chars(text: str) -> str:
-    """Printable, and not a command to any CI system either."""
+    """Make text safe to print: no control characters, and nothing that a CI system takes for a command."""
     return _LOG_COMMAND.sub(lambda found: f"{found[0]}\\", printable(text))
 
 

@@ -71,7 +71,7 @@ class PlainApi(Agent):
 
 
 def _references(scenario: Scenario) -> dict[str, str | None]:
-    """By path inside the skill. None for a file that is not text."""
+    """Read the skill's references, by path inside the skill. A file that is not text gives None."""
     found = walk(scenario.skill.path, scenario.withheld) if scenario.skill else ()
     return {
         name: _text_of(real)

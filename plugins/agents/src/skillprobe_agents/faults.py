@@ -1,4 +1,4 @@
-"""Faults that every agent reports in its own way, and skillprobe in one."""
+"""Faults that are worded alike for every agent."""
 
 from skillprobe_schema import Fault, Reason
 

@@ -7,7 +7,7 @@ from skillprobe_schema import NativeCall, Offer, ScriptedCall, ScriptedReply, To
 
 
 class ToolTable:
-    """For tools that differ only in their names and those of their arguments."""
+    """Translates tools that differ only in their names and the names of their arguments."""
 
     def __init__(self, agent: str, tools: Mapping[str, tuple[str, Mapping[str, str]]]) -> None:
         """By common name: the agent's name, and its name for each common argument that it calls otherwise."""

@@ -77,7 +77,7 @@ def _look_up(
     run: FinishedRun, skill: SkillRun, store: BaselineStore, revision: Revision
 ) -> BaselineDiff | BaselineComparison:
     try:
-        baseline = next(_others(skill, store, revision.base, revision), None)
+        baseline = next(_earlier_results(skill, store, revision.base, revision), None)
     except StoreError as error:
         _warn(run, f"the baseline could not be read from {store.name}, so a regression would go unseen: {error}")
         return finding(skill.subject, "unavailable", f"not compared: {store.name} could not be read", store=store.name)
@@ -87,15 +87,15 @@ def _look_up(
     return finding(skill.subject, "no_baseline", f"no baseline {where}", store=store.name)
 
 
-def _others(skill: SkillRun, store: BaselineStore, branch: str, revision: Revision) -> Iterator[SkillResult]:
-    """A run that is resumed or merged again is already in the store, and must not be held against itself."""
+def _earlier_results(skill: SkillRun, store: BaselineStore, branch: str, revision: Revision) -> Iterator[SkillResult]:
+    """Yield the stored results but this run's own, which a resumed or re-merged run has already saved."""
     return (result for result in store.newest(skill.subject, branch, 2) if result.key != skill.key(revision.branch))
 
 
 def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revision: Revision) -> None:
     for skill in () if isinstance(store, ReportStore) else skills:
         try:
-            last = next(_others(skill, store, revision.branch, revision), None)
+            last = next(_earlier_results(skill, store, revision.branch, revision), None)
             if last and (left_out := _file_left_out(run, skill, last)):
                 _warn(run, f"`{skill.subject.skill}` was not saved as a baseline, since this run left out {left_out}")
             else:
@@ -105,7 +105,7 @@ def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revisi
 
 
 def _file_left_out(run: FinishedRun, skill: SkillRun, last: SkillResult) -> str | None:
-    """A PATH can narrow a run too. That shows as files of the last result that are still there, and did not run."""
+    """Detect a run that a PATH narrowed: a file of the last result still exists, but did not run."""
     uncapped = {outcome.id: outcome.source for outcome in last.outcomes if outcome.id not in run.report.left_out}
     if run.settings.format and not {scenario.id for scenario in skill.measured} < uncapped.keys():
         return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from skillprobe_baselines.confirmation import is_live, second_verdict
+from skillprobe_baselines.confirmation import is_live, rerun_verdict
 from skillprobe_baselines.skill_runs import SkillRun
 from skillprobe_reporters import count, skipped_checks
 from skillprobe_runner.grade import exact
@@ -33,7 +33,7 @@ def _is_comparable(then: ScenarioOutcome, now: ScenarioResult) -> bool:
 
 
 class BaselineDiff:
-    """Over the scenarios that both runs measured."""
+    """A run against its baseline, over the scenarios that both measured."""
 
     def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:
         self._now, self._baseline, self._settings = now, baseline, settings
@@ -87,7 +87,7 @@ class BaselineDiff:
         fall = f"{self._rates()}. Flipped: {', '.join(scenario.name for scenario in self.flipped)}"
         if not self._settings.confirm or not any(map(is_live, self.flipped)):
             return "regression", f"regression: {fall}"
-        again = Counter(map(second_verdict, self.flipped))
+        again = Counter(map(rerun_verdict, self.flipped))
         if self.has_fallen(recovered=len(self.flipped) - again["fail"]):
             return "regression", f"regression, confirmed by a rerun: {fall}"
         if not self.has_fallen(recovered=again["pass"]):

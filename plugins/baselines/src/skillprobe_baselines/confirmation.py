@@ -29,12 +29,12 @@ def origins(scenario: ScenarioResult) -> set[str]:
 
 
 def is_live(scenario: ScenarioResult) -> bool:
-    """A replay would only say the same again."""
+    """Say whether the scenario ran live. Rerunning a replay would only repeat its result."""
     return "live" in origins(scenario)
 
 
-def second_verdict(scenario: ScenarioResult) -> Status:
-    """The reruns, decided by the scenario's own rule. With none it is `skip`."""
+def rerun_verdict(scenario: ScenarioResult) -> Status:
+    """Decide the reruns by the scenario's own rule. With none, the verdict is `skip`."""
     if not is_live(scenario):
         return scenario.status
     again = structs.replace(scenario, trials=[structs.replace(item, variant="default") for item in _reruns(scenario)])
@@ -56,5 +56,5 @@ def _repeats_due(scenario: ScenarioResult) -> range:
 
 
 def _as_rerun(trial: Trial, repeat: int) -> Trial:
-    """Always live: a recording of it would be left unused, or else answer for the next confirmation."""
+    """Make a live rerun. A recording of it would go unused, or else answer for the next confirmation."""
     return structs.replace(trial, variant=VARIANT, repeat=repeat, settings=structs.replace(trial.settings, mode="live"))

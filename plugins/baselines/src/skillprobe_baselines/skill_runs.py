@@ -1,11 +1,11 @@
-"""A report, taken apart into what it says of each skill under each agent and model."""
+"""Split a report by skill, agent and model."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from skillprobe_baselines.confirmation import origins, second_verdict
+from skillprobe_baselines.confirmation import origins, rerun_verdict
 from skillprobe_reporters import skipped_checks
 from skillprobe_runner.store import digest
 from skillprobe_schema import (
@@ -38,7 +38,7 @@ class SkillRun(Struct):
         return not is_narrowed and not has_errors and all(origins(item) == {"live"} for item in self.measured)
 
     def key(self, branch: str | None) -> str:
-        """Not the run's id alone: `--resume` keeps that, even when a changed skill makes it run everything again."""
+        """Identify these results. The run's id is not enough: `--resume` keeps it even if all trials run again."""
         trials = [(trial.id, trial.status, trial.duration_s) for item in self.measured for trial in item.own_trials]
         return digest([self.report.run_id, self.subject, branch, sorted(trials)])
 
@@ -74,7 +74,7 @@ def _outcome(scenario: ScenarioResult) -> ScenarioOutcome:
         passed=scenario.status == "pass",
         source=scenario.source,
         skipped_checks=skipped_checks(scenario),
-        passed_on_rerun=scenario.status == "fail" and second_verdict(scenario) == "pass",
+        passed_on_rerun=scenario.status == "fail" and rerun_verdict(scenario) == "pass",
         prompt=next((message.text for message in trial.messages if message.role == "user"), ""),
         response=trial.output,
         duration_s=trial.duration_s,

@@ -13,8 +13,8 @@ from skillprobe_cli import given_settings, setting_options
 from skillprobe_experiments import estimate
 from skillprobe_experiments.copies import tested_skills
 from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
-from skillprobe_experiments.hunts import Hunt, Known, MutantResult, plan_hunts
-from skillprobe_experiments.mutation import pursue
+from skillprobe_experiments.mutation import run_mutants
+from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, plan_mutants
 from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
@@ -38,30 +38,30 @@ def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values
     plain = {name: getattr(Settings(), name) for name in (*OUTPUT_SETTINGS, "ablate", "against", "shard")}
     suite = load_suite(paths, {**flags, **plain, "pass_threshold": 1.0, "baseline": "none"}, project, Registry())
     trials = [trial for trial in suite.trials if not skip_reason(trial)]
-    hunts = plan_hunts(trials, project)
-    if not hunts and not settings.allow_empty:
+    plans = plan_mutants(trials, project)
+    if not plans and not settings.allow_empty:
         scripted = " With --mode scripted only scripts are mutated." if settings.mode == "scripted" else ""
         raise InputError(f"nothing to mutate.{scripted}")
     # Shards divide the mutants: with a part of the scenarios, each would list survivors that another one catches.
     index, count = map(int, (settings.shard or "1/1").split("/"))
-    hunts = hunts[index - 1 :: count]
-    if not hunts:
+    plans = plans[index - 1 :: count]
+    if not plans:
         publish(MutationReport(mode=settings.mode), settings)
         return ExitCode.OK
     asks = settings.spends and not (yes or settings.dry_run)
-    _announce(estimate.describe_plan(trials, hunts, estimate.earlier_results(project)), asks=asks)
+    _announce(estimate.describe_plan(trials, plans, estimate.earlier_results(project)), asks=asks)
     if settings.dry_run:
-        rows = [{"description": h.result.description, "file": h.result.file, "line": h.result.line} for h in hunts]
+        rows = [{"description": p.result.description, "file": p.result.file, "line": p.result.line} for p in plans]
         publish(MutationReport(mode=settings.mode, planned=rows), settings)
         return ExitCode.OK
-    report = _measure(suite, hunts, asks=asks)
-    report.not_run = _not_run(suite, hunts)
+    report = _measure(suite, plans, asks=asks)
+    report.not_run = _not_run(suite, plans)
     report.exit_code = report.exit_code or _exit_code(report.mutants, settings, min_caught)
     publish(report, settings)
     return report.exit_code
 
 
-def _measure(suite: Suite, hunts: list[Hunt], *, asks: bool) -> MutationReport:
+def _measure(suite: Suite, plans: list[MutantPlan], *, asks: bool) -> MutationReport:
     with contextlib.redirect_stdout(sys.stderr):
         unmutated = run_suite(suite)
     report = MutationReport(mode=unmutated.mode, model_calls=unmutated.totals.model_calls, usage=unmutated.totals.usage)
@@ -70,36 +70,36 @@ def _measure(suite: Suite, hunts: list[Hunt], *, asks: bool) -> MutationReport:
         return report
     known = estimate.results_by_case(scenario for scenario in unmutated.scenarios if scenario.status == "pass")
     skipped = {(item.id, item.agent, item.requested_model) for item in unmutated.scenarios if item.status == "skip"}
-    for hunt in hunts:
-        hunt.witnesses = [trial for trial in hunt.witnesses if trial.case not in skipped]
-        hunt.narrow(known)
+    for plan in plans:
+        plan.covering_trials = [trial for trial in plan.covering_trials if trial.case not in skipped]
+        plan.narrow(known)
     suite.trials = [trial for trial in suite.trials if trial.case not in skipped]
-    _announce(estimate.describe_plan([], hunts, known), asks=asks and any(hunt.witnesses for hunt in hunts))
-    if not _pursue_all(hunts, known, suite, unmutated):
+    _announce(estimate.describe_plan([], plans, known), asks=asks and any(plan.covering_trials for plan in plans))
+    if not _run_all(plans, known, suite, unmutated):
         report.exit_code = ExitCode.INTERRUPTED
-    report.mutants = [hunt.result for hunt in hunts]
+    report.mutants = [plan.result for plan in plans]
     report.model_calls += sum(mutant.model_calls for mutant in report.mutants)
     report.usage = sum((mutant.usage for mutant in report.mutants), report.usage)
     return report
 
 
-def _pursue_all(hunts: list[Hunt], known: Known, suite: Suite, unmutated: Report) -> bool:
-    """False if it was interrupted."""
+def _run_all(plans: list[MutantPlan], known: UnmutatedResults, suite: Suite, unmutated: Report) -> bool:
+    """Try every mutant. Return False if the run was interrupted."""
     # Resuming puts the mutants' trials in the unmutated run's folder. That is new, unless the user resumes too.
     settings = structs.replace(suite.settings, resume=True)
     with Engine(suite.project, suite.registry, settings, suite.trials) as engine:
         engine.count_as_spent(unmutated.totals.usage.cost_usd or 0)
-        pursue(hunts, known, engine, _tell)
+        run_mutants(plans, known, engine, _print_result)
         return not engine.interrupted
 
 
-def _not_run(suite: Suite, hunts: list[Hunt]) -> list[str]:
-    mutated, ran = {hunt.mutant.skill.path for hunt in hunts}, {trial.scenario.id for trial in suite.trials}
+def _not_run(suite: Suite, plans: list[MutantPlan]) -> list[str]:
+    mutated, ran = {plan.mutant.skill.path for plan in plans}, {trial.scenario.id for trial in suite.trials}
     others = (tested for item in suite.collection.scenarios if item.id not in ran for tested in tested_skills(item))
     return list(dict.fromkeys(item.name for item in others if item.skill and item.skill.path in mutated))
 
 
-def _tell(result: MutantResult) -> None:
+def _print_result(result: MutantResult) -> None:
     click.echo(strip_control_chars(f"{result.status:9}{result.description}"), err=True)
 
 

@@ -4,8 +4,8 @@ import math
 import statistics
 from collections.abc import Callable, Iterable
 
-from skillprobe_experiments.arms import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_experiments.copies import installed_folder
+from skillprobe_experiments.variants import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_runner.grade import Z_95, rate, with_verdict
 from skillprobe_schema import Analyser, FinishedRun, Scenario, ScenarioResult, TrialResult, VariantComparison
 
@@ -15,7 +15,7 @@ Pair = tuple[TrialResult, TrialResult]
 
 class Comparer(Analyser):
     def analyse(self, run: FinishedRun) -> None:
-        """It works from the report alone, so that merged shards are compared as one run."""
+        """Add the comparisons, from the report alone, so that merged shards are compared as one run."""
         report, settings = run.report, run.settings
         _mark_compared(run)
         asked = {WITHOUT: settings.ablate, AGAINST: settings.against}

@@ -10,21 +10,21 @@ _OWN_PARTS = ("SKILL.md", "scripts", "references")
 
 
 def installed_folder(scenario: Scenario) -> Path | None:
-    """What brings the skill under test along: its plugin's folder, or its own."""
+    """Return the folder that installs the skill under test: its plugin's, or its own."""
     skill = scenario.skill
     plugins = (plugin.path for plugin in scenario.plugins if skill is None or plugin.name == skill.plugin)
     return next(plugins, skill.path if skill else None)
 
 
 def tested_skills(scenario: Scenario) -> list[Scenario]:
-    """The scenario as a test of each of its skills: its own, or all of its plugin's if it names none."""
+    """Return one scenario for each skill that it tests: its own, or all of its plugin's if it names none."""
     if scenario.skill:
         return [scenario]
     return [structs.replace(scenario, skill=skill) for plugin in scenario.plugins for skill in plugin.skills]
 
 
 def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
-    """Whether what a fixture copies is the skill, or what the skill offers, and not input that is kept beside it."""
+    """Say whether a fixture's source belongs to the skill, and is not just input kept beside it."""
     real, folder = source.resolve(), installed_folder(scenario)
     if folder is None or not scenario.withheld.isdisjoint((real, *real.parents)):
         return False

@@ -16,7 +16,7 @@ _VIEWERS = frozenset({"cat", "head", "tail", "less", "more", "grep", "rg", "sed"
 
 class CoverageCounter(Analyser):
     def analyse(self, run: FinishedRun) -> None:
-        """When shards are merged there is nothing to count, and their own lists are joined."""
+        """Count the coverage. Merged shards have nothing to count: their own lists are joined."""
         covered: dict[tuple[str, str], CoveredFile] = {}
         for file in run.report.coverage:
             joined = covered.setdefault((file.skill, file.path), file)
@@ -39,7 +39,7 @@ class CoverageCounter(Analyser):
 
 
 def skill_files(scenario: Scenario) -> dict[str, bool]:
-    """The files that the skill offers the agent, and whether each is a script."""
+    """Return the files that the skill offers the agent, and whether each is a script."""
     found = walk(scenario.skill.path, scenario.withheld) if scenario.skill else ()
     return {name: _is_script(real) for name, real in found if real.is_file() and not _NOT_FOR_THE_AGENT.search(name)}
 
@@ -56,7 +56,7 @@ def _opened(result: TrialResult, path: str) -> bool:
 
 
 def _ran(result: TrialResult, path: str) -> bool:
-    """Opened, and not just to be looked at. One that no call names was started or imported by another."""
+    """Say whether a script was run, not just read. One opened with no call naming it was run by another."""
     if not _opened(result, path):
         return False
     calls = [call for call in result.tool_calls if not call.refused and names_file(compact_json(call.input), path)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_experiments.hunts import MutantResult
+from skillprobe_experiments.plans import MutantResult
 from skillprobe_reporters import (
     Section,
     Tone,

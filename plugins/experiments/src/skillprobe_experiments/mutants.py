@@ -68,7 +68,7 @@ def _drop_sections(skill: Skill, text: str) -> Iterator[Mutant]:
 
 
 def _headings(lines: list[str], first: int) -> Iterator[tuple[int, int, str]]:
-    """Each one's first line, the line after it, and its text. A `#` in a code block is no heading."""
+    """Find each heading's first line, the line after it, and its text. A `#` in a code block is no heading."""
     fence = ""
     for index in range(first, len(lines)):
         line, mark = lines[index], _FENCE.match(lines[index])

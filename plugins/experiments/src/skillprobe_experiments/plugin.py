@@ -7,7 +7,7 @@ from skillprobe_schema import Analyser, Settings, Variants, hookimpl
 def skillprobe_variants(settings: Settings) -> list[Variants]:
     if not (settings.ablate or settings.against):
         return []
-    from skillprobe_experiments.arms import AtRevision, WithoutSkill
+    from skillprobe_experiments.variants import AtRevision, WithoutSkill
 
     return [
         *([WithoutSkill()] if settings.ablate else []),

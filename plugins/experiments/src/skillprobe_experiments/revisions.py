@@ -9,7 +9,7 @@ from skillprobe_schema import InputError
 
 
 def folder_at(revision: str, folder: Path, scratch: Path) -> Path | None:
-    """A copy under `scratch`, with whatever its links point to in the repository. None if it did not exist then."""
+    """Copy the folder, with its links' targets, under `scratch`. Return None if it did not exist then."""
     real = folder.resolve()
     top = Path(
         _git(real, f"--against needs {folder} to be in a git repository", "rev-parse", "--show-toplevel").strip()

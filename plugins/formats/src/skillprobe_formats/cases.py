@@ -42,7 +42,7 @@ class CasesLoader(Loader):
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader = Reader(document, context)
-        return reader.sound([_scenario(reader, node) for node in reader.cases(document.root)])
+        return reader.all_or_none([_scenario(reader, node) for node in reader.cases(document.root)])
 
 
 def _scenario(reader: Reader, node: Node) -> Scenario | None:

@@ -77,7 +77,7 @@ class EvalsLoader(Loader):
         nodes = [root] if holder is root and keys_of(root) else reader.cases(holder)
         skill = skill_of_file(reader, suite.skill_name) if suite and nodes else None
         cases = [(node, reader.entry(node, Case, "a case")) for node in nodes]
-        return reader.sound([_scenario(reader, node, case, skill) for node, case in cases if case and skill])
+        return reader.all_or_none([_scenario(reader, node, case, skill) for node, case in cases if case and skill])
 
 
 def _scenario(reader: Reader, node: Node, case: Case, skill: Skill) -> Scenario:

@@ -16,7 +16,7 @@ _MAX_SHOWN = 20_000
 
 
 def _work_path(typed: str) -> str:
-    """Here `home:` is no prefix, but the start of a name."""
+    """Normalize a workdir path. Here `home:` is the start of a name, not a prefix."""
     return fixture_path(f"ws:{typed}")
 
 
@@ -97,7 +97,7 @@ class FilesUnchanged(Check, frozen=True):
         return Verdict(is_same, expected, shown(text))
 
 
-class _Holds(Check, frozen=True):
+class _ContainsCheck(Check, frozen=True):
     wanted: ClassVar[bool] = True
     texts: tuple[str, ...]
     path: str | None = None
@@ -110,20 +110,20 @@ class _Holds(Check, frozen=True):
         return Verdict(text is not None and not wrong, expected, shown(text))
 
 
-class FileContains(_Holds, frozen=True):
+class FileContains(_ContainsCheck, frozen=True):
     type = "fileContains"
 
 
-class FileNotContains(_Holds, frozen=True):
+class FileNotContains(_ContainsCheck, frozen=True):
     type = "fileNotContains"
     wanted = False
 
 
-class StdoutContains(_Holds, frozen=True):
+class StdoutContains(_ContainsCheck, frozen=True):
     type = "stdoutContains"
 
 
-class StdoutNotContains(_Holds, frozen=True):
+class StdoutNotContains(_ContainsCheck, frozen=True):
     type = "stdoutNotContains"
     wanted = False
 

@@ -52,4 +52,4 @@ class ExpectationsLoader(Loader):
             checks=tuple(reader.judge(document.root, criteria=case.expectations, sees=("response",))),
             defaults={"agent": ("api",)},
         )
-        return reader.sound([scenario])
+        return reader.all_or_none([scenario])

@@ -42,7 +42,7 @@ class Grader(ForeignEntry, kw_only=True):
         raise NotImplementedError
 
     def is_about_the_plugin(self) -> bool:
-        """Such a grader could never pass in a run without the plugin."""
+        """Say whether the grader could never pass in a run without the plugin."""
         return False
 
 
@@ -118,7 +118,7 @@ _TYPES: dict[str, type[Grader]] = {
 
 
 def read_grader(reader: Reader, node: Node, body: str = "", name: str | None = None) -> list[tuple[Check, Scoring]]:
-    """Its check, or none once its problems are reported. Raises `UnsupportedError`."""
+    """Return the grader's checks, or report its problems. Raises `UnsupportedError`."""
     kind = found.value if (found := node.get("type")) and isinstance(found.value, str) else ""
     if kind == "baseline":
         raise UnsupportedError("`baseline` graders are not supported")

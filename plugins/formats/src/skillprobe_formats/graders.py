@@ -50,7 +50,7 @@ class RegexGrader(Check, frozen=True):
 
 
 class Call(CallPattern, frozen=True):
-    """Its regex is JavaScript's source text, where slashes mark nothing."""
+    """A pattern for a tool call. Its regex is JavaScript source text, in which slashes are literal."""
 
     def matches(self, call: ToolCall) -> bool:
         fits = self.input_matches is None or is_found(self.input_matches, "", compact_json(call.input))

@@ -118,7 +118,7 @@ def _expectation(path: str, wanted: Any) -> InputRule:
 
 
 def _full_name(server: str, plugins: Sequence[Plugin]) -> str:
-    """As Claude Code names a plugin's own server."""
+    """Return the name that Claude Code gives to a plugin's own server."""
     if not plugins or any(server.startswith(_plain(f"plugin_{plugin.name}_")) for plugin in plugins):
         return server
     owner = next((plugin for plugin in plugins if _declares(plugin, server)), plugins[0])

@@ -73,7 +73,7 @@ class MainFile(Case):
     others = (*Case.others, "execution", "context", "graders")
 
 
-class Surroundings(ForeignEntry):
+class CaseContext(ForeignEntry):
     scaffold_script: Text | None = None
     history_file: Text | None = None
     add_dirs: tuple[Text, ...] = ()
@@ -102,19 +102,19 @@ class PluginEvalLoader(Loader):
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader = Reader(document, context)
-        return reader.sound([_Builder(reader).build()])
+        return reader.all_or_none([_Builder(reader).build()])
 
 
 class _Builder:
     def __init__(self, reader: Reader) -> None:
         self._reader, self._root, self._folder = reader, reader.root, reader.path.parent
-        self._obstacles: list[str] = []
+        self._skip_reasons: list[str] = []
 
     def build(self) -> Scenario | None:
         case, graders, fixture = self._case(), list(self._graders()), self._fixture()
         skill, plugins = self._subject(case)
         stubs = self._mocks(plugins, [check for check, _ in graders])
-        skip = "; ".join(dict.fromkeys(self._obstacles)) or None
+        skip = "; ".join(dict.fromkeys(self._skip_reasons)) or None
         if skip:
             self._reader.warn(self._root, f"the case is skipped: {skip}")
         own = {"repeat": case.runs, "max_turns": case.max_turns, "timeout": case.timeout_seconds}
@@ -167,29 +167,29 @@ class _Builder:
             try:
                 yield from read_grader(*source)
             except UnsupportedError as error:
-                self._obstacles.append(str(error))
+                self._skip_reasons.append(str(error))
 
     def _mocks(self, plugins: tuple[Plugin, ...], checks: list[Check]) -> Stubs:
         try:
             stubs = Mocks(self._reader, self._markdown).read(self._suite_folders(), plugins)
         except UnsupportedError as error:
-            self._obstacles.append(str(error))
+            self._skip_reasons.append(str(error))
             return Stubs()
         if not stubs and any(map(grades_mock_calls, checks)):
-            self._obstacles.append("it grades `mock_calls`, but has no mocks that could be called")
+            self._skip_reasons.append("it grades `mock_calls`, but has no mocks that could be called")
         return stubs
 
     def _fixture(self) -> Fixture:
-        context = self._section("context", Surroundings) or Surroundings()
+        context = self._section("context", CaseContext) or CaseContext()
         if context.history_file:
-            self._obstacles.append("`history_file` is not supported")
+            self._skip_reasons.append("`history_file` is not supported")
         folders = [found for typed in context.add_dirs if (found := self._own_path(typed, "add_dirs"))]
         copies = [(path, f"ws:{path.relative_to(self._folder).as_posix()}") for path in folders]
         script = self._own_path(context.scaffold_script, "scaffold_script") if context.scaffold_script else None
         if script is None:
             return Fixture(tuple(copies))
         if not self._reader.context.scaffold:
-            self._obstacles.append("its `scaffold_script` runs only with --scaffold")
+            self._skip_reasons.append("its `scaffold_script` runs only with --scaffold")
         # The script may read the files beside it. They are gone again before the agent starts.
         beside = sorted(path for path in self._folder.iterdir() if path.name not in _OWN_PARTS and path != script)
         copies += [(path, f"home:{_SCAFFOLD}/{path.name}") for path in beside]
@@ -221,7 +221,7 @@ class _Builder:
         return ()
 
     def _suite_folders(self) -> list[Path]:
-        """From the case's own up to the one that holds all the cases."""
+        """Return the folders from the case's own up to the one that holds all the cases."""
         folders = [self._folder]
         for folder in self._folder.parents:
             if is_skill(folder) or os.path.exists(folder / PLUGIN_MANIFEST) or folders[-1].name == "evals":

@@ -42,13 +42,13 @@ class Reader:
         self.decoder.error(node.key_line or node.line, message)
 
     def warn(self, node: Node, message: str) -> None:
-        """Once for the file, since its cases tend to repeat one another."""
+        """Warn once for the file, since its cases tend to repeat one another."""
         if message not in self._warned:
             self._warned.add(message)
             self.decoder.warn(node.key_line or node.line, message)
 
     def entry(self, node: Node, target: type[E], label: str) -> E | None:
-        """An unknown key is a warning, and a null is a key that was not given."""
+        """Decode a mapping. An unknown key is a warning, and a null counts as not given."""
         bare = label.replace("`", "").removeprefix("a ").removeprefix("the ")
         if not isinstance(node.value, dict):
             return self.decoder.decode(node, target, bare)
@@ -76,7 +76,7 @@ class Reader:
         return holder.value
 
     def name(self, title: str, skill: Skill) -> str:
-        """One that depends on neither the case's position nor the other files in the run."""
+        """Name a case, whatever its position and the other files in the run."""
         title = " ".join(title.split())
         if len(title) > _MAX_NAME:
             title = f"{title[: _MAX_NAME - 10]}... {digest(title)[:6]}"
@@ -95,8 +95,8 @@ class Reader:
             return []
         return [self.context.checks["judge"](**arguments)]
 
-    def sound(self, scenarios: list[Scenario | None]) -> list[Scenario]:
-        """All of the file's cases, or none."""
+    def all_or_none(self, scenarios: list[Scenario | None]) -> list[Scenario]:
+        """Return all of the file's cases, or none if any has an error."""
         if any(problem.severity == "error" for problem in self.context.problems):
             return []
         own = {self.path.resolve()}
@@ -112,12 +112,12 @@ def items_of(node: Node | None) -> list[Node]:
 
 
 def case_list(root: Node, wrappers: Collection[str]) -> Node:
-    """What a wrapper holds, or else the root."""
+    """Return the node under the first wrapper key, or else the root."""
     return next((found for key in wrappers if (found := root.get(key))), root)
 
 
 def wrapper_of(root: Node, holder: Node) -> Node:
-    """The keys around the cases. A second list among them is then an unknown key."""
+    """Return the mapping around the cases, without them. A second list in it is then an unknown key."""
     entries = root.value if isinstance(root.value, dict) and holder is not root else {}
     return Node({key: node for key, node in entries.items() if node is not holder}, root.line)
 

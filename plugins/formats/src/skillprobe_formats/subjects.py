@@ -13,7 +13,7 @@ _LEVELS_SEARCHED = 4
 
 
 def skill_of_file(reader: Reader, named: str | None) -> Skill | None:
-    """`--skill`, else the nearest above the file, else the one that it names, else the only one beside it."""
+    """Choose `--skill`, else the nearest skill above the file, else the one it names, else the only one near."""
     node = reader.root.get("skill_name") or reader.root.get("skill") or reader.root
     skill = reader.context.skill or nearest_skill(reader.path)
     skill = skill or (skill_called(named, reader.path) if named else _only_skill(reader))
@@ -31,7 +31,7 @@ def warn_if_other(reader: Reader, node: Node, named: str, skill: Skill) -> None:
 
 
 def skill_called(name: str, file: Path) -> Skill | None:
-    """By its folder's name, or else by the name in its frontmatter."""
+    """Find a skill by its folder's name, or else by the name in its frontmatter."""
     for top in folders_above(file):
         skills = [skill for place in _SKILL_PLACES for skill in _skills_in(top, place)]
         found = [skill for skill in skills if skill.name == name] or [skill for skill in skills if name in skill.names]
@@ -41,7 +41,7 @@ def skill_called(name: str, file: Path) -> Skill | None:
 
 
 def folders_above(file: Path) -> Iterator[Path]:
-    """A few of them, and none outside the file's repository."""
+    """List the nearest few folders above the file, within its repository."""
     for folder in file.parents[:_LEVELS_SEARCHED]:
         yield folder
         if os.path.exists(folder / ".git"):

@@ -56,7 +56,7 @@ class TriggerLoader(Loader):
             return []
         fixture = find_fixture(shared.fixture or FixtureEntry(), root, reader.locator)
         rivals = find_rivals(shared.rivals, skill, root, reader.locator)
-        return reader.sound(
+        return reader.all_or_none(
             [_scenario(reader, node, query, skill, fixture, rivals) for node, query in queries if query]
         )
 

@@ -77,7 +77,7 @@ def _save(report: Report, path: Path) -> int:
 
 
 def _has_key(suite: Suite) -> bool:
-    """Without the gateway, the agent brings its own credential."""
+    """Say whether the run has a credential. Without the gateway, the agent brings its own."""
     apis = {suite.registry.agent(trial.agent).api(trial) for trial in suite.trials} | {suite.settings.provider}
     return not suite.settings.gateway or any(find_credential(APIS[api], os.environ, accepts_login=True) for api in apis)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_reporters import cost, count, one_line, printable, tally, telling_trial
+from skillprobe_reporters import cost, count, one_line, printable, representative_trial, tally
 from skillprobe_schema import Report, ScenarioResult, TrialResult, Usage
 
 # A job's outputs may take 1 MB in all, counted as UTF-16.
@@ -16,7 +16,7 @@ NOT_COMPARED = ("unavailable", "inconclusive")
 
 
 class Origin(Struct, frozen=True):
-    """What a report does not say of a scenario."""
+    """Details of a scenario that the outputs need and the report lacks."""
 
     prompt: str = ""
     skill_path: str = ""
@@ -44,7 +44,7 @@ def _summary(report: Report) -> str:
 
 
 def _results_json(report: Report, origins: Mapping[str, Origin]) -> str:
-    """If it is too large, the texts go first, then each test's entry. The counts stay."""
+    """Encode the results. If they are too large, drop the texts, then each test's entry; keep the counts."""
     groups: dict[str, list[ScenarioResult]] = {}
     for scenario in report.scenarios:
         groups.setdefault(scenario.skill, []).append(scenario)
@@ -94,8 +94,8 @@ def _test(scenario: ScenarioResult, origin: Origin) -> dict[str, Any]:
 
 
 def shown_trial(scenario: ScenarioResult) -> TrialResult:
-    """The outputs need a trial even of a scenario that was inconclusive."""
-    return telling_trial(scenario) or scenario.trials[0]
+    """Choose the trial to show. The outputs need one even for an inconclusive scenario."""
+    return representative_trial(scenario) or scenario.trials[0]
 
 
 def _expectations(trial: TrialResult) -> Iterator[dict[str, Any]]:

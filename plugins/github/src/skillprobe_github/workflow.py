@@ -1,4 +1,4 @@
-"""The three ways of talking to GitHub's runner. Each keeps others' text as text."""
+"""Write annotations, outputs and the job summary for GitHub's runner, with others' text escaped."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ def annotate(
     file: Path | None = None,
     line: int | None = None,
 ) -> None:
-    """The runner reads stderr too, which leaves stdout to `--json`."""
+    """Write an annotation to stderr, which the runner reads too, and leave stdout to `--json`."""
     workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
     inside = file and file.resolve().is_relative_to(workspace) and file.resolve().relative_to(workspace).as_posix()
     properties = {"file": inside, "line": inside and line, "title": title}
@@ -45,7 +45,7 @@ def set_outputs(outputs: Mapping[str, str]) -> None:
 
 
 def summary_room() -> int:
-    """In bytes. An earlier command in the same step may have used some."""
+    """Return the bytes left in the summary. An earlier command in the same step may have used some."""
     path = os.environ.get("GITHUB_STEP_SUMMARY", "")
     return max(SUMMARY_LIMIT - (os.path.getsize(path) if os.path.isfile(path) else 0), 0)
 

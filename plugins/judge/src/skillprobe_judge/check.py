@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from skillprobe_judge.exhibits import Exhibits, Sight
+from skillprobe_judge.inputs import JudgeInput, TrialPart
 from skillprobe_judge.rubric import Rubric, Vote
 from skillprobe_runner.checks import Text
 from skillprobe_schema import Check, Context, CriterionResult, PathPattern, Question, Unmeasured, Verdict
@@ -21,7 +21,7 @@ class Judge(Check, frozen=True):
     files: tuple[PathPattern, ...] = ()
     votes: Annotated[int, Meta(ge=1, le=99)] | None = None
     reference: str = ""
-    sees: tuple[Sight, ...] = ("prompt", "response")
+    sees: tuple[TrialPart, ...] = ("prompt", "response")
 
     def __post_init__(self) -> None:
         if not self.criteria or not all(criterion.strip() for criterion in self.criteria):
@@ -30,9 +30,9 @@ class Judge(Check, frozen=True):
             raise ValueError("the judge would be shown nothing: give `sees` or `files`")
 
     def evaluate(self, context: Context) -> Verdict:
-        exhibits = Exhibits(context, self.sees, self.files)
-        rubric = Rubric(self.criteria, self.reference, may_abstain=bool(exhibits.unshown))
-        question = Question(rubric.instructions(), exhibits.texts, rubric.schema())
+        shown = JudgeInput(context, self.sees, self.files)
+        rubric = Rubric(self.criteria, self.reference, may_abstain=bool(shown.unshown))
+        question = Question(rubric.instructions(), shown.texts, rubric.schema())
         ballots = [context.ask(question, rubric.read) for _ in range(self.votes or context.judge_votes)]
         findings = [
             _majority(criterion, votes)
@@ -41,10 +41,10 @@ class Judge(Check, frozen=True):
         failed = [finding for finding in findings if finding.status == "fail"]
         undecided = [finding for finding in findings if finding.status == "error"]
         if undecided and not failed:
-            unshown = f"\nIt could not be shown: {', '.join(exhibits.unshown)}" if exhibits.unshown else ""
+            unshown = f"\nIt could not be shown: {', '.join(shown.unshown)}" if shown.unshown else ""
             raise Unmeasured("inconclusive", f"the judge did not decide:\n{_listed(undecided)}{unshown}")
-        notes = [f"{path} is missing" for path in exhibits.missing]
-        notes += [f"{path} is binary, and was not shown" for path in exhibits.unshown]
+        notes = [f"{path} is missing" for path in shown.missing]
+        notes += [f"{path} is binary, and was not shown" for path in shown.unshown]
         expected = "; ".join(finding.criterion for finding in failed or findings)
         return Verdict(not failed, expected, "\n".join([_listed(failed), *notes]), tuple(findings), tuple(notes))
 

@@ -26,7 +26,7 @@ class Vote(Struct):
     verdict: Literal["pass", "fail", "unknown"]
 
 
-class _Ballot(Struct):
+class _Reply(Struct):
     verdicts: list[Vote]
 
 
@@ -58,7 +58,7 @@ class Rubric(Struct, frozen=True):
     def read(self, reply: Any) -> list[Vote]:
         """One vote for each criterion, in order. Raises `ValueError` for anything else."""
         try:
-            votes = sorted(msgspec.convert(reply, _Ballot, strict=False).verdicts, key=lambda vote: vote.criterion)
+            votes = sorted(msgspec.convert(reply, _Reply, strict=False).verdicts, key=lambda vote: vote.criterion)
         except msgspec.ValidationError as error:
             raise ValueError(f"it has the wrong shape: {error}") from None
         if (numbers := [vote.criterion for vote in votes]) != self._numbers:

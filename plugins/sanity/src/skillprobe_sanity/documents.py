@@ -65,7 +65,7 @@ class Stored(Struct, rename="camel", kw_only=True):
 
 
 def identity(subject: Subject) -> dict[str, str | None]:
-    """An agent's name stands in `provider`, so that the action never takes its results for a bare model's."""
+    """Return the identifying fields. `provider` holds an agent's name, to keep it apart from a bare model."""
     return {"skill": subject.skill, "provider": subject.provider or subject.agent, "model": subject.model}
 
 

@@ -42,7 +42,7 @@ def command(skill_path: str | None) -> None:
 
 
 def _create(path: Path, text: str) -> bool:
-    """False if something has that name already, even a broken link."""
+    """Create the file. Return False if something has that name already, even a broken link."""
     if os.path.lexists(path):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-from skillprobe_reporters import account, text
+from skillprobe_reporters import text, wording
 from skillprobe_reporters.html import grid, plots
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
@@ -14,16 +14,16 @@ from skillprobe_schema import Report
 
 
 def render(report: Report) -> str:
-    findings = [account.skills(report), *sections(report), account.warning_section(report)]
+    findings = [wording.skills(report), *sections(report), wording.warning_section(report)]
     return _fill(
         "report.html",
         _asset("grid.js") + _asset("trial.js"),
-        title=f"skillprobe: {account.verdict(report)}",
+        title=f"skillprobe: {wording.verdict(report)}",
         report=report,
-        notices=list(account.notices(report)),
+        notices=list(wording.notices(report)),
         spending=text.spending(report),
         cost=text.cost(report.totals.usage),
-        footnote=account.footnote(report),
+        footnote=wording.footnote(report),
         grid=grid.build(report),
         plots=plots.build(report.history),
         sections=[section for section in findings if section.rows or section.notes],

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from skillprobe_reporters import account, text
+from skillprobe_reporters import text, wording
 from skillprobe_reporters.sections.repeats import column_name
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.evidence import ToolCall
@@ -50,20 +50,20 @@ def build(report: Report) -> Grid:
 
 
 def _cell(scenario: ScenarioResult) -> Cell:
-    labels, telling = account.labels(scenario), account.telling_trial(scenario)
+    labels, shown = wording.labels(scenario), wording.representative_trial(scenario)
     about = [scenario.status, column_name(scenario), f"{scenario.source}:{scenario.line}", *labels]
     data = {
         "name": scenario.name,
-        "about": " · ".join([*about, *account.comparisons(scenario)]),
-        "trials": [_trial(trial, is_open=trial is (telling or scenario.trials[0])) for trial in scenario.trials],
+        "about": " · ".join([*about, *wording.comparisons(scenario)]),
+        "trials": [_trial(trial, is_open=trial is (shown or scenario.trials[0])) for trial in scenario.trials],
     }
     encoded = msgspec.json.encode(map_text(data, text.printable)).decode().replace("<", "\\u003c")
-    return Cell(scenario, labels, "" if scenario.status == "pass" else account.cause(scenario), encoded)
+    return Cell(scenario, labels, "" if scenario.status == "pass" else wording.cause(scenario), encoded)
 
 
 def _trial(trial: TrialResult, *, is_open: bool) -> dict[str, Any]:
     return {
-        "title": account.trial_title(trial),
+        "title": wording.trial_title(trial),
         "status": trial.status,
         "open": is_open,
         "message": ""

@@ -52,7 +52,7 @@ def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
 
 
 def _coverage(skill: str, files: list[CoveredFile]) -> Section:
-    rows = [[file.path, _users(file)] for file in sorted(files, key=lambda file: bool(file.scenarios))]
+    rows = [[file.path, _covering_scenarios(file)] for file in sorted(files, key=lambda file: bool(file.scenarios))]
     more = len(rows) - _MAX_FILES
     return Section(
         title=f"Coverage of {skill}: {sum(bool(file.scenarios) for file in files)} of {len(files)} files",
@@ -62,7 +62,7 @@ def _coverage(skill: str, files: list[CoveredFile]) -> Section:
     )
 
 
-def _users(file: CoveredFile) -> str:
+def _covering_scenarios(file: CoveredFile) -> str:
     verb, more = "run" if file.kind == "script" else "read", len(file.scenarios) - _MAX_NAMED
     if not file.scenarios:
         return f"never {verb}"

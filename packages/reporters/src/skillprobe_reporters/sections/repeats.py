@@ -26,7 +26,7 @@ def column_name(scenario: ScenarioResult) -> str:
 def sections(report: Report) -> Iterator[Section]:
     matrix = text.is_matrix(report)
     rows = [
-        [text.title(scenario, matrix=matrix), _verdict(scenario), share(repeats.pass_rate), _chances(repeats)]
+        [text.title(scenario, matrix=matrix), _verdict(scenario), share(repeats.pass_rate), _pass_at_k(repeats)]
         for scenario in report.scenarios
         if (repeats := scenario.repeats) and scenario.status != "skip" and scenario.should_trigger is None
     ]
@@ -42,7 +42,7 @@ def _verdict(scenario: ScenarioResult) -> str:
     return f"{scenario.status}{reason}{', flaky' if scenario.repeats and scenario.repeats.flaky else ''}"
 
 
-def _chances(repeats: Repeats) -> str:
+def _pass_at_k(repeats: Repeats) -> str:
     k = min(_SHOWN_K, len(repeats.pass_at_k))
     return f"pass@{k} {repeats.pass_at_k[k - 1]:.0%}, pass^{k} {repeats.pass_all_k[k - 1]:.0%}" if k else ""
 

@@ -157,6 +157,6 @@ def _listed(calls: Iterable[ToolCall]) -> str:
 
 
 def tools_needed(checks: Sequence[Check]) -> list[str]:
-    """Those without a call of which some check cannot hold."""
+    """Return the tools that must be called for the checks to hold."""
     used = [check.name for check in checks if isinstance(check, ToolUsed) and check._bounds()[0]]
     return used + [call.name for check in checks if isinstance(check, ToolOrder) for call in check.calls]

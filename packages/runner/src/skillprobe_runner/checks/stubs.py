@@ -22,7 +22,7 @@ class StubPattern(Check, frozen=True):
     input_matches: Regex | None = None
 
     def mistake(self, stubs: Collection[str]) -> str | None:
-        """Why no call could ever fit."""
+        """Explain why no call could ever match, if that is so."""
         if self.name not in stubs:
             hint = suggest(self.name, stubs) if stubs else "Declare it under `stubs`."
             return f"no stub is called `{self.name}`. {hint}"
@@ -31,14 +31,14 @@ class StubPattern(Check, frozen=True):
         is_for_command = self.args is not None or self.args_matches or self.stdin_matches
         return f"`{self.name}` is a tool, so use `input_matches`" if is_for_command else None
 
-    def fits_but_for_stdin(self, call: StubCall) -> bool:
+    def fits_ignoring_stdin(self, call: StubCall) -> bool:
         is_named = call.name == self.name and args_fit(self.args, self.args_matches, call.args)
         return is_named and fits(self.input_matches, compact_json(call.input))
 
     def _count(self, context: Context) -> int:
         if mistake := self.mistake(context.stub_names):
             raise Unmeasured("unsupported", mistake)
-        calls = [call for call in context.stub_calls if self.fits_but_for_stdin(call)]
+        calls = [call for call in context.stub_calls if self.fits_ignoring_stdin(call)]
         if self.stdin_matches and (unread := [call for call in calls if call.stdin is None]):
             raise Unmeasured("unsupported", f"the stdin of `{unread[0]}` was not read, so only a new run can tell")
         return sum(fits(self.stdin_matches, call.stdin or "") for call in calls)

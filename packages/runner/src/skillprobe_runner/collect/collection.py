@@ -51,7 +51,7 @@ def collect(
 
 
 def _dedupe_names(scenarios: list[Scenario], project: Project) -> list[Scenario]:
-    """Another tool's files run unchanged, so a name that two files share is ours to mend."""
+    """Add the file's path to a name that two foreign files share, since those must run unchanged."""
     uses = Counter(scenario.id for scenario in scenarios)
     return [
         structs.replace(item, name=name_with_source(item, project))

@@ -61,7 +61,9 @@ class Locator:
         return self._find(typed, line, "a file or folder", os.path.exists)
 
     def _find(self, typed: str, line: int, wanted: str, fits: Callable[[Path], bool]) -> Path | None:
-        tried = _readings(os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self._bases))
+        tried = _candidate_paths(
+            os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self._bases)
+        )
         hits = [candidate for candidate in tried if fits(candidate)]
         if not hits:
             self.decoder.error(line, f"`{typed}` is not {wanted}. Tried {' and '.join(map(str, tried))}.")
@@ -73,5 +75,5 @@ class Locator:
 
 
 @functools.lru_cache(maxsize=256)
-def _readings(path: str, *bases: str) -> tuple[Path, ...]:
+def _candidate_paths(path: str, *bases: str) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(Path(os.path.normpath(os.path.join(base, path))) for base in bases))

@@ -46,7 +46,7 @@ def _without_nul(text: str) -> str:
     return text
 
 
-def _spoken(prompt: str) -> str:
+def _valid_prompt(prompt: str) -> str:
     if not prompt.strip():
         raise ValueError("it is blank")
     return prompt
@@ -58,7 +58,7 @@ def _about(description: str) -> Meta:
 
 FixturePath = Annotated[str, Meta(min_length=1, extra={"validate": fixture_path})]
 VariableName = Annotated[str, Meta(extra={"validate": _variable_name})]
-Prompt = Annotated[str, Meta(extra={"validate": _spoken})]
+Prompt = Annotated[str, Meta(extra={"validate": _valid_prompt})]
 Argument = Annotated[str, Meta(extra={"validate": _without_nul})]
 
 

@@ -78,7 +78,7 @@ class StubsEntry(Struct):
 
 
 def check_schema(schema: dict[str, Any]) -> None:
-    """For one such fault an agent drops all of the server's tools, and says nothing."""
+    """Refuse an input schema that would make an agent silently drop all of the server's tools."""
     properties, required = schema.get("properties", {}), schema.get("required", [])
     if schema.get("type", "object") != "object":
         raise ValueError("the `type` of a tool's schema must be `object`")

@@ -31,7 +31,7 @@ def sequential_test(settings: Settings, suite_size: int) -> SequentialTest:
 
 
 def sequential_decision(test: SequentialTest, passed: int, failed: int, errors: int = 0) -> Status | None:
-    """None while undecided. A decision must stand whichever way the errored trials would have gone."""
+    """Return None while undecided. A decision must stand whichever way the errored trials would have gone."""
 
     def evidence_of_breakage(passes: int, failures: int) -> float:
         for_a_pass = math.log(test.broken_rate / test.healthy_rate)

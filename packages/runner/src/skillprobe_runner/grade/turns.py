@@ -48,7 +48,7 @@ def context_of_turn(number: int | None, whole: Context, evidence: Evidence, file
 def without_false_failures(
     results: Sequence[CheckResult], contexts: Sequence[Context], scenario: Scenario, evidence: Evidence
 ) -> list[CheckResult]:
-    """Once a question has gone unanswered, a check may fail for want of that answer, which is not the skill's fault."""
+    """Turn a failure into an error where an unanswered question, and not the skill, may have caused it."""
     gap = next((item for item in evidence.asked if item.outcome == "unanswered"), None)
     if gap is None or not needs_answers(scenario):
         return list(results)
@@ -70,7 +70,7 @@ def _failed_before_asking(check: Check, context: Context) -> bool:
 
 
 def needs_answers(scenario: Scenario) -> bool:
-    """Other tools' formats, and trigger queries, promise the agent no user: there, asking is its own choice."""
+    """Say whether questions must be answered. Foreign formats and trigger queries promise the agent no user."""
     return scenario.format == "skillprobe" and scenario.should_trigger is None
 
 

@@ -14,7 +14,7 @@ _MAX_LINK_HOPS = 40
 
 
 def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) -> tuple[list[Scenario], list[str]]:
-    """Whole skills' scenarios, and a notice for each input that git cannot vouch for. It counts as changed."""
+    """Return the affected skills' scenarios, and a notice for each untracked input, which counts as changed."""
     holding_changes = {folder for path in changes.changed for folder in path.parents}
     reached = functools.cache(_reached)
 

@@ -13,14 +13,14 @@ _NAMES_STDIN = re.compile(r"(?:.*[=@]|-[a-zA-Z])?(?:-|/dev/stdin)")
 
 
 def wants_stdin(call: StubCall, answers: Sequence[CommandAnswer]) -> bool:
-    """Reading it unasked would eat the rest of a `while read` loop's input, or wait for ever."""
+    """Say whether to read stdin. Reading it needlessly would eat a `while read` loop's input, or hang."""
     asking = (answer for answer in answers if answer.reads_stdin or answer.stdin_matches)
     is_named = any(map(_NAMES_STDIN.fullmatch, call.args))
     return is_named or any(args_fit(answer.args, answer.args_matches, call.args) for answer in asking)
 
 
 def answer_command(call: StubCall, answers: Sequence[CommandAnswer], earlier: Sequence[StubCall]) -> CommandAnswer:
-    """Also notes the answer in `call`."""
+    """Answer the call, and record in `call` which answer it got."""
     used = Counter(other.answer for other in earlier if other.name == call.name)
     complaint = f"skillprobe: `{call.name}` is a stub, and has no answer for: {call}\n"
     chosen = CommandAnswer(stderr=complaint, exit_code=UNMATCHED_EXIT_CODE)

@@ -57,7 +57,7 @@ class StubServer:
         return len(self._calls)
 
     def take_calls(self) -> list[StubCall]:
-        """Those since it was last asked. Answers with `times` start afresh."""
+        """Return the calls since the last time. Answers with `times` start afresh."""
         with self._lock:
             calls, self._calls = self._calls, []
         return calls
@@ -87,7 +87,7 @@ class StubServer:
             line.send(False)
             line.send(["", "", 128])  # From `git grep` or `grep`, 1 would mean that nothing matched.
             return
-        reads = wants_stdin(call, answers) or any(check.fits_but_for_stdin(call) for check in self._stdin_checks)
+        reads = wants_stdin(call, answers) or any(check.fits_ignoring_stdin(call) for check in self._stdin_checks)
         # Logged at once: a call whose caller is killed while it reads was still made.
         with self._lock:
             self._calls.append(call)
@@ -124,7 +124,7 @@ class StubServer:
 
 
 class _Line:
-    """One JSON value to a line, each way."""
+    """A connection that carries one JSON value on each line."""
 
     def __init__(self, connection: socket.socket, incoming: IO[bytes]) -> None:
         self._connection, self._incoming = connection, incoming

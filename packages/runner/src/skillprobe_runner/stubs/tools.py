@@ -27,7 +27,7 @@ def listing(tool: StubTool) -> dict[str, Any]:
 
 
 def answer_tool(call: StubCall, tool: StubTool | None) -> None:
-    """Notes the answer in `call`."""
+    """Answer the call, and record in `call` which answer it got."""
     given = call.input or {}
     call.result, call.failed = f"skillprobe: this tool is a stub, and has no answer for: {call}", True
     if tool is None:
@@ -47,7 +47,7 @@ def answer_tool(call: StubCall, tool: StubTool | None) -> None:
 
 
 def _filled(template: str, given: dict[str, Any], files: dict[str, str] | None) -> str:
-    """In one pass, so that nothing in the input is taken for a template."""
+    """Fill a template in one pass, so that nothing in the input is taken for a template."""
 
     def fill(slot: re.Match[str]) -> str:
         if slot["field"]:

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from skillprobe_agents.child import Child, find_program
 from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
+from skillprobe_agents.process import AgentProcess, find_program
 from skillprobe_schema import (
     Agent,
     InputError,
@@ -72,11 +72,11 @@ class ClaudeCode(Agent):
 
     def run(self, job: Job) -> Transcript:
         plugins = [job.workspace.path(self.plugin_folder(plugin)) for plugin in job.trial.scenario.plugins]
-        child = Child(job.workspace, launch.command(self._program, job, plugins), launch.environment(job))
-        return Conversation(child, job).hold()
+        child = AgentProcess(job.workspace, launch.command(self._program, job, plugins), launch.environment(job))
+        return Conversation(child, job).converse()
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
-        """It asks git about the workdir. Only its tools and hooks are given one of these variables."""
+        """Spot Claude Code's own git calls: only its tools and hooks are given one of these variables."""
         return command == "git" and {"CLAUDECODE", "CLAUDE_PROJECT_DIR"}.isdisjoint(variables)
 
     def answer(self, inquiry: Inquiry) -> Transcript:

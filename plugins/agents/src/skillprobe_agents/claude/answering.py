@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from skillprobe_agents.child import Child
 from skillprobe_agents.claude.launch import DEFAULT_ENV
+from skillprobe_agents.process import AgentProcess
 from skillprobe_schema import Fault, Inquiry, Transcript, Usage
 
 
@@ -18,13 +18,15 @@ def answer(program: Path, inquiry: Inquiry) -> Transcript:
     argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
     env = DEFAULT_ENV | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
     # Without the first it would attach any file that the quoted text names with `@`.
-    child = Child(workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "1"})
+    child = AgentProcess(
+        workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "1"}
+    )
     child.write(inquiry.user.encode())
     child.close_input()
     return _read(child)
 
 
-def _read(child: Child) -> Transcript:
+def _read(child: AgentProcess) -> Transcript:
     said = ""
     for event in child.events():
         if event.get("type") == "assistant":

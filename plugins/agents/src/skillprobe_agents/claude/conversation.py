@@ -3,8 +3,8 @@
 import threading
 from typing import Any
 
-from skillprobe_agents.child import Child
 from skillprobe_agents.claude.stream import UNREADABLE, StreamReader
+from skillprobe_agents.process import AgentProcess
 from skillprobe_runner.checks import QUESTION_TOOL
 from skillprobe_runner.collect import SLASH_COMMAND
 from skillprobe_runner.project import suggest
@@ -16,14 +16,14 @@ _MUST_ASK = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDe
 
 
 class Conversation:
-    def __init__(self, child: Child, job: Job) -> None:
+    def __init__(self, child: AgentProcess, job: Job) -> None:
         self._child, self._job, self._scenario = child, job, job.trial.scenario
         self._reader = StreamReader(self._scenario, job.tasks)
         self._prompted = False
         self._lock = threading.Lock()
         self._background_timer: threading.Timer | None = None
 
-    def hold(self) -> Transcript:
+    def converse(self) -> Transcript:
         hooks = {"hooks": _HOOKS} if any(answer.tool for answer in self._scenario.answers) else {}
         greeting = {"subtype": "initialize", **hooks}
         self._child.send({"type": "control_request", "request_id": "start", "request": greeting})
@@ -108,7 +108,7 @@ class Conversation:
         return {"behavior": "allow", "updatedInput": {**arguments, "answers": answers}}
 
     def _end_if_idle(self) -> None:
-        """Its input stays open while work goes on in the background, since that work may ask for permission."""
+        """End an idle session. While work goes on in the background, stay open: it may ask for permission."""
         self._stop_waiting()
         if not self._reader.is_idle:
             return

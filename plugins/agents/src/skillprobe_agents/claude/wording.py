@@ -46,7 +46,7 @@ _LISTING_HEAD = "The following skills are available"
 
 def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "context":
-        return _passed_on(heard.text)
+        return _parts_in_remark(heard.text)
     text, remarks = _split_reminders(heard.text)
     if heard.kind == "text" and _NOTICE.fullmatch(text.strip()):
         text, remarks = "", [text, *remarks]
@@ -54,7 +54,7 @@ def without_own_words(heard: InputPart) -> list[InputPart]:
         text = _SUBAGENT_FRAME.sub("", _SUBAGENT_LAUNCH.sub(r"\1\n\2", text))
     text = _RM_GUARD.sub("", text)
     kept = [structs.replace(heard, text=text.rstrip())] if text.strip() or heard.kind == "result" else []
-    return kept + [item for remark in remarks for item in _passed_on(remark)]
+    return kept + [item for remark in remarks for item in _parts_in_remark(remark)]
 
 
 def _split_reminders(text: str) -> tuple[str, list[str]]:
@@ -70,7 +70,7 @@ def _split_reminders(text: str) -> tuple[str, list[str]]:
     return text, remarks + trailing
 
 
-def _passed_on(remark: str) -> list[InputPart]:
+def _parts_in_remark(remark: str) -> list[InputPart]:
     # Past the last closing tag, each opening one would cost a search to the end.
     head, closing, tail = remark.rpartition("</task-notification>")
     others = _NOTICE.sub("", head + closing) + tail

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from skillprobe_agents.child import Child, npm_program
 from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
-from skillprobe_agents.picking import skill_among
+from skillprobe_agents.process import AgentProcess, npm_program
+from skillprobe_agents.skill_lookup import skill_among
 from skillprobe_runner.store import parse_json
 from skillprobe_schema import (
     Agent,
@@ -63,8 +63,8 @@ class Codex(Agent):
 
     def run(self, job: Job) -> Transcript:
         return Conversation(
-            Child(job.workspace, launch.command(self._program, job), launch.environment(job)), job
-        ).hold()
+            AgentProcess(job.workspace, launch.command(self._program, job), launch.environment(job)), job
+        ).converse()
 
     def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
         return scripting.native_call(call, offer)
@@ -73,7 +73,7 @@ class Codex(Agent):
         return reading.call_in_reply(tool, arguments) or super().common_call(tool, arguments)
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
-        """It asks git about the workdir. Only its shell commands are given this variable."""
+        """Spot Codex's own git calls: only its shell commands are given this variable."""
         return command == "git" and "CODEX_THREAD_ID" not in variables
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:

@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import structs
 
-from skillprobe_agents.child import Child
 from skillprobe_agents.codex import launch
 from skillprobe_agents.codex.items import Item, calls_in, failed_patches, note_subagents
 from skillprobe_agents.codex.permissions import permits
-from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
+from skillprobe_agents.process import AgentProcess
+from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_schema import Fault, Job, Message, Skill, ToolCall, Transcript, Unmeasured, Usage
 
 _UNREADABLE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
@@ -19,7 +19,7 @@ _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestA
 
 
 class Conversation:
-    def __init__(self, child: Child, job: Job) -> None:
+    def __init__(self, child: AgentProcess, job: Job) -> None:
         self._child, self._job, self._scenario = child, job, job.trial.scenario
         home = job.workspace.inside(job.workspace.home)
         self._folders = {skill: f"{home}/.agents/skills/{skill.name}" for skill in self._scenario.skills}
@@ -32,10 +32,10 @@ class Conversation:
         self._thread = self._answer = ""
         self._is_over = False
 
-    def hold(self) -> Transcript:
+    def converse(self) -> Transcript:
         transcript = self._transcript
         greeting = {"clientInfo": {"name": "skillprobe", "version": "1"}, "capabilities": {"experimentalApi": True}}
-        self._ask("initialize", greeting, self._greeted)
+        self._ask("initialize", greeting, self._on_initialized)
         self._job.begin()
         for event in self._child.events():
             self._handle(event)
@@ -44,9 +44,9 @@ class Conversation:
         else:
             transcript.fault = Fault("crash", f"Codex ended before it had finished, with {self._child.exit_report()}")
         self._job.workspace.kill()
-        return self._so_far()
+        return self._transcript_so_far()
 
-    def _so_far(self) -> Transcript:
+    def _transcript_so_far(self) -> Transcript:
         transcript = self._transcript
         transcript.tool_calls = [call for calls in self._calls.values() for call in calls]
         transcript.usage = sum(self._usage.values(), Usage(cost_usd=None))
@@ -71,7 +71,7 @@ class Conversation:
         except _UNREADABLE as error:
             self._transcript.fault = Fault("crash", f"Codex printed an event that skillprobe cannot read: {error!r}")
 
-    def _greeted(self, _: Item) -> None:
+    def _on_initialized(self, _: Item) -> None:
         self._child.send({"method": "initialized"})
         self._ask("skills/list", {}, self._check_skills)
 
@@ -151,7 +151,7 @@ class Conversation:
                 self._use(call.input["skill"])
 
     def _add(self, calls: list[ToolCall], *, is_main: bool) -> None:
-        """For calls that are no item of their own."""
+        """Record calls that Codex does not report as items."""
         if calls:
             self._calls[f"#{len(self._calls)}"] = [structs.replace(call, subagent=not is_main) for call in calls]
 
@@ -174,7 +174,7 @@ class Conversation:
             transcript.fault = Fault(reason, f"Codex gave up: {said}")
             return
         transcript.output = self._answer
-        following = self._job.user.next_message(self._so_far())
+        following = self._job.user.next_message(self._transcript_so_far())
         self._is_over = following is None
         if following is not None:
             transcript.output = ""

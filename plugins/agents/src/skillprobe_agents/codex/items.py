@@ -28,7 +28,7 @@ def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
 
 
 def failed_patches(call: Item, result: Item) -> list[ToolCall]:
-    """From a model's call and what it was told of it. A patch that does not apply never becomes an item."""
+    """Find patches that did not apply. They never become items, so only the model's call and result tell."""
     output = result.get("output")
     said = "\n".join(part.get("text", "") for part in output) if isinstance(output, list) else str(output)
     failure, text = _PATCH_FAILURE.search(said), str(call.get("input") or call.get("arguments"))
@@ -47,7 +47,7 @@ def failed_patches(call: Item, result: Item) -> list[ToolCall]:
 
 
 def note_subagents(item: Item, tasks: TaskLog) -> None:
-    """Under the names that their model calls carry: a path, or for older models a thread's id."""
+    """Report subagents by the ids in their model calls: a path, or for older models a thread's id."""
     if item["type"] == "subAgentActivity" and item["kind"] == "started":
         tasks.started(item["agentPath"], item["id"])
     elif item["type"] == "subAgentActivity" and item["kind"] == "completed":
@@ -77,7 +77,7 @@ def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
 
 
 def _without_shell(command: str) -> str:
-    """It reports `/bin/bash -c 'COMMAND'`."""
+    """Take the command out of `/bin/bash -c 'COMMAND'`, which is how Codex reports it."""
     try:
         words = shlex.split(command)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Codex has no tool that reads a file or loads a skill. Tell both from its shell commands."""
+"""Infer file reads and skill loads from Codex's shell commands, since it has no tools for them."""
 
 import json
 import posixpath
@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from skillprobe_agents.codex.shell import only_looks, simple_commands
-from skillprobe_agents.picking import skill_among
+from skillprobe_agents.codex.shell import is_read_only, simple_commands
+from skillprobe_agents.skill_lookup import skill_among
 from skillprobe_schema import Skill, ToolCall
 
 SHELL_TOOL = "exec_command"
@@ -41,7 +41,7 @@ def calls_of(command: str, workdir: str, folders: Mapping[Skill, str]) -> list[T
         name, given = ("Skill", {"skill": skill}) if skill else ("Read", {"file_path": file})
         calls.append(ToolCall(name, given, SHELL_TOOL))
     only_loads = len(parts) == len(calls) == 1 and (calls[0].name == "Skill" or command.startswith(PLAIN_READ))
-    only_loads = only_loads and only_looks(command)
+    only_loads = only_loads and is_read_only(command)
     return calls if only_loads else [ToolCall("Bash", {"command": command}, SHELL_TOOL), *calls]
 
 

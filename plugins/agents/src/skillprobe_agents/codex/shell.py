@@ -35,14 +35,14 @@ def simple_commands(command: str) -> Iterator[list[str]]:
         yield words
 
 
-def only_looks(command: str) -> bool:
-    """In doubt, False. Codex's read-only sandbox would know better, but cannot always start inside ours."""
+def is_read_only(command: str) -> bool:
+    """Say whether a command surely only reads. Codex's read-only sandbox cannot always start inside ours."""
     command = _SILENCING.sub("", command)
     is_plain = not (_OPAQUE.search(command) or _QUOTED_SEPARATOR.search(command))
-    return is_plain and all(_looks(*words) for words in simple_commands(command))
+    return is_plain and all(_reads_only(*words) for words in simple_commands(command))
 
 
-def _looks(program: str, *words: str) -> bool:
+def _reads_only(program: str, *words: str) -> bool:
     if program == "sed":
         is_range = len(words) > 1 and words[0] == "-n" and re.fullmatch(r"\d+(,\d+)?p", words[1])
         return bool(is_range) and not any(word.startswith("-") for word in words[2:])

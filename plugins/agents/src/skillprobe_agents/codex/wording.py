@@ -17,7 +17,7 @@ _FAILURE = re.compile(r"^(?:Process exited with code|Exit code:) -?[1-9]|^Script
 
 
 def injected_files(text: str) -> list[str]:
-    """The SKILL.md that `$name` has brought in as this text, if it is such a one."""
+    """Return the path of the SKILL.md that `$name` brought in as this text, if any."""
     found = _INJECTED.match(text)
     return [found[1]] if found else []
 

@@ -42,7 +42,7 @@ class StandIn(Script):
 
     @property
     def bodies(self) -> list[str]:
-        """Of the requests that offer tools."""
+        """Return the bodies of the requests that offer tools."""
         return [call.http.body.decode() for call in self.requests if call.request.thread != SIDE]
 
 
@@ -77,7 +77,7 @@ class Bench:
 
     @contextlib.contextmanager
     def model(self, *replies: ScriptedReply) -> Iterator[StandIn]:
-        """It answers 401 to any key but `self.key`."""
+        """Start the stand-in model. It answers 401 to any key but `self.key`."""
         source = StandIn(replies, TOKENS, self.agent)
         source.requests = []
         kind = self.api.key_variables[0]

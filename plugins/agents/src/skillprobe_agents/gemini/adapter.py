@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from skillprobe_agents.child import npm_program
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
+from skillprobe_agents.process import npm_program
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import (
     Agent,
@@ -72,7 +72,7 @@ class GeminiCli(Agent):
         settings.add_servers(servers, workspace)
 
     def run(self, job: Job) -> Transcript:
-        transcript = conversation.hold(self._program, job)
+        transcript = conversation.converse(self._program, job)
         transcript.agent_version = self._version
         return transcript
 
@@ -83,7 +83,7 @@ class GeminiCli(Agent):
         return calls.common_call(tool, arguments)
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
-        """It asks git about the workdir, and searches with it. Only its shell and hooks have one of these variables."""
+        """Spot Gemini CLI's own git and grep calls: only its shell and hooks have one of these variables."""
         return command in ("git", "grep") and {"GEMINI_CLI_IN_SHELL", "GEMINI_PROJECT_DIR"}.isdisjoint(variables)
 
     def listed_name(self, skill: Skill) -> str:
@@ -113,7 +113,7 @@ class GeminiCli(Agent):
 
     @functools.cached_property
     def _version(self) -> str | None:
-        """Its stream does not say, and `--version` takes seconds. On Windows npm's launcher is no link."""
+        """Read the version from disk: the stream lacks it, and `--version` is slow. npm's Windows shim is no link."""
         for folder in (self._program.resolve().parent.parent, self._program.parent / "node_modules" / _PACKAGE):
             with contextlib.suppress(OSError, ValueError, KeyError):
                 package = json.loads((folder / "package.json").read_bytes())

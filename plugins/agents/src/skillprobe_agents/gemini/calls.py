@@ -51,7 +51,7 @@ def common_call(tool: str, arguments: Any, stubs: Sequence[McpServer] = ()) -> T
 
 
 def _completed(tool: str, given: dict[str, Any]) -> dict[str, Any]:
-    """With what the native tool demands, or takes in another form."""
+    """Add the arguments that the native tool requires, or takes in another form."""
     if tool == "Edit":
         given.setdefault("instruction", "Replace the old text with the new.")
     elif tool == "Read" and isinstance(given.get("limit"), int) and isinstance(given.get("offset", 1), int):

@@ -3,16 +3,16 @@
 import functools
 from pathlib import Path
 
-from skillprobe_agents.child import Child
-from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.gemini import launch, skills
 from skillprobe_agents.gemini.chats import read_chats
 from skillprobe_agents.gemini.stream import StreamReader
+from skillprobe_agents.process import AgentProcess
+from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_gateway import MALFORMED
 from skillprobe_schema import Fault, Job, Scenario, Transcript, Unmeasured
 
 
-def hold(program: Path, job: Job) -> Transcript:
+def converse(program: Path, job: Job) -> Transcript:
     scenario = job.trial.scenario
     logs = functools.partial(read_chats, job.workspace.home)
     reader = StreamReader(launch.model(job), scenario.skills, job.mcp_servers, logs)
@@ -44,7 +44,7 @@ def _take_turn(program: Path, job: Job, reader: StreamReader, prompt: str) -> No
     invoked, arguments = invoked_skill(prompt, scenario) or (None, "")
     loaded = [skill for skill in scenario.skills if skill == invoked or skill.name in reader.transcript.skills_used]
     reader.start_turn(prompt)
-    child = Child(job.workspace, launch.command(program, job, reader.session, loaded), launch.environment(job))
+    child = AgentProcess(job.workspace, launch.command(program, job, reader.session, loaded), launch.environment(job))
     child.write((f"/{skills.command_name(invoked)} {arguments}" if invoked else prompt).encode())
     child.close_input()
     for event in child.events():

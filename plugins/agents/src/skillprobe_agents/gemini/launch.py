@@ -12,7 +12,7 @@ API = APIS["google"]
 
 
 def model(job: Job) -> str:
-    """Left to itself, it has a router model choose one for each prompt."""
+    """Name a model. Otherwise Gemini CLI has a router model choose one for each prompt."""
     return job.model or API.default_model
 
 

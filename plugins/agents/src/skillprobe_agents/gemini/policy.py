@@ -50,7 +50,7 @@ def _rules(scenario: Scenario, stubs: Sequence[McpServer]) -> list[list[dict[str
 
 
 def _matcher(rule: str) -> dict[str, Any]:
-    """Empty for a rule that has no equivalent."""
+    """Translate a tool rule. The result is empty if it has no equivalent."""
     if command := _COMMAND_PREFIX.fullmatch(rule):
         return {"toolName": native_name("Bash"), "commandPrefix": command[1]}
     if server := _WHOLE_SERVER.fullmatch(rule):

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.gemini import skills
+from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_schema import McpServer, Trial, Unmeasured, Workspace
 
 _USER_SETTINGS = "home:.gemini/settings.json"

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
-from skillprobe_agents.picking import skill_called
+from skillprobe_agents.skill_lookup import skill_called
 from skillprobe_runner.collect import FRONTMATTER
 from skillprobe_schema import Agent, Listing, Skill, ToolCall
 
@@ -27,7 +27,7 @@ def folder_from_workdir(skill: Skill) -> str:
 
 
 def why_not_loaded(skill: Skill) -> str | None:
-    """It says nothing of a skill that it passes over. Where the YAML is broken, it looks for the two lines itself."""
+    """Explain why Gemini CLI would silently skip the skill. In broken YAML, it still looks for the two lines."""
     found = FRONTMATTER.match(skill.source)
     for key in ("name", "description"):
         if key not in skill.text.fields and not (found and re.search(rf"(?im)^[ \t]*{key}[ \t]*:", found[1])):
@@ -37,12 +37,12 @@ def why_not_loaded(skill: Skill) -> str | None:
 
 
 def command_name(skill: Skill) -> str:
-    """In a namespace, since its built-in commands would win."""
+    """Name the skill's command, in a namespace so that no built-in command shadows it."""
     return "skill:" + re.sub(r"[^\w.-]", "_", skill.name, flags=re.ASCII)[:50]
 
 
 def command_file(skill: Skill) -> str:
-    """With no terminal a skill is no command, so a custom one brings its text in. The line as typed follows that."""
+    """Write a custom command that brings in the skill's text: with no terminal, a skill is no command."""
     file, text = f"{folder_from_workdir(skill)}/SKILL.md", skill.source
     # These marks cannot be escaped. An included file keeps them, but has its long lines cut.
     body = f"@{{{file}}}" if any(mark in text for mark in _TEMPLATE_MARKS) else text
@@ -57,7 +57,7 @@ def invoked_by(text: str, skills: Iterable[Skill]) -> str | None:
 
 
 def brought_in_by(message: str, skills: Iterable[Skill]) -> str | None:
-    """Likewise, but only if its SKILL.md follows, and not a note that it was cut or could not be read."""
+    """Return the skill whose command opens this message, if its SKILL.md follows and not a note of failure."""
     return invoked_by(message, skills) if _BROUGHT_IN.sub("", message, count=1).startswith("---") else None
 
 
@@ -68,7 +68,7 @@ def picked_by(call: ToolCall, skills: Collection[Skill]) -> str | None:
 
 
 def listing(skill: Skill, request_text: str) -> Listing:
-    """It never shortens a description."""
+    """Say whether the description is listed. Gemini CLI never shortens one."""
     entries = _ENTRY.findall(request_text.partition("<available_skills>")[2].partition("</available_skills>")[0])
     shown = next((description for description, location in entries if _owner(location, [skill])), None)
     return "unlisted" if shown is None else "whole" if shown.strip() else "dropped"

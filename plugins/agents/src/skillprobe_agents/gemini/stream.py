@@ -19,12 +19,12 @@ _OUTSIDE_WARNING = (
 
 
 class StreamReader:
-    """It lasts for the whole conversation, though each turn is a process of its own."""
+    """Reads a whole conversation, though each turn is a process of its own."""
 
     def __init__(
         self, model: str, installed: Sequence[Skill], stubs: Sequence[McpServer], logs: Callable[[str], Chats]
     ) -> None:
-        """`logs` gives those of a session."""
+        """`logs` reads a session's chat logs."""
         self.transcript = Transcript()
         self.session: str | None = None
         self._model, self._skills, self._stubs, self._logs = model, installed, stubs, logs
@@ -48,7 +48,7 @@ class StreamReader:
                 self._calls[event["tool_id"]] = calls.common_call(event["tool_name"], event["parameters"], self._stubs)
             case "tool_result" if call := self._calls.get(event["tool_id"]):
                 error = {"error": event["error"]["message"]} if event["status"] == "error" else {}
-                self._settle(call, error or {"output": event.get("output") or ""})
+                self._apply_response(call, error or {"output": event.get("output") or ""})
                 if call.name == "Agent":
                     self._add_subagents(self._chats())
             case "error" if event.get("severity") == "error":
@@ -64,13 +64,15 @@ class StreamReader:
         self._add_subagents(logs)
         for logged in chats.tool_calls(logs.main):
             if logged["id"] in self._calls and (response := chats.response(logged)):
-                self._settle(self._calls[logged["id"]], response)
+                self._apply_response(self._calls[logged["id"]], response)
         replies = chats.replies(logs.main)
         transcript.tool_calls, transcript.skills_used = list(self._calls.values()), self._skills_used(logs)
         transcript.turns, transcript.model_calls = len(replies), len(replies) + len(chats.replies(logs.subagents))
         models = [str(reply["model"]) for reply in replies if reply.get("model")]
         transcript.model = next(iter(models), None)
-        transcript.fault = self._other_model(models) or self._bad_ending(exit_report) or self._gap(logs, invoked)
+        transcript.fault = (
+            self._other_model(models) or self._bad_ending(exit_report) or self._missing_evidence(logs, invoked)
+        )
         transcript.output = self._speaking.text if self._speaking and not transcript.fault else ""
         return transcript
 
@@ -91,9 +93,9 @@ class StreamReader:
                 call = self._calls.setdefault(f"{message['id']}/{logged['id']}", made)
                 call.subagent = True
                 if response := chats.response(logged):
-                    self._settle(call, response)
+                    self._apply_response(call, response)
 
-    def _settle(self, call: ToolCall, response: Event) -> None:
+    def _apply_response(self, call: ToolCall, response: Event) -> None:
         error = str(response.get("error") or "")
         call.result, exited_badly = wording.tool_result(error or str(response.get("output", "")))
         call.failed, call.refused = bool(error) or exited_badly, bool(_REFUSAL.match(error))
@@ -129,7 +131,7 @@ class StreamReader:
         is_limit = re.match(r"exit code 173\b", exit_report) or "Quota" in str(error.get("type"))
         return Fault("rate_limit" if is_limit else "provider", message)
 
-    def _gap(self, logs: Chats, invoked: Skill | None) -> Fault | None:
+    def _missing_evidence(self, logs: Chats, invoked: Skill | None) -> Fault | None:
         if not logs.main:
             return Fault("crash", "Gemini CLI's chat log is gone, so failed commands and subagents cannot be seen")
         if invoked and invoked.name not in self.transcript.skills_used:
@@ -138,7 +140,7 @@ class StreamReader:
 
 
 def _usage(stats: Event) -> Usage:
-    """Its `output_tokens` leaves out thinking, and it knows no prices."""
+    """Read the usage. Gemini CLI's `output_tokens` leaves out thinking, and it gives no prices."""
     read = int(stats.get("input_tokens", 0))
     written = max(int(stats.get("total_tokens", 0)) - read, int(stats.get("output_tokens", 0)))
     return Usage(read, written, int(stats.get("cached", 0)), cost_usd=None)

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from skillprobe_agents.child import Child, npm_program
-from skillprobe_agents.commands import invoked_skill
 from skillprobe_agents.opencode import database, launch, permissions, providers, staging, tools, wording
 from skillprobe_agents.opencode.stream import StreamReader
-from skillprobe_agents.picking import skill_among, skill_called
+from skillprobe_agents.process import AgentProcess, npm_program
+from skillprobe_agents.skill_lookup import skill_among, skill_called
+from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import (
     Agent,
@@ -97,7 +97,7 @@ class OpenCode(Agent):
         return tools.common_calls(tool, arguments)[0]
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
-        """It starts these with no shell in between."""
+        """Spot OpenCode's own calls, which it starts with no shell in between."""
         return command in ("git", "rg") and "OPENCODE" in variables and "SHLVL" not in variables
 
     def listed_name(self, skill: Skill) -> str:
@@ -127,7 +127,7 @@ class OpenCode(Agent):
         if called and scenario.should_trigger is not None:
             text = staging.without_commands(text)
         argv = launch.command(self._program, job, session=reader.session, skill=skill)
-        child = Child(job.workspace, argv, launch.environment(job))
+        child = AgentProcess(job.workspace, argv, launch.environment(job))
         if reader.session is None:
             job.begin()
         child.write(text.encode())

@@ -22,7 +22,7 @@ def version(workspace: Workspace) -> str | None:
 
 
 def subagent_calls(workspace: Workspace, session: str) -> list[dict[str, Any]]:
-    """In the form of the stream's parts."""
+    """Return the tool calls of a session's subagents, in the form of the stream's parts."""
     try:
         parts = [json.loads(data) | {"id": name} for name, data in _rows(workspace, _SUBAGENT_CALLS, session)]
         children = _rows(workspace, _SUBAGENTS, session)

@@ -38,7 +38,7 @@ def unsupported(trial: Trial) -> str | None:
 
 
 def model_name(job: Job) -> str:
-    """As the API knows it."""
+    """Return the model's name as the API knows it."""
     api = api_name(job.trial)
     return (job.model or "").removeprefix(f"{api}/") or APIS[api].default_model
 

@@ -12,7 +12,7 @@ from skillprobe_schema import Scenario, Unmeasured, Workspace
 
 CONFIG_FOLDERS = ("home:.config/opencode", "home:.opencode", "ws:.opencode")
 INSTALLED = ("node_modules", "package.json", "package-lock.json", "bun.lock", ".gitignore")
-"""What it puts into each of those."""
+"""What OpenCode installs into each config folder."""
 
 _CONFIG_FILES = ("opencode.json", "opencode.jsonc")
 _INHERITED = (".agents/skills", ".claude/skills", ".opencode", *_CONFIG_FILES, "AGENTS.md", "CLAUDE.md", "CONTEXT.md")
@@ -27,8 +27,8 @@ def prepare(scenario: Scenario, workspace: Workspace) -> None:
         if name in CONFIG_FOLDERS and folder.is_dir():
             _mark_as_installed(folder)
         for file in _CONFIG_FILES:
-            _name_schema(folder / file)
-    _fence_off_parents(workspace, has_git=bool(shutil.which("git")) and "git" not in scenario.stubs.commands)
+            _add_schema_key(folder / file)
+    _hide_parent_folders(workspace, has_git=bool(shutil.which("git")) and "git" not in scenario.stubs.commands)
 
 
 def without_commands(text: str) -> str:
@@ -39,7 +39,7 @@ def without_commands(text: str) -> str:
 
 
 def _mark_as_installed(folder: Path) -> None:
-    """Or it runs npm there. Setting npm to offline instead would break the skill's own commands."""
+    """Keep OpenCode from running npm there. Setting npm to offline would break the skill's own commands."""
     for name, text in ((".gitignore", "\n".join(INSTALLED)), ("package-lock.json", json.dumps(_LOCK))):
         with contextlib.suppress(FileExistsError), (folder / name).open("x", encoding="utf-8") as file:
             file.write(text)
@@ -47,14 +47,14 @@ def _mark_as_installed(folder: Path) -> None:
         (folder / "node_modules").mkdir()
 
 
-def _name_schema(file: Path) -> None:
-    """It adds this key to a config that lacks it, which would pass for the skill's edit."""
+def _add_schema_key(file: Path) -> None:
+    """Add `$schema` to a config. Otherwise OpenCode would, and that would pass for the skill's edit."""
     if file.is_file() and not file.is_symlink() and b'"$schema"' not in (text := file.read_bytes()):
         file.write_bytes(re.sub(rb"\A(?:\xef\xbb\xbf)?\s*\{", _SCHEMA, text))
 
 
-def _fence_off_parents(workspace: Workspace, *, has_git: bool) -> None:
-    """Its search for skills, instructions and config goes up to the top of a git repository, or else of the disk."""
+def _hide_parent_folders(workspace: Workspace, *, has_git: bool) -> None:
+    """Stop OpenCode's search for skills and config, which goes up to the top of a repository or the disk."""
     root = workspace.home.parent
     found = next(filter(os.path.exists, (folder / name for folder in root.parents for name in _INHERITED)), None)
     if found is None or workspace.confined:

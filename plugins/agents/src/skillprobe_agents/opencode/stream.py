@@ -143,7 +143,7 @@ def _fault(error: Event) -> Fault:
 
 
 def _internal_fault(skill: str | None, exit_report: str) -> Fault:
-    """The event only refers to the log, which it prints as it exits."""
+    """Read the fault from the log that OpenCode prints as it exits. The event only refers to it."""
     if skill and "UnknownError: UnknownError" in exit_report and "at SessionPrompt.command" in exit_report:
         return Fault("skill_not_loaded", f"OpenCode did not load `{skill}`. Its frontmatter may not be valid YAML.")
     return Fault("crash", f"OpenCode failed, with {exit_report}")

@@ -40,7 +40,7 @@ def mcp_names(servers: Sequence[McpServer]) -> dict[str, str]:
 
 
 def mcp_names_in(checks: Sequence[Check]) -> dict[str, str]:
-    """Likewise for the tools of a fixture's own servers: `server_tool` does not show where the server's name ends."""
+    """Map the tools of a fixture's own servers to common names. `server_tool` does not show where to split."""
     common = re.findall(r"mcp__[\w.-]+", repr(checks))
     return {mcp_name(name): name for name in common}
 

@@ -40,7 +40,7 @@ def without_own_words(heard: InputPart) -> list[InputPart]:
 
 
 def _unwrapped(result: str) -> str:
-    """For Google's API it puts each result into an object."""
+    """Take a tool's result out of the object in which OpenCode sends it to Google's API."""
     with contextlib.suppress(ValueError):
         match json.loads(result):
             case {"name": str(), "content": str(content), **rest} if not rest:

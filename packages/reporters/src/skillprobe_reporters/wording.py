@@ -1,4 +1,4 @@
-"""What the Markdown, JUnit and HTML reports all say of a run, a scenario or a trial, as plain text."""
+"""Plain-text wording of a run, a scenario and a trial, shared by the Markdown, JUnit and HTML reports."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -87,13 +87,13 @@ def comparisons(scenario: ScenarioResult) -> Iterator[str]:
         yield f"variant {variant}, for comparison only: {', '.join(f'{n} {status}' for status, n in seen.items())}"
 
 
-def telling_trial(scenario: ScenarioResult) -> TrialResult | None:
+def representative_trial(scenario: ScenarioResult) -> TrialResult | None:
     """The first trial that ended as the scenario did. An inconclusive scenario has none."""
     return next((trial for trial in scenario.own_trials if trial.status == scenario.status), None)
 
 
 def cause(scenario: ScenarioResult) -> str:
-    trial = telling_trial(scenario)
+    trial = representative_trial(scenario)
     return text.one_line(trial.message if trial and trial.message else scenario.reason or scenario.status, 300)
 
 

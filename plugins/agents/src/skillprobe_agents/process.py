@@ -25,14 +25,14 @@ def find_program(name: str, variable: str) -> Path | None:
 
 
 def npm_program(name: str, title: str, package: str) -> Path:
-    """For `Agent.programs`."""
+    """Find an agent's executable, or raise `InputError` saying how to install it with npm."""
     variable = f"SKILLPROBE_{name.upper()}_BIN"
     if program := find_program(name, variable):
         return program
     raise InputError(f"{title} was not found. Put `{name}` on PATH (`npm install -g {package}`), or set {variable}.")
 
 
-class Child:
+class AgentProcess:
     def __init__(self, workspace: Workspace, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._process = workspace.spawn(argv, env=env)
         self._stdin = cast(IO[bytes], self._process.stdin)
@@ -54,7 +54,7 @@ class Child:
             self._stdin.close()
 
     def events(self) -> Iterator[dict[str, Any]]:
-        """To the end of its output. Lines that are not JSON objects, such as a wrapper's banner, are passed over."""
+        """Yield events until the output ends. Lines that are not JSON objects, such as a banner, are skipped."""
         for line in cast(IO[bytes], self._process.stdout):
             with contextlib.suppress(ValueError):
                 event = parse_json(line)

@@ -6,13 +6,13 @@ from typing import Literal
 from skillprobe_runner.checks import compact_json
 from skillprobe_schema import Change, Context, StubCall, ToolCall, Unmeasured
 
-Sight = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
+TrialPart = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
 
 MAX_CHARACTERS = 400_000
 
 
-class Exhibits:
-    def __init__(self, context: Context, sees: Sequence[Sight], files: Sequence[str]) -> None:
+class JudgeInput:
+    def __init__(self, context: Context, sees: Sequence[TrialPart], files: Sequence[str]) -> None:
         self.texts: dict[str, str] = {}
         self.missing: list[str] = []
         self.unshown: list[str] = []

@@ -19,7 +19,7 @@ AGAINST = "against"
 
 
 def compared_checks(scenario: Scenario) -> list[int]:
-    """The positions of the checks that say something about the work, and not just whether the skill fired."""
+    """Return the positions of the checks that say something about the work, and not just whether the skill fired."""
     stated = [scoring.compared for scoring in scenario.scoring] or [None] * len(scenario.checks)
     pairs = enumerate(zip(scenario.checks, stated, strict=True))
     return [
@@ -30,7 +30,7 @@ def compared_checks(scenario: Scenario) -> list[int]:
 def why_not_compared(scenario: Scenario, variant: str) -> str | None:
     if not compared_checks(scenario):
         return "its checks only ask whether the skill fired"
-    if variant == WITHOUT and _fair_prompt(scenario.prompt, scenario, scenario.prompt_without_skill) is None:
+    if variant == WITHOUT and _prompt_without_skill(scenario.prompt, scenario, scenario.prompt_without_skill) is None:
         return "its prompt is only the skill's name. Give it a `prompt_without_skill`"
     return None
 
@@ -52,13 +52,15 @@ class WithoutSkill(Variants):
             scenario,
             skill=None,
             stands_for=scenario.subject,
-            prompt=_fair_prompt(scenario.prompt, scenario, scenario.prompt_without_skill),
-            follow_ups=tuple(_fair_prompt(prompt, scenario) or prompt.strip()[1:] for prompt in scenario.follow_ups),
+            prompt=_prompt_without_skill(scenario.prompt, scenario, scenario.prompt_without_skill),
+            follow_ups=tuple(
+                _prompt_without_skill(prompt, scenario) or prompt.strip()[1:] for prompt in scenario.follow_ups
+            ),
             plugins=tuple(plugin for plugin in scenario.plugins if plugin.path != folder),
-            rivals=tuple(rival for rival in scenario.rivals if not _lies_in(rival.path, folder, scenario)),
+            rivals=tuple(rival for rival in scenario.rivals if not _is_part_of(rival.path, folder, scenario)),
             fixture=fixture,
             # A copied fixture may hold the skill too, at its own place or under its own name.
-            withheld=scenario.withheld | {folder.resolve(), *_namesakes(scenario, gone)},
+            withheld=scenario.withheld | {folder.resolve(), *_same_named_skills(scenario, gone)},
         )
         return [structs.replace(trial, scenario=_with_compared_checks(without, scenario), variant=WITHOUT)]
 
@@ -106,7 +108,7 @@ def _asks_if_fired(check: Check, scenario: Scenario) -> bool:
 
 
 def _needs_skill(tool: str, pattern: str | None, scenario: Scenario) -> bool:
-    """To load the skill, or to read or run a file of its, is out of reach without it, however good the work."""
+    """Say whether the check needs the skill itself, so that it cannot hold without it."""
     if tool not in ("Bash", "Read") or not pattern:
         return tool == "Skill"
     text = pattern.replace("\\.", ".").replace("\\b", " ")
@@ -121,8 +123,8 @@ def _with_compared_checks(arm: Scenario, original: Scenario) -> Scenario:
     return structs.replace(arm, checks=tuple(original.checks[index] for index in kept), scoring=scoring)
 
 
-def _fair_prompt(prompt: str, scenario: Scenario, stated: str | None = None) -> str | None:
-    """`/name args` would be an unknown command, and the args alone may not say what is wanted."""
+def _prompt_without_skill(prompt: str, scenario: Scenario, stated: str | None = None) -> str | None:
+    """Return a prompt that works without the skill, where `/name args` would be an unknown command."""
     command = SLASH_COMMAND.fullmatch(prompt.strip())
     own = [scenario.skill] if scenario.skill and not scenario.skill.plugin else scenario.skills
     if stated or not command:
@@ -133,12 +135,12 @@ def _fair_prompt(prompt: str, scenario: Scenario, stated: str | None = None) -> 
     return f"{re.sub('[-_]', ' ', command[1].rpartition(':')[2])}: {command[2]}" if command[2] else None
 
 
-def _lies_in(path: Path, folder: Path, scenario: Scenario) -> bool:
-    """Whether it is a part of the skill, as opposed to a rival that is kept among its tests."""
+def _is_part_of(path: Path, folder: Path, scenario: Scenario) -> bool:
+    """Say whether the path is part of the skill, and not a rival that is kept among its tests."""
     real = path.resolve()
     return real.is_relative_to(folder.resolve()) and scenario.withheld.isdisjoint((real, *real.parents))
 
 
-def _namesakes(scenario: Scenario, names: set[str]) -> set[Path]:
+def _same_named_skills(scenario: Scenario, names: set[str]) -> set[Path]:
     found = (file.parent for source, _ in scenario.fixture.copies for file in source.glob("**/SKILL.md"))
     return {folder.resolve() for folder in found if folder.name in names}

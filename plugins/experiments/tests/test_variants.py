@@ -1,6 +1,6 @@
 import pytest
 
-from skillprobe_experiments.arms import WithoutSkill
+from skillprobe_experiments.variants import WithoutSkill
 from skillprobe_runner.checks.actions import ToolNotUsed
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.scenario import Fixture, Scenario

@@ -1,4 +1,4 @@
-"""Which mutants there are, and which trials could notice each."""
+"""Plan each mutant: choose the trials that could notice it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.project import Project
 from skillprobe_schema import Scenario, Trial, TrialResult, Usage
 
-Known = Mapping[tuple[str, str, str | None], Sequence[TrialResult]]
+UnmutatedResults = Mapping[tuple[str, str, str | None], Sequence[TrialResult]]
 """The measured results of the unmutated skill, by `Trial.case`."""
 
 _CHANCE_OF_FALSE_CATCH = 0.01
@@ -33,33 +33,33 @@ class MutantResult(Struct, kw_only=True):
     usage: Usage = Usage()
 
 
-class Hunt(Struct):
+class MutantPlan(Struct):
     """One mutant, and the trials that could notice it."""
 
     mutant: Mutant
-    witnesses: list[Trial]
+    covering_trials: list[Trial]
     result: MutantResult
     unmeasured: list[str] = []
     """Scenarios that might notice it, but could not be measured even without it."""
 
-    def narrow(self, passed: Known) -> None:
-        """Keep the witnesses that touched the damaged part. `passed` holds the scenarios that passed unmutated."""
-        self.unmeasured = [trial.scenario.name for trial in self.witnesses if trial.case not in passed]
-        self.witnesses = [
+    def narrow(self, passed: UnmutatedResults) -> None:
+        """Keep the trials that touched the damaged part. `passed` holds the scenarios that passed unmutated."""
+        self.unmeasured = [trial.scenario.name for trial in self.covering_trials if trial.case not in passed]
+        self.covering_trials = [
             trial
-            for trial in self.witnesses
+            for trial in self.covering_trials
             if trial.case in passed and _touched(self.mutant, trial.scenario, passed[trial.case])
         ]
 
 
-def plan_hunts(trials: Sequence[Trial], project: Project) -> list[Hunt]:
-    """Until a hunt is narrowed, any scenario that might notice is its witness."""
+def plan_mutants(trials: Sequence[Trial], project: Project) -> list[MutantPlan]:
+    """Plan every mutant. Until a plan is narrowed, it has every trial that might notice."""
     by_skill: dict[object, list[tuple[Trial, Scenario]]] = {}
     for trial in (trial for trial in trials if trial.repeat == 1):
         for tested in tested_skills(trial.scenario):
             by_skill.setdefault(tested.skill and tested.skill.path, []).append((trial, tested))
     return [
-        Hunt(
+        MutantPlan(
             mutant,
             [trial for trial, tested in own if _might_notice(mutant, tested)],
             MutantResult(
@@ -78,7 +78,7 @@ def plan_hunts(trials: Sequence[Trial], project: Project) -> list[Hunt]:
 
 
 def failures_needed(unmutated: Sequence[TrialResult]) -> int:
-    """How many in a row are no accident. A model may always fail once by chance, and a flaky scenario more often."""
+    """Return how many failures in a row rule out chance: two, or more for a flaky scenario."""
     rate = sum(result.status == "fail" for result in unmutated) / len(unmutated)
     needed = math.log(_CHANCE_OF_FALSE_CATCH) / math.log(rate) if 0 < rate < 1 else 0
     return min(max(math.ceil(needed), 2), _MAX_FAILURES)
