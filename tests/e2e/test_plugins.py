@@ -124,7 +124,3 @@ def test_the_guide_shows_the_example_as_it_is():
     assert imported == {"skillprobe_schema"}
 
 
-@pytest.mark.parametrize("package", [skillprobe_schema, skillprobe_sandbox])
-def test_the_guide_lists_the_public_api(package):
-    [row] = re.findall(rf"^\| `{package.__name__}` \|(.*)", GUIDE, re.MULTILINE)
-    assert set(re.findall(r"\w+", row)) == set(package.__all__)

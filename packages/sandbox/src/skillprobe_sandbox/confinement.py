@@ -33,6 +33,8 @@ _LIFETIME = ("--die-with-parent", "--new-session")
 
 @dataclass(frozen=True)
 class Confinement:
+    """What a command inside bubblewrap may and may not reach."""
+
     hidden: Sequence[Path] = ()
     """Folders to keep out of sight even if they lie inside a system folder. The user's HOME always is."""
     programs: Sequence[Path] = ()

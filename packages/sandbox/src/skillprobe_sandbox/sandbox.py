@@ -29,6 +29,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Result:
+    """How a command ended, and what it printed."""
+
     exit_code: int
     output: str
     """The last megabyte of stdout and stderr together."""

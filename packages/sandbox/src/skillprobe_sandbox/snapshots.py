@@ -25,6 +25,8 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """The files of a sandbox at one moment."""
+
     items: dict[str, Item]
     """By `ws:` or `home:` path."""
 

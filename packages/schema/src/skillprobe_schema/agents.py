@@ -14,8 +14,12 @@ from skillprobe_schema.skills import Plugin, Skill
 
 
 class SandboxRequest(Struct, frozen=True, kw_only=True):
+    """What one trial asks of its workspace."""
+
     env: dict[str, str]
+    """The scenario's variables, for every command."""
     confine: bool
+    """Whether commands must be kept from the rest of the machine."""
     hidden: tuple[Path, ...]
     """Folders that a confined command must not see."""
     programs: tuple[Path, ...]
@@ -28,24 +32,45 @@ class Workspace(Protocol):
     """A throwaway workdir and HOME in which commands run."""
 
     @property
-    def workdir(self) -> Path: ...
+    def workdir(self) -> Path:
+        """A folder on this machine, inside `home`. The parent of `home` holds nothing but this workspace."""
+
     @property
     def home(self) -> Path: ...
     @property
     def tmp(self) -> Path: ...
     @property
-    def confined(self) -> bool: ...
-    def path(self, name: str) -> Path: ...
-    def inside(self, path: Path) -> str: ...
-    def write(self, name: str, content: str | bytes) -> Path: ...
-    def copy(self, source: Path, name: str, *, exclude: frozenset[Path] = ...) -> Path: ...
-    def spawn(self, command: Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]": ...
+    def confined(self) -> bool:
+        """Whether commands are kept from the rest of the machine. The report says so."""
+
+    def path(self, name: str) -> Path:
+        """Where a `ws:` or `home:` path is on this machine."""
+
+    def inside(self, path: Path) -> str:
+        """That path as a command in the workspace sees it."""
+
+    def write(self, name: str, content: str | bytes) -> Path:
+        """Write a file at a `ws:` or `home:` path, making its folders."""
+
+    def copy(self, source: Path, name: str, *, exclude: frozenset[Path] = ...) -> Path:
+        """Copy a file or folder to a `ws:` or `home:` path."""
+
+    def spawn(self, command: Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+        """Start a program in the workdir, with pipes for its three streams."""
+
     def run(
         self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None, timeout: float | None = None
-    ) -> CommandResult: ...
-    def put_first_on_path(self, folder: Path) -> None: ...
-    def kill(self) -> None: ...
-    def close(self, *, keep: bool = False) -> None: ...
+    ) -> CommandResult:
+        """Run a program, or a line of shell, in the workdir, and wait for it."""
+
+    def put_first_on_path(self, folder: Path) -> None:
+        """Have later commands look here first for programs."""
+
+    def kill(self) -> None:
+        """End every process that was started. It may be called from another thread."""
+
+    def close(self, *, keep: bool = False) -> None:
+        """End every process, and delete the folders unless `keep` is set."""
 
 
 class Endpoint(Struct, frozen=True):
@@ -123,6 +148,8 @@ class User:
 
 
 class Job(Struct, frozen=True, kw_only=True):
+    """What an agent is given for one trial."""
+
     trial: Trial
     model: str | None
     workspace: Workspace
@@ -187,7 +214,9 @@ class Agent:
     """One agent CLI. Nothing outside its adapter knows how it is started or what it prints."""
 
     name: ClassVar[str]
+    """What `--agent` calls it."""
     skills_folder: ClassVar[str] = "home:.agents/skills"
+    """Where skills are installed for it."""
     plugins_folder: ClassVar[str | None] = None
     own_paths: ClassVar[tuple[str, ...]] = ()
     """Its bookkeeping, which is not the skill's writing."""

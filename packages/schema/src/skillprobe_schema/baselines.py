@@ -20,6 +20,8 @@ class Subject(Struct, frozen=True, kw_only=True):
 
 
 class CheckOutcome(Struct, frozen=True):
+    """How one check, or one of a judge's criteria, came out."""
+
     text: str
     passed: bool
     evidence: str
@@ -45,6 +47,8 @@ class ScenarioOutcome(Struct, kw_only=True, omit_defaults=True):
 
 
 class SkillResult(Struct, kw_only=True):
+    """One run's outcomes for one subject: what a baseline store keeps."""
+
     key: str
     """The same for the same trials on the same branch, however often they are resumed or merged."""
     subject: Subject
@@ -80,6 +84,8 @@ class StoreError(Exception):
 
 
 class BaselineStore:
+    """A place where earlier results are kept, for later runs to be compared with."""
+
     name: str
     """What `--baseline` calls it."""
 

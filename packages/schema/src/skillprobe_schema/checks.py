@@ -28,7 +28,9 @@ def _valid_glob(typed: str) -> str:
 
 Text = Annotated[str, Meta(min_length=1)]
 Regex = Annotated[str, Meta(min_length=1, extra={"validate": _valid_regex, "advise": patterns.advise})]
+"""A check's field that holds a regex. It is validated when the scenario loads."""
 PathPattern = Annotated[str, Meta(min_length=1, extra={"validate": _valid_glob})]
+"""A check's field that holds a `ws:` or `home:` path or glob. It is validated when the scenario loads."""
 
 
 class CriterionResult(Struct, frozen=True):
@@ -46,6 +48,8 @@ class CriterionResult(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
+    """What a check found."""
+
     passed: bool
     expected: str
     """What had to hold, as a phrase: "the response contains 'done'"."""
@@ -73,6 +77,8 @@ class Ask(Protocol):
 
 
 class CommandResult(Protocol):
+    """How a command ended, and what it printed on both streams."""
+
     @property
     def exit_code(self) -> int: ...
     @property
@@ -98,10 +104,12 @@ class Context(Struct, kw_only=True):
     skill_names: Mapping[str, str]
     """For each name by which an installed skill can be invoked, the one that `skills_used` gives."""
     output: str
+    """The agent's final message."""
     tool_calls: Sequence[ToolCall]
     changes: Sequence[Change]
     skills_used: Sequence[str]
     turns: int
+    """Model calls of the main thread."""
     files: Files
     messages: Sequence[Message] = ()
     redated: Sequence[str] = ()
@@ -118,6 +126,7 @@ class Check(Struct, frozen=True):
     """Subclass it, name its `type`, declare its arguments as fields, and write `evaluate`."""
 
     type: ClassVar[str]
+    """Its name in a scenario."""
     shorthand: ClassVar[str | None] = None
     """The field that takes the argument when that is not a mapping."""
     runs_commands: ClassVar[bool] = False
@@ -126,6 +135,7 @@ class Check(Struct, frozen=True):
     """Such checks may use `context.ask`, and are skipped when judging is off."""
 
     def evaluate(self, context: Context) -> Verdict:
+        """Raise `Unmeasured` if the answer cannot be known."""
         raise NotImplementedError
 
 

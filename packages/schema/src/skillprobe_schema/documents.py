@@ -36,6 +36,8 @@ _HINTS = {
 
 
 class Node(Struct, gc=False):
+    """A YAML or JSON value that keeps its line. A scalar stays text, as typed, until `plain` reads it."""
+
     value: "str | list[Node] | dict[str, Node]"
     line: int
     quoted: bool = False
@@ -62,6 +64,8 @@ class Node(Struct, gc=False):
 
 
 class Document(Struct):
+    """A parsed YAML or JSON file."""
+
     path: Path
     root: Node
     problems: list[Problem]

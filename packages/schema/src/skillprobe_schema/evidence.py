@@ -13,6 +13,8 @@ Listing = Literal["whole", "cut", "dropped", "unlisted"]
 
 
 class Usage(Struct, frozen=True):
+    """Tokens, and what they cost."""
+
     input_tokens: int = 0
     """Cached tokens included."""
     output_tokens: int = 0
@@ -32,6 +34,8 @@ class Usage(Struct, frozen=True):
 
 
 class ToolCall(Struct):
+    """One call of a tool, under the name that all agents share."""
+
     name: str
     input: dict[str, Any]
     native_name: str | None = None
@@ -43,6 +47,8 @@ class ToolCall(Struct):
 
 
 class Message(Struct):
+    """Something that the user or the agent said."""
+
     role: Literal["user", "assistant"]
     text: str
     after_calls: int = 0
@@ -50,6 +56,8 @@ class Message(Struct):
 
 
 class Change(Struct):
+    """A file that the trial added, modified or deleted."""
+
     path: str
     kind: Literal["added", "modified", "deleted"]
     exempt: Literal["cache", "agent"] | None = None

@@ -19,10 +19,12 @@ class Variants:
         raise NotImplementedError
 
     def close(self) -> None:
-        pass
+        """Called when the run is over."""
 
 
 class FinishedRun(Struct, kw_only=True):
+    """A run, as an analyser sees it."""
+
     root: Path
     settings: Settings
     report: Report
@@ -35,6 +37,8 @@ class FinishedRun(Struct, kw_only=True):
 
 
 class Analyser:
+    """Adds findings to the report once a run's trials are over."""
+
     def prepare(self, run: FinishedRun) -> None:
         """Called before any trial, with an empty report. Raise `InputError` here for settings that cannot work."""
 

@@ -13,12 +13,16 @@ from skillprobe_schema.scenario import Scenario, Trial
 from skillprobe_schema.skills import Skill
 
 if TYPE_CHECKING:
-    from skillprobe_schema.documents import Document
+    from skillprobe_schema.documents import Document, Node
 
 
 class LoadContext(Struct, kw_only=True):
+    """What a loader is given beside the file."""
+
     root: Path
+    """The project's folder."""
     checks: Mapping[str, type[Check]]
+    """Every installed assertion, by its `type`."""
     skill: Skill | None = None
     """The skill that `--skill` names."""
     scaffold: bool = False
@@ -26,11 +30,22 @@ class LoadContext(Struct, kw_only=True):
     problems: list[Problem] = []
     """Append to it: a loader reports all that it finds, and returns the scenarios that are sound."""
 
+    def make_check(self, name: str, argument: "Node", document: "Document") -> Check | None:
+        """Build the assertion that a scenario writes as `name: argument`, or add to `problems` and return None."""
+        from skillprobe_schema.decoding import Decoder
+        from skillprobe_schema.documents import Node
+
+        decoder = Decoder(str(document.path), self.checks)
+        check = decoder.decode(Node({name: argument}, argument.line), Check, name)
+        self.problems += decoder.problems
+        return check
+
 
 class Loader:
     """One format of test file."""
 
     format: ClassVar[str]
+    """What `--format` calls it. Give it to each `Scenario` too."""
     file_patterns: ClassVar[Sequence[str]] = ()
     """Globs for the names of files that `read` parses, such as `*.toml`. YAML and JSON files are found anyway."""
     ignored_files: ClassVar[Sequence[str]] = ()

@@ -18,6 +18,8 @@ class FileEntry(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Files:
+    """The workdir and HOME of a finished trial, by `ws:` and `home:` paths."""
+
     def __init__(self, entries: Mapping[str, FileEntry], read: Callable[[str], bytes], own: Sequence[str] = ()) -> None:
         """`own` lists the agent's folders, which hold its transcript and the skill: wildcards do not enter them."""
         self.entries = {"ws:": FileEntry("folder"), "home:": FileEntry("folder"), **entries}

@@ -41,6 +41,8 @@ class Shard(Struct, frozen=True):
 
 
 class BaselineComparison(Struct, kw_only=True):
+    """How a skill's pass rate compares with its baseline's."""
+
     skill: str
     agent: str
     provider: str | None = None
@@ -60,6 +62,8 @@ class BaselineComparison(Struct, kw_only=True):
 
 
 class HistoryPoint(Struct, kw_only=True):
+    """One run's pass count for a skill."""
+
     skill: str
     agent: str
     provider: str | None = None
@@ -99,6 +103,8 @@ class VariantComparison(Struct, kw_only=True):
 
 
 class CoveredFile(Struct):
+    """One of a skill's files, and the scenarios that used it."""
+
     skill: str
     path: str
     kind: Literal["reference", "script"]

@@ -14,9 +14,11 @@ from skillprobe_schema.extensions import Loader, Sink
 from skillprobe_schema.settings import Settings
 
 hookimpl = pluggy.HookimplMarker("skillprobe")
+"""Decorate each hook's implementation with it. It is pluggy's marker, so `wrapper`, `tryfirst` and `trylast` apply."""
 _hookspec = pluggy.HookspecMarker("skillprobe")
 
 SandboxFactory = Callable[[SandboxRequest], Workspace]
+"""Makes the workspace of each trial. It is called on the trial's own thread."""
 
 
 @_hookspec

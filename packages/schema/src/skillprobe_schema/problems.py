@@ -25,6 +25,7 @@ ErrorReason = Literal[
 ]
 FailReason = Literal["checks", "max_turns", "diverged"]
 Reason = ErrorReason | FailReason
+"""Why a trial failed, or could not be measured."""
 
 
 class Problem(Struct, frozen=True, kw_only=True):

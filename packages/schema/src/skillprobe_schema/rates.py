@@ -9,6 +9,8 @@ Z_95 = 1.959963984540054
 
 
 class Rate(Struct, frozen=True):
+    """A measured share, with how sure it is."""
+
     hits: int
     total: int
     value: float | None

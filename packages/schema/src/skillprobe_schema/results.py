@@ -23,9 +23,12 @@ from skillprobe_schema.settings import Mode
 REPORT_VERSION = 1
 
 Status = Literal["pass", "fail", "error", "skip"]
+"""`error` means that it could not be measured."""
 
 
 class ExitCode(IntEnum):
+    """What a command exits with."""
+
     OK = 0
     FAILED = 1
     BAD_INPUT = 2
@@ -34,6 +37,8 @@ class ExitCode(IntEnum):
 
 
 class CheckResult(Struct, kw_only=True):
+    """One check's verdict on one trial."""
+
     type: str
     status: Status
     message: str
@@ -51,6 +56,8 @@ class CheckResult(Struct, kw_only=True):
 
 
 class TrialResult(Evidence, kw_only=True):
+    """One trial's verdict, with its evidence."""
+
     id: str
     status: Status
     reason: Reason | None = None
@@ -68,6 +75,8 @@ class TrialResult(Evidence, kw_only=True):
 
 
 class ScenarioResult(Struct, kw_only=True):
+    """One scenario's verdict for one agent and model, with its trials."""
+
     id: str
     name: str
     source: str
@@ -130,6 +139,8 @@ class TriggerScore(Struct, kw_only=True):
 
 
 class Totals(Struct, kw_only=True):
+    """Counts of a run's scenarios, and what the run spent and saved."""
+
     passed: int = 0
     failed: int = 0
     errors: int = 0
@@ -141,6 +152,8 @@ class Totals(Struct, kw_only=True):
 
 
 class Report(Struct, kw_only=True):
+    """A whole run. Written as JSON, it is the report of `--json`."""
+
     schema_version: int = REPORT_VERSION
     status: Literal["pass", "fail", "error"] = "error"
     exit_code: int = ExitCode.UNMEASURED

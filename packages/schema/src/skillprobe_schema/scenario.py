@@ -23,6 +23,7 @@ class ScriptedCall(Struct, frozen=True):
 
 
 ScriptedReply = str | ScriptedCall | tuple[str | ScriptedCall, ...]
+"""One reply of the scripted model: text, a tool call, or several of them."""
 
 
 class Fixture(Struct, frozen=True):
@@ -47,8 +48,11 @@ class Scoring(Struct, frozen=True):
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
+    """One test, whatever file format it came from."""
+
     name: str
     source: Path
+    """The file that it came from."""
     made_from: tuple[Path, ...] = ()
     """Further files and folders that define it, or would if they existed. `--changed-since` watches them."""
     line: int = 1
@@ -131,6 +135,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
 
 
 class Trial(Struct, frozen=True, kw_only=True):
+    """One run of a scenario, by one agent and model."""
+
     scenario: Scenario
     agent: str
     model: str | None

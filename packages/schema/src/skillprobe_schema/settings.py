@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from skillprobe_schema.checks import Text
 
 Mode = Literal["live", "scripted", "record", "replay", "refresh"]
+"""Where the model's replies come from."""
 Provider = Literal["anthropic", "openai", "google"]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -61,6 +62,8 @@ class Price(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    """The options of a run, from its flags, its config file and the defaults."""
+
     mode: Annotated[Mode, option("Where the model's replies come from.")] = "live"
     agent: Annotated[tuple[Text, ...], option("The agent to drive. Repeat it for a matrix.", "NAME")] = ("claude",)
     model: Annotated[tuple[Text, ...], option("The model, else the agent's own. Repeat it for a matrix.", "ID")] = ()

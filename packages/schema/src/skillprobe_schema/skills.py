@@ -28,6 +28,8 @@ class SkillText(Struct, frozen=True):
 
 
 class Skill(Struct, frozen=True):
+    """A skill's folder, and how it is installed."""
+
     path: Path
     name: str
     """The folder name that it is installed under, which is its identity."""
@@ -57,6 +59,8 @@ class Skill(Struct, frozen=True):
 
 
 class Plugin(Struct, frozen=True):
+    """A Claude Code plugin's folder, which may bring several skills."""
+
     path: Path
     name: str
 

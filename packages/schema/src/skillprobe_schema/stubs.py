@@ -10,6 +10,8 @@ from skillprobe_schema.storage import compact_json
 
 
 class CommandAnswer(Struct, frozen=True, kw_only=True):
+    """What a stub command prints and exits with, for the calls that match."""
+
     args: str | None = None
     args_matches: str | None = None
     stdin_matches: str | None = None
@@ -21,6 +23,8 @@ class CommandAnswer(Struct, frozen=True, kw_only=True):
 
 
 class ToolAnswer(Struct, frozen=True, kw_only=True):
+    """What a stub MCP tool returns, for the calls that match."""
+
     input_matches: str | None = None
     result: Any
     """A template, or JSON whose texts are templates."""
@@ -38,6 +42,8 @@ class InputRule(Struct, frozen=True):
 
 
 class StubTool(Struct, frozen=True, kw_only=True):
+    """A stub MCP tool."""
+
     server: str
     name: str
     description: str = ""
@@ -53,6 +59,8 @@ class StubTool(Struct, frozen=True, kw_only=True):
 
 
 class Stubs(Struct, frozen=True):
+    """A scenario's stub commands, by name, and its stub MCP tools."""
+
     commands: dict[str, tuple[CommandAnswer, ...]] = {}
     tools: tuple[StubTool, ...] = ()
 
@@ -69,6 +77,8 @@ class Stubs(Struct, frozen=True):
 
 
 class StubCall(Struct, kw_only=True):
+    """One call that a stub received."""
+
     name: str
     """A command, or `mcp__<server>__<tool>`."""
     args: list[str] = []
