@@ -18,9 +18,7 @@ CLIENTS = [REPOSITORY / "packages/cli/src/skillprobe_cli", *sorted(REPOSITORY.gl
 RUNNER_FOLDERS = sorted(path.parent.name for path in REPOSITORY.glob("packages/runner/src/*/*/__init__.py"))
 FRONTS = [
     *(f"skillprobe_{name}" for name in ("schema", "sandbox", "gateway", "reporters", "cli")),
-    *(
-        f"skillprobe_runner.{folder}" for folder in RUNNER_FOLDERS
-    ),
+    *(f"skillprobe_runner.{folder}" for folder in RUNNER_FOLDERS),
 ]
 
 

@@ -9,8 +9,6 @@ import zipfile
 import jsonschema
 import pytest
 
-import skillprobe_sandbox
-import skillprobe_schema
 from support.project import REPOSITORY
 
 EXAMPLE = REPOSITORY / "plugins/example"
@@ -122,5 +120,3 @@ def test_the_guide_shows_the_example_as_it_is():
     assert shown == {file.relative_to(EXAMPLE).as_posix(): file.read_text() for file in files}
     imported = set(re.findall(r"(?:from|import) (skillprobe_(?!example)[\w.]+)", "".join(shown.values())))
     assert imported == {"skillprobe_schema"}
-
-

@@ -28,7 +28,9 @@ def acme(project):
 def test_it_imports_only_public_names():
     imports = [node for node in ast.walk(ast.parse(SOURCE)) if isinstance(node, ast.ImportFrom)]
     used = {(node.module, item.name) for node in imports for item in node.names if "skillprobe" in node.module}
-    assert used <= {(module.__name__, name) for module in (skillprobe_schema, skillprobe_sandbox) for name in module.__all__}
+    assert used <= {
+        (module.__name__, name) for module in (skillprobe_schema, skillprobe_sandbox) for name in module.__all__
+    }
     assert "import skillprobe" not in SOURCE
 
 
@@ -68,7 +70,7 @@ def test_its_agent_records_and_replays(project, model):
 
 def test_its_sandbox_is_where_the_real_agent_works(project):
     script = [{"tool": "Bash", "input": {"command": "acme > made.txt"}}, "ok"]
-    project.scenario({"file_contains": {"path": "made.txt", "text": "made by acme"}}, script=script)
+    project.scenario({"file_contains": {"path": "made.txt", "pattern": "made by acme"}}, script=script)
     assert project.scripted().verdict == "pass"
 
 
