@@ -5,8 +5,8 @@ import re
 import click
 
 from skillprobe_cli.main import cli
-from skillprobe_runner.project.config import Config
-from skillprobe_schema.settings import Settings, option_details
+from skillprobe_runner.project.config import config_type
+from skillprobe_runner.project.registry import Registry
 from support.project import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/cli.md").read_text(encoding="utf-8")
@@ -23,5 +23,6 @@ def test_every_command_has_a_section_that_names_its_flags():
 
 
 def test_every_config_key_that_is_not_a_flag_is_named():
-    flags = {name for name in Settings.__struct_fields__ if option_details(name)}
-    assert [key for key in Config.__struct_encode_fields__ if key not in flags and f"`{key}`" not in PAGE] == []
+    flags = {param.name for param in cli.get_command(click.Context(cli), "run").params}
+    keys = config_type(Registry().options).__struct_encode_fields__
+    assert [key for key in keys if key not in flags and f"`{key}`" not in PAGE] == []

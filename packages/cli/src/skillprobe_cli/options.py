@@ -1,25 +1,39 @@
-"""Command-line flags, made from the fields of `Settings` and read by the same decoder as the config file."""
+"""Command-line flags, made from the declared options and read by the same decoder as the config file."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from msgspec import inspect
 
-from skillprobe_runner.collect import Decoder, bare, type_info
-from skillprobe_runner.project import option_details
-from skillprobe_schema import InputError, Node, Settings
+from skillprobe_runner.collect import Decoder, bare
+from skillprobe_runner.project import Option, Registry
+from skillprobe_schema import InputError, Node, Scope
 
 
-def setting_options(names: Iterable[str] = Settings.__struct_fields__) -> list[click.Parameter]:
-    fields = _fields()
-    return [_option(fields[name]) for name in names if option_details(name)]
+def with_options(*scopes: Scope, names: Collection[str] = ()) -> Callable[[click.Command], click.Command]:
+    """Give a command the flags of the options that have these scopes or names. With neither, those of all options."""
+
+    def add_flags(command: click.Command) -> click.Command:
+        taken = {"help", "h", *(word for param in command.params for word in _words(param))}
+        for option in sorted(_installed().values(), key=lambda option: get_args(Scope).index(option.scope)):
+            is_wanted = option.scope in scopes or option.name in names or not (scopes or names)
+            if is_wanted and (flag := _flag(option)):
+                for word in taken & _words(flag):
+                    where = f"which `{command.name}` already takes"
+                    raise InputError(f"the plugin `{option.plugin}` defines the option `{word}`, {where}")
+                taken |= _words(flag)
+                command.params.append(flag)
+        return command
+
+    return add_flags
 
 
 def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     """Only the flags that were typed, so that the other layers of settings show through."""
-    decoder, flags, fields = Decoder(None), {}, _fields()
+    decoder, flags = Decoder(None), {}
     for name, value in values.items():
         if value is not None and value != ():
             node = (
@@ -27,34 +41,43 @@ def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
                 if isinstance(value, tuple)
                 else Node(str(value), 0, True)
             )
-            flags[name] = decoder.decode_as(node, fields[name].type, _flag(name))
-            if flags[name] and option_details(name).get("is_path"):
-                flags[name] = str(Path(flags[name]).absolute())
+            option = _installed()[name]
+            decoded = decoder.decode_as(node, inspect.type_info(option.annotation), _spelling(name))
+            flags[name] = option.with_paths(decoded, lambda typed: Path(typed).absolute())
     if decoder.problems:
         raise InputError(*decoder.problems)
     return flags
 
 
-def _fields() -> dict[str, inspect.Field]:
-    info = type_info(Settings)
-    assert isinstance(info, inspect.StructType)
-    return {field.name: field for field in info.fields}
+@functools.cache
+def _installed() -> dict[str, Option]:
+    return Registry().options
 
 
-def _flag(name: str) -> str:
+def _spelling(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
-def _option(field: inspect.Field) -> click.Option:
-    details, kind, flag = option_details(field.name), bare(field.type), _flag(field.name)
-    if details.get("negatable"):
-        return click.Option([f"{flag}/--no-{flag[2:]}", field.name], default=None, help=details["help"])
+def _words(param: click.Parameter) -> set[str]:
+    """Its name and its flags, each spelt as an option's name."""
+    return {word.lstrip("-").replace("-", "_") for word in (param.name, *param.opts, *param.secondary_opts) if word}
+
+
+def _flag(option: Option) -> click.Option | None:
+    """None for a mapping, which only the config file can give."""
+    kind, flag = bare(inspect.type_info(option.annotation)), _spelling(option.name)
+    if isinstance(kind, inspect.UnionType) and kind.includes_none and len(kind.types) == 2:
+        kind = next(bare(item) for item in kind.types if not isinstance(item, inspect.NoneType))
+    if isinstance(kind, inspect.DictType | inspect.StructType):
+        return None
+    if option.negatable:
+        return click.Option([f"{flag}/--no-{flag.lstrip('-')}", option.name], default=None, help=option.help)
     if isinstance(kind, inspect.BoolType):
-        return click.Option([flag, field.name], is_flag=True, default=None, help=details["help"])
-    default = ", ".join(field.default) if isinstance(field.default, tuple) else field.default
+        return click.Option([flag, option.name], is_flag=True, default=None, help=option.help)
+    default = ", ".join(map(str, option.default)) if isinstance(option.default, tuple | list) else option.default
     return click.Option(
-        [flag, field.name],
-        multiple=isinstance(kind, inspect.VarTupleType),
-        metavar=f"[{'|'.join(map(str, kind.values))}]" if isinstance(kind, inspect.LiteralType) else details["metavar"],
-        help=details["help"] if default in (None, "") else f"{details['help']}  [default: {default}]",
+        [flag, option.name],
+        multiple=isinstance(kind, inspect.VarTupleType | inspect.ListType),
+        metavar=f"[{'|'.join(map(str, kind.values))}]" if isinstance(kind, inspect.LiteralType) else option.metavar,
+        help=option.help if default in (None, "") else f"{option.help}  [default: {default}]",
     )

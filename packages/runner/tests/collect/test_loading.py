@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from skillprobe_runner.collect.collection import collect
 from skillprobe_runner.collect.scenario_file import ScenarioFile
-from skillprobe_runner.project.config import Config, Project
+from skillprobe_runner.project.config import Project, config_type
 from skillprobe_runner.project.registry import Registry
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.json_schema import json_schema
@@ -225,7 +225,7 @@ def test_the_schema_agrees_with_the_loader(project):
     for text in (HEAD, SOUND + "asserts: 1", SOUND + "timeout: soon", *(f"{HEAD}assert: {c}" for c in bad_checks)):
         assert not editor.is_valid(yaml.safe_load(text)), text
         assert load(project, text).errors
-    config = jsonschema.Draft202012Validator(json_schema(Config, {}))
+    config = jsonschema.Draft202012Validator(json_schema(config_type(REGISTRY.options), {}))
     assert config.is_valid({"scenarios": ["a"], "mode": "replay"})
     assert not config.is_valid({"mode": "replai"})
 

@@ -44,6 +44,7 @@ from skillprobe_schema.findings import (
 )
 from skillprobe_schema.hooks import SandboxFactory, hookimpl
 from skillprobe_schema.lazy import lazy_export
+from skillprobe_schema.options import Options, Scope, option
 from skillprobe_schema.patterns import search
 from skillprobe_schema.problems import Fault, InputError, Problem, Reason, Unmeasured
 from skillprobe_schema.rates import Rate
@@ -97,6 +98,7 @@ __all__ = [
     "NativeCall",
     "Node",
     "Offer",
+    "Options",
     "PathPattern",
     "Plugin",
     "Problem",
@@ -110,6 +112,7 @@ __all__ = [
     "Scenario",
     "ScenarioOutcome",
     "ScenarioResult",
+    "Scope",
     "Scoring",
     "ScriptedCall",
     "ScriptedReply",
@@ -139,5 +142,6 @@ __all__ = [
     "Verdict",
     "Workspace",
     "hookimpl",
+    "option",
     "search",
 ]

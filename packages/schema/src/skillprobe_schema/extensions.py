@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from skillprobe_schema.checks import Check
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.results import Report, TrialResult
 from skillprobe_schema.scenario import Scenario, Trial
+from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Skill
 
 if TYPE_CHECKING:
@@ -25,10 +26,15 @@ class LoadContext(Struct, kw_only=True):
     """Every installed assertion, by its `type`."""
     skill: Skill | None = None
     """The skill that `--skill` names."""
-    scaffold: bool = False
-    """Whether `--scaffold` allows another tool's set-up scripts to run."""
+    settings: Settings = field(default_factory=Settings)
+    """The run's, from which a loader reads its options."""
     problems: list[Problem] = []
     """Append to it: a loader reports all that it finds, and returns the scenarios that are sound."""
+
+    @property
+    def scaffold(self) -> bool:
+        """Whether `--scaffold` allows another tool's set-up scripts to run."""
+        return self.settings.scaffold
 
     def make_check(self, name: str, argument: "Node", document: "Document") -> Check | None:
         """Build the assertion that a scenario writes as `name: argument`, or add to `problems` and return None."""

@@ -11,6 +11,7 @@ from skillprobe_schema.baselines import BaselineStore
 from skillprobe_schema.checks import Check
 from skillprobe_schema.experiments import Analyser, Variants
 from skillprobe_schema.extensions import Loader, Sink
+from skillprobe_schema.options import Options
 from skillprobe_schema.settings import Settings
 
 hookimpl = pluggy.HookimplMarker("skillprobe")
@@ -19,6 +20,18 @@ _hookspec = pluggy.HookspecMarker("skillprobe")
 
 SandboxFactory = Callable[[SandboxRequest], Workspace]
 """Makes the workspace of each trial. It is called on the trial's own thread."""
+
+
+@_hookspec
+def skillprobe_options() -> Sequence[type[Options]]:
+    """Return classes whose fields become flags, config keys and parts of the config's JSON Schema."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_secrets() -> Sequence[str]:
+    """Return the names of environment variables that hold secrets, whose values are then redacted."""
+    raise NotImplementedError
 
 
 @_hookspec

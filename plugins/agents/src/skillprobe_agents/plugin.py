@@ -1,4 +1,10 @@
-from skillprobe_schema import Agent, hookimpl
+from skillprobe_agents.options import AgentOptions
+from skillprobe_schema import Agent, Options, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [AgentOptions]
 
 
 @hookimpl

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from skillprobe_baselines.comparison import BaselineDiff, finding
 from skillprobe_baselines.confirmation import rerun
+from skillprobe_baselines.options import BaselineOptions
 from skillprobe_baselines.report_store import ReportStore
 from skillprobe_baselines.revision import Revision, find_revision
 from skillprobe_baselines.skill_runs import SkillRun, skill_runs
@@ -27,7 +28,7 @@ HISTORY_POINTS = 30
 class Baselines(Analyser):
     def prepare(self, run: FinishedRun) -> None:
         stores = {store.name: store for store in run.stores}
-        self._chosen = _chosen_store(run.settings.baseline, stores)
+        self._chosen = _chosen_store(BaselineOptions.of(run.settings).baseline, stores)
         self._stores = [store for store in dict.fromkeys([stores[SqliteStore.name], self._chosen]) if store]
         for store in self._stores if run.settings.mode != "scripted" else ():
             store.open(run.root, run.settings)
@@ -35,7 +36,8 @@ class Baselines(Analyser):
     def analyse(self, run: FinishedRun) -> None:
         if run.settings.mode == "scripted" or run.report.interrupted:
             return
-        revision, skills = find_revision(run.root, run.settings.base_branch, os.environ), list(skill_runs(run.report))
+        base_branch = BaselineOptions.of(run.settings).base_branch
+        revision, skills = find_revision(run.root, base_branch, os.environ), list(skill_runs(run.report))
         try:
             if self._chosen:
                 findings = _compare(run, skills, self._chosen, revision)
@@ -66,7 +68,7 @@ def _compare(
     run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revision: Revision
 ) -> list[BaselineComparison]:
     looked_up = [_look_up(run, skill, store, revision) for skill in skills]
-    if run.settings.confirm:
+    if BaselineOptions.of(run.settings).confirm:
         # A shard cannot tell whether the whole skill fell, so it reruns whatever `merge` may ask about.
         due = [item for item in looked_up if isinstance(item, BaselineDiff) and (run.report.shard or item.has_fallen())]
         rerun(run, [scenario for comparison in due for scenario in comparison.flipped])
@@ -82,7 +84,7 @@ def _look_up(
         _warn(run, f"the baseline could not be read from {store.name}, so a regression would go unseen: {error}")
         return finding(skill.subject, "unavailable", f"not compared: {store.name} could not be read", store=store.name)
     if baseline:
-        return BaselineDiff(skill, baseline, run.settings)
+        return BaselineDiff(skill, baseline, BaselineOptions.of(run.settings))
     where = f"in {store.name}" if isinstance(store, ReportStore) else f"from the branch `{revision.base}` yet"
     return finding(skill.subject, "no_baseline", f"no baseline {where}", store=store.name)
 

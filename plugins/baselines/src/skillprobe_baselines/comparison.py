@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from skillprobe_baselines.confirmation import is_live, rerun_verdict
+from skillprobe_baselines.options import BaselineOptions
 from skillprobe_baselines.skill_runs import SkillRun
 from skillprobe_reporters import count, skipped_checks
 from skillprobe_runner.grade import exact
@@ -15,7 +16,6 @@ from skillprobe_schema import (
     ComparisonStatus,
     ScenarioOutcome,
     ScenarioResult,
-    Settings,
     SkillResult,
     Subject,
 )
@@ -35,8 +35,8 @@ def _is_comparable(then: ScenarioOutcome, now: ScenarioResult) -> bool:
 class BaselineDiff:
     """A run against its baseline, over the scenarios that both measured."""
 
-    def __init__(self, now: SkillRun, baseline: SkillResult, settings: Settings) -> None:
-        self._now, self._baseline, self._settings = now, baseline, settings
+    def __init__(self, now: SkillRun, baseline: SkillResult, options: BaselineOptions) -> None:
+        self._now, self._baseline, self._options = now, baseline, options
         before = {outcome.id: outcome.held for outcome in baseline.outcomes}
         then = {outcome.id: outcome for outcome in baseline.outcomes}
         self._shared = [item for item in now.measured if item.id in then and _is_comparable(then[item.id], item)]
@@ -57,8 +57,8 @@ class BaselineDiff:
             self._now.subject,
             status,
             message,
-            fails_gate=status == "regression" and self._settings.fail_on_regression,
-            store=self._settings.baseline,
+            fails_gate=status == "regression" and self._options.fail_on_regression,
+            store=self._options.baseline,
             commit=self._baseline.commit,
             recorded_at=self._baseline.recorded_at,
             shared=shared,
@@ -68,7 +68,7 @@ class BaselineDiff:
         )
 
     def _exceeds_margin(self, lost: int, total: int) -> bool:
-        return total > 0 and Fraction(lost, total) > exact(self._settings.regression_margin)
+        return total > 0 and Fraction(lost, total) > exact(self._options.regression_margin)
 
     def _verdict(self) -> tuple[ComparisonStatus, str]:
         if self.has_fallen():
@@ -85,7 +85,7 @@ class BaselineDiff:
 
     def _verdict_on_fall(self) -> tuple[ComparisonStatus, str]:
         fall = f"{self._rates()}. Flipped: {', '.join(scenario.name for scenario in self.flipped)}"
-        if not self._settings.confirm or not any(map(is_live, self.flipped)):
+        if not self._options.confirm or not any(map(is_live, self.flipped)):
             return "regression", f"regression: {fall}"
         again = Counter(map(rerun_verdict, self.flipped))
         if self.has_fallen(recovered=len(self.flipped) - again["fail"]):

@@ -2,7 +2,13 @@
 
 from typing import Any
 
-from skillprobe_schema import Analyser, BaselineStore, hookimpl
+from skillprobe_baselines.options import BaselineOptions
+from skillprobe_schema import Analyser, BaselineStore, Options, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [BaselineOptions]
 
 
 @hookimpl

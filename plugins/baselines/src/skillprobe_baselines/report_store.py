@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from skillprobe_baselines.options import BaselineOptions
 from skillprobe_baselines.skill_runs import skill_runs
 from skillprobe_runner.store import read_report
 from skillprobe_schema import BaselineStore, InputError, Settings, SkillResult, Subject
@@ -9,7 +10,7 @@ from skillprobe_schema import BaselineStore, InputError, Settings, SkillResult, 
 
 class ReportStore(BaselineStore):
     def open(self, root: Path, settings: Settings) -> None:
-        self.name = settings.baseline
+        self.name = BaselineOptions.of(settings).baseline
         found = {path.resolve() for path in (Path(self.name), root / self.name) if path.is_file()}
         if not found:
             raise InputError(f"the baseline {self.name} does not exist. `skillprobe run --json` prints one.")

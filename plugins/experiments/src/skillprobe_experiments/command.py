@@ -9,7 +9,7 @@ from typing import Any
 import click
 from msgspec import structs
 
-from skillprobe_cli import given_settings, setting_options
+from skillprobe_cli import given_settings, with_options
 from skillprobe_experiments import estimate
 from skillprobe_experiments.copies import tested_skills
 from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
@@ -18,12 +18,14 @@ from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResu
 from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
-from skillprobe_runner.project import OUTPUT_SETTINGS, Project, Registry
+from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Engine, run_suite
 from skillprobe_schema import ExitCode, InputError, Report, Settings
 
 
-@click.command("mutate", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])
+@with_options()
+@click.command("mutate")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--min-caught", type=click.FloatRange(0, 1), help="Exit with 1 if a smaller share of mutants is caught.")
 @click.option("--yes", is_flag=True, help="Do not ask before spending.")
 def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values: Any) -> int:
@@ -35,8 +37,9 @@ def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values
     settings = project.settings(flags)
     verify_outputs(settings)
     # The unmutated run is only the precondition: the reports that were asked for are of the mutants.
-    plain = {name: getattr(Settings(), name) for name in (*OUTPUT_SETTINGS, "ablate", "against", "shard")}
-    suite = load_suite(paths, {**flags, **plain, "pass_threshold": 1.0, "baseline": "none"}, project, Registry())
+    plain = {name: item.default for name, item in project.options.items() if item.scope in ("output", "variants")}
+    plain |= {"shard": None, "pass_threshold": 1.0, "baseline": "none"}
+    suite = load_suite(paths, flags | plain, project, Registry())
     trials = [trial for trial in suite.trials if not skip_reason(trial)]
     plans = plan_mutants(trials, project)
     if not plans and not settings.allow_empty:

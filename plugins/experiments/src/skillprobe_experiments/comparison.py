@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Callable, Iterable
 
 from skillprobe_experiments.copies import installed_folder
+from skillprobe_experiments.options import ExperimentOptions
 from skillprobe_experiments.variants import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_runner.grade import Z_95, rate, with_verdict
 from skillprobe_schema import Analyser, FinishedRun, Scenario, ScenarioResult, TrialResult, VariantComparison
@@ -16,12 +17,12 @@ Pair = tuple[TrialResult, TrialResult]
 class Comparer(Analyser):
     def analyse(self, run: FinishedRun) -> None:
         """Add the comparisons, from the report alone, so that merged shards are compared as one run."""
-        report, settings = run.report, run.settings
+        report, options = run.report, ExperimentOptions.of(run.settings)
         _mark_compared(run)
-        asked = {WITHOUT: settings.ablate, AGAINST: settings.against}
+        asked = {WITHOUT: options.ablate, AGAINST: options.against}
         present = {trial.variant for scenario in report.scenarios for trial in scenario.trials}
         present |= {item.variant for item in report.comparisons}
-        revision = settings.against or next((item.revision for item in report.comparisons if item.revision), None)
+        revision = options.against or next((item.revision for item in report.comparisons if item.revision), None)
         planned = {trial.scenario.id: trial.scenario for trial, _ in run.finished if trial.variant == "default"}
         columns: dict[tuple[str, str, str | None], list[ScenarioResult]] = {}
         for scenario in (scenario for scenario in report.scenarios if scenario.status != "skip"):
@@ -43,7 +44,8 @@ def paired_interval(wins: int, losses: int, pairs: int) -> tuple[float, float]:
 
 
 def _mark_compared(run: FinishedRun) -> None:
-    if run.settings.ablate or run.settings.against:
+    options = ExperimentOptions.of(run.settings)
+    if options.ablate or options.against:
         for trial, result in run.finished:
             kept = compared_checks(trial.scenario) if trial.variant == "default" else range(len(result.checks))
             for index, check in enumerate(result.checks):

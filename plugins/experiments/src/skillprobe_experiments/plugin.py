@@ -1,17 +1,24 @@
 from typing import Any
 
-from skillprobe_schema import Analyser, Settings, Variants, hookimpl
+from skillprobe_experiments.options import ExperimentOptions
+from skillprobe_schema import Analyser, Options, Settings, Variants, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [ExperimentOptions]
 
 
 @hookimpl
 def skillprobe_variants(settings: Settings) -> list[Variants]:
-    if not (settings.ablate or settings.against):
+    options = ExperimentOptions.of(settings)
+    if not (options.ablate or options.against):
         return []
     from skillprobe_experiments.variants import AtRevision, WithoutSkill
 
     return [
-        *([WithoutSkill()] if settings.ablate else []),
-        *([AtRevision(settings.against)] if settings.against else []),
+        *([WithoutSkill()] if options.ablate else []),
+        *([AtRevision(options.against)] if options.against else []),
     ]
 
 

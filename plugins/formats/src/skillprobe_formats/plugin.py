@@ -1,4 +1,10 @@
-from skillprobe_schema import Loader, hookimpl
+from skillprobe_formats.options import FormatOptions
+from skillprobe_schema import Loader, Options, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [FormatOptions]
 
 
 @hookimpl

@@ -12,6 +12,7 @@ from msgspec import Meta, structs
 from skillprobe_formats.grader_entries import UnsupportedError, grades_mock_calls, read_grader
 from skillprobe_formats.markdown import read_markdown
 from skillprobe_formats.mocks import Mocks
+from skillprobe_formats.options import FormatOptions
 from skillprobe_formats.reading import ForeignEntry, Reader, inside, items_of, keys_of
 from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import (
@@ -188,7 +189,7 @@ class _Builder:
         script = self._own_path(context.scaffold_script, "scaffold_script") if context.scaffold_script else None
         if script is None:
             return Fixture(tuple(copies))
-        if not self._reader.context.scaffold:
+        if not FormatOptions.of(self._reader.context.settings).scaffold:
             self._skip_reasons.append("its `scaffold_script` runs only with --scaffold")
         # The script may read the files beside it. They are gone again before the agent starts.
         beside = sorted(path for path in self._folder.iterdir() if path.name not in _OWN_PARTS and path != script)

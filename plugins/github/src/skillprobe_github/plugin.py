@@ -1,11 +1,17 @@
 from typing import Any
 
-from skillprobe_schema import Settings, Sink, hookimpl
+from skillprobe_github.options import GitHubOptions
+from skillprobe_schema import Options, Settings, Sink, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [GitHubOptions]
 
 
 @hookimpl
 def skillprobe_sinks(settings: Settings) -> list[Sink]:
-    if not settings.github:
+    if not GitHubOptions.of(settings).github:
         return []
     from skillprobe_github.sink import GitHubSink
 

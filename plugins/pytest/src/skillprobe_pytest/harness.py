@@ -10,20 +10,13 @@ from typing import Any
 import click
 import pytest
 
-from skillprobe_cli import given_settings, setting_options
+from skillprobe_cli import given_settings, with_options
 from skillprobe_reporters import explain, strip_control_chars
 from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.plan import Suite, plan
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import SuiteRun, new_report
 from skillprobe_schema import InputError, Problem, ScenarioResult, Trial
-
-# Selecting, reporting and gating are pytest's job.
-_TRIAL_SETTINGS = (
-    *("mode", "agent", "model", "provider", "max_turns", "timeout", "concurrency", "confine", "gateway", "max_cost"),
-    *("repeat", "healthy_rate", "broken_rate", "max_repeats", "min_pass_rate", "min_score", "keep_workdir"),
-    *("skill", "scaffold", "judge", "grader_model", "judge_votes", "trigger_calls"),
-)
 
 
 class NotMeasuredError(Exception):
@@ -95,5 +88,6 @@ def describe(results: Sequence[ScenarioResult]) -> str:
 
 
 def _parse_flags(typed: str) -> dict[str, Any]:
-    command = click.Command("--skillprobe-args", params=setting_options(_TRIAL_SETTINGS), add_help_option=False)
+    # Selecting, reporting and gating are pytest's job.
+    command = with_options("trial", "execution")(click.Command("--skillprobe-args", add_help_option=False))
     return given_settings(command.make_context(command.name, shlex.split(typed)).params)

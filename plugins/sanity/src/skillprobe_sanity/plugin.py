@@ -1,6 +1,17 @@
 """Every command loads this module, so the hook imports the store only when called."""
 
-from skillprobe_schema import BaselineStore, hookimpl
+from skillprobe_sanity.options import SanityOptions
+from skillprobe_schema import BaselineStore, Options, hookimpl
+
+
+@hookimpl
+def skillprobe_options() -> list[type[Options]]:
+    return [SanityOptions]
+
+
+@hookimpl
+def skillprobe_secrets() -> list[str]:
+    return ["SANITY_AUTH_TOKEN"]
 
 
 @hookimpl

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from skillprobe_sanity import documents
+from skillprobe_sanity.options import SanityOptions
 from skillprobe_schema import BaselineStore, InputError, Settings, SkillResult, StoreError, Subject
 
 _NEWEST = """*[
@@ -21,7 +22,8 @@ class SanityStore(BaselineStore):
     def open(self, root: Path, settings: Settings) -> None:
         from skillprobe_sanity.client import Client
 
-        project, dataset = settings.sanity_project_id, settings.sanity_dataset
+        options = SanityOptions.of(settings)
+        project, dataset = options.sanity_project_id, options.sanity_dataset
         if not project:
             raise InputError("--baseline sanity needs --sanity-project-id")
         # The project becomes part of the host to which the token is sent.

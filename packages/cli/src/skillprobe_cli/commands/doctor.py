@@ -3,14 +3,15 @@ from typing import Any
 
 import click
 
-from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_cli.options import given_settings, with_options
 from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import diagnose
 from skillprobe_schema import ExitCode
 
 
-@click.command("doctor", params=setting_options(["agent", "model", "provider", "confine"]))
+@with_options(names=["agent", "model", "provider", "confine"])
+@click.command("doctor")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:
     """Check the agent, the credential, and whether each skill is listed to the model whole. It calls no model.

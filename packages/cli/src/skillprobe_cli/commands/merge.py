@@ -4,15 +4,16 @@ from typing import Any
 
 import click
 
-from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_cli.options import given_settings, with_options
 from skillprobe_runner.plan import merge
-from skillprobe_runner.project import GATE_SETTINGS, OUTPUT_SETTINGS, Project, Registry
+from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Reporting
 from skillprobe_runner.store import read_report
 from skillprobe_schema import Report
 
 
-@click.command("merge", params=setting_options([*GATE_SETTINGS, *OUTPUT_SETTINGS]))
+@with_options("gate", "output")
+@click.command("merge")
 @click.argument("reports", nargs=-1, required=True, metavar="REPORT...")
 def command(reports: tuple[str, ...], **values: Any) -> int:
     """Join the JSON reports of all shards into one report and one gate. A missing or doubled shard is refused."""

@@ -3,14 +3,15 @@ from typing import Any
 
 import click
 
-from skillprobe_cli.options import given_settings, setting_options
-from skillprobe_runner.project import OUTPUT_SETTINGS, Project, Registry
+from skillprobe_cli.options import given_settings, with_options
+from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Sinks
 from skillprobe_runner.run import regrade as regrade_run
 from skillprobe_runner.store import RunStore, read_report
 
 
-@click.command("report", params=setting_options(OUTPUT_SETTINGS))
+@with_options("output")
+@click.command("report")
 @click.argument("run", required=False)
 @click.option("--regrade", is_flag=True, help="Apply the scenarios' present checks to the stored evidence.")
 def command(run: str | None, regrade: bool, **values: Any) -> int:

@@ -4,20 +4,23 @@ from typing import Any
 
 import click
 
-from skillprobe_cli.options import given_settings, setting_options
+from skillprobe_cli.options import given_settings, with_options
 from skillprobe_reporters import count, dump, strip_control_chars
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import run_suite, still_to_run
 
 
-@click.command("run", params=[click.Argument(["paths"], nargs=-1, metavar="[PATH]..."), *setting_options()])
+@with_options()
+@click.command("run")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:
     """Run scenarios through the real agent. A PATH is a test file, a folder or a glob.
 
     Exits with 0 if they pass, 1 if they fail, 2 on bad input, and 3 if they could not be measured.
     """
-    suite = load_suite(paths, given_settings(values), Project.find(Path.cwd()), Registry())
+    registry = Registry()
+    suite = load_suite(paths, given_settings(values), Project.find(Path.cwd(), registry), registry)
     if suite.settings.dry_run:
         _list_trials(suite)
         return 0

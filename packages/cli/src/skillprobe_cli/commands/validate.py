@@ -17,8 +17,9 @@ def command(paths: tuple[str, ...], as_json: bool, skill: str | None) -> int:
     """Check test files, with no model and no credential. Exits with 2 on any error; warnings leave it at 0."""
     project = Project(Path.cwd())
     try:
-        project = Project.find(Path.cwd())
-        collection = collect(paths, project, Registry(), project.settings({"skill": skill} if skill else {}))
+        registry = Registry()
+        project = Project.find(Path.cwd(), registry)
+        collection = collect(paths, project, registry, project.settings({"skill": skill} if skill else {}))
     except InputError as error:
         collection = Collection([], error.problems)
     if as_json:

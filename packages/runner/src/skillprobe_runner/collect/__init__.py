@@ -24,7 +24,7 @@ from skillprobe_runner.collect.scenario_file import (
 from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture, find_rivals
 from skillprobe_runner.collect.stub_entries import check_schema
 from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests_withheld
-from skillprobe_schema.decoding import BoolOrText, Decoder, bare, type_info
+from skillprobe_schema.decoding import BoolOrText, Decoder, bare
 from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_text
 from skillprobe_schema.json_schema import json_schema
 from skillprobe_schema.skills import FRONTMATTER, SLASH_COMMAND, parse_skill
@@ -64,6 +64,5 @@ __all__ = [
     "parse_yaml_document",
     "read_plugin",
     "read_text",
-    "type_info",
     "with_tests_withheld",
 ]

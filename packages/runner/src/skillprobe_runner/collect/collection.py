@@ -29,7 +29,7 @@ def collect(
     problems: list[Problem] = []
     settings = settings or project.settings({})
     skill = chosen_skill(settings.skill) if settings.skill else None
-    context = LoadContext(root=project.root, checks=registry.checks, skill=skill, scaffold=settings.scaffold)
+    context = LoadContext(root=project.root, checks=registry.checks, skill=skill, settings=settings)
     formats = Formats(registry.loaders)
     loaded = {found: load_file(found, context, formats) for found in discover(typed_paths, project, formats, problems)}
     # A fixture may hold test files of its own, as data.

@@ -1,25 +1,28 @@
 """The project: its root, its config file, and the layers from which each trial's settings are made."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field, structs
+from msgspec import Meta, Struct, defstruct, field, structs
 
+from skillprobe_runner.project.registry import Registry
 from skillprobe_schema import Settings
 from skillprobe_schema.checks import Text
 from skillprobe_schema.decoding import Decoder
 from skillprobe_schema.documents import Node, read_document
+from skillprobe_schema.options import Option
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.settings import option_details
+from skillprobe_schema.settings import CORE_OPTIONS, make_settings
 
 CONFIG_NAME = "skillprobe.config.json"
 STATE_FOLDER = ".skillprobe"
 CASSETTE_FOLDER = "cassettes"
 
 
-class Config(Settings, frozen=True, kw_only=True):
+class _OwnKeys(Struct, frozen=True, kw_only=True):
     """skillprobe.config.json: where the scenarios are, and defaults for the flags of `run`."""
 
     schema: str = field(name="$schema", default="")
@@ -27,25 +30,35 @@ class Config(Settings, frozen=True, kw_only=True):
     scenarios: Annotated[tuple[Text, ...], Meta(description="Files, folders or globs, from this folder.")] = ()
 
 
+def config_type(options: Mapping[str, Option]) -> type[Struct]:
+    """Return the type of a config file that may set these options."""
+    for name in options.keys() & _OwnKeys.__struct_fields__:
+        raise InputError(f"the plugin `{options[name].plugin}` defines the option `{name}`, which the config file has")
+    keys = [(name, item.annotation, None) for name, item in options.items()]
+    return defstruct("Config", keys, bases=(_OwnKeys,), namespace={"__doc__": _OwnKeys.__doc__}, kw_only=True)
+
+
 class Project(Struct, frozen=True):
     root: Path
     config: dict[str, Any] = {}
     scenario_paths: tuple[str, ...] = ()
+    options: Mapping[str, Option] = field(default_factory=CORE_OPTIONS.copy)
 
     @classmethod
-    def find(cls, start: Path) -> "Project":
-        start = start.resolve()
+    def find(cls, start: Path, registry: Registry | None = None) -> "Project":
+        """The plugins say which keys the config may have. Without `registry`, the installed ones are loaded."""
+        start, options = start.resolve(), (registry or Registry()).options
         root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / CONFIG_NAME)), None)
         if root is None:
-            return cls(start)
-        config = _read_config(root / CONFIG_NAME)
+            return cls(start, options=options)
+        config = _read_config(root / CONFIG_NAME, options)
         paths = config.get("scenarios", ())
-        return cls(root, {name: value for name, value in config.items() if name in Settings.__struct_fields__}, paths)
+        return cls(root, {name: value for name, value in config.items() if name in options}, paths, options)
 
     def settings(self, flags: dict[str, Any], scenario: Scenario | None = None) -> Settings:
         """A flag beats the test file, which beats the config, which beats the file format's default."""
         own, defaults = (scenario.settings, scenario.defaults) if scenario else ({}, {})
-        return Settings(**{**defaults, **self.config, **own, **flags})
+        return make_settings({**defaults, **self.config, **own, **flags}, self.options)
 
     def shown(self, path: Path) -> str:
         """A path from the project's root, spelt the same on every system."""
@@ -55,26 +68,25 @@ class Project(Struct, frozen=True):
             return path.as_posix()
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(path: Path, options: Mapping[str, Option]) -> dict[str, Any]:
     document = read_document(path)
     decoder = Decoder(str(path))
-    config = decoder.fields(_without_negated_keys(document.root), Config, CONFIG_NAME)
+    config = decoder.fields(_without_negated_keys(document.root, options), config_type(options), CONFIG_NAME)
     if problems := document.problems + decoder.problems:
         raise InputError(*problems)
-    for option in structs.fields(Settings):
-        if config.get(option.name) and option_details(option.name).get("is_path"):
-            config[option.name] = str(path.parent / config[option.name].replace("\\", "/"))
+    for name in config.keys() & options.keys():
+        config[name] = options[name].with_paths(config[name], lambda typed: path.parent / typed.replace("\\", "/"))
     return config
 
 
-def _without_negated_keys(root: Node) -> Node:
+def _without_negated_keys(root: Node, options: Mapping[str, Option]) -> Node:
     """Read `"no_gateway": true`, which is how that flag is spelt in snake_case, as `"gateway": false`."""
     if not isinstance(root.value, dict):
         return root
     entries = {}
     for key, node in root.value.items():
         name = key.removeprefix("no_")
-        if name != key and name in Settings.__struct_fields__ and node.value in ("true", "false"):
+        if key not in options and name in options and node.value in ("true", "false"):
             entries[name] = structs.replace(node, value="false" if node.value == "true" else "true")
         else:
             entries[key] = node

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, get_args
 
 import pluggy
 
@@ -11,7 +11,9 @@ from skillprobe_schema import Check, Settings, Sink, hooks
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.decoding import type_info
 from skillprobe_schema.extensions import Loader
+from skillprobe_schema.options import Option, Options, Scope, declared_options
 from skillprobe_schema.problems import InputError, suggest
+from skillprobe_schema.settings import CORE_OPTIONS
 
 GROUP = "skillprobe"
 
@@ -30,6 +32,23 @@ class Registry:
         self.plugin_of_check: dict[str, str] = {}
         for plugin_name, check in self.provided("skillprobe_checks"):
             self._add_check(plugin_name, check)
+
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        """The core's and the plugins', by name."""
+        options = dict(CORE_OPTIONS)
+        for plugin, holder in self.provided("skillprobe_options"):
+            for name, option in _options_in(holder, plugin).items():
+                if name in options:
+                    raise InputError(
+                        f"the plugins `{options[name].plugin}` and `{plugin}` both define the option `{name}`"
+                    )
+                options[name] = option
+        return options
+
+    @cached_property
+    def secret_variables(self) -> list[str]:
+        return [name for _, name in self.provided("skillprobe_secrets")]
 
     @cached_property
     def agents(self) -> dict[str, Agent]:
@@ -75,3 +94,18 @@ class Registry:
             first = self.plugin_of_check[check.type]
             raise InputError(f"the plugins `{first}` and `{plugin}` both define the assertion `{check.type}`")
         self.checks[check.type], self.plugin_of_check[check.type] = check, plugin
+
+
+def _options_in(holder: Any, plugin: str) -> dict[str, Option]:
+    if not (isinstance(holder, type) and issubclass(holder, Options)):
+        raise InputError(f"the plugin `{plugin}` offers {holder!r}, which is not an `Options` class")
+    try:
+        type_info(holder)
+        options = declared_options(holder, plugin)
+    except (NameError, TypeError, ValueError) as error:
+        raise InputError(f"the plugin `{plugin}` has an option with no default or an unusable type: {error}") from None
+    for name in holder.__struct_fields__:
+        if name not in options or options[name].scope not in get_args(Scope):
+            scopes = ", ".join(get_args(Scope))
+            raise InputError(f"the plugin `{plugin}` must describe `{name}` with `option` and a scope: {scopes}")
+    return options

@@ -22,6 +22,10 @@ from skillprobe_schema.stubs import StubCall, Stubs
 _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocation", "user-invocable", "paths")
 _PLUGIN_PARTS = (".claude-plugin", ".mcp.json", "hooks/hooks.json", "commands", "agents", "settings.json")
 _MANIFEST_KEYS = ("commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles")
+_IN_FIXED_LAYOUT = (
+    *("mode", "max_turns", "timeout", "confine", "gateway", "min_score", "trigger_calls", "provider"),
+    *("judge", "grader_model", "judge_votes"),
+)
 _MAX_NAMED_FILES = 40
 _MAX_QUOTABLE_BYTES = 1_000_000
 
@@ -60,6 +64,8 @@ def fingerprint(trial: Trial) -> str:
     """Of everything that affects the result."""
     scenario, settings = trial.scenario, trial.settings
     extras = [folder for skill in scenario.skills for folder in skill.extras]
+    # Stored runs hold this digest, so its layout is fixed. Any other option joins it only when not at its default.
+    further = settings.trial_options(changed_only=True).items()
     return digest(
         [
             shown_to_model(trial, ()),
@@ -69,6 +75,7 @@ def fingerprint(trial: Trial) -> str:
             [settings.mode, settings.max_turns, settings.timeout, settings.confine, settings.gateway],
             [scenario.scoring, scenario.reruns, settings.min_score, settings.trigger_calls, settings.provider],
             [settings.judges, settings.grader_model, settings.judge_votes],
+            *(item for item in further if item[0] not in _IN_FIXED_LAYOUT),
         ]
     )
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import urllib.parse
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import structs
 
@@ -35,7 +35,8 @@ class Credentials:
         cloud = {
             name: value for agent in registry.agents.values() for name, value in agent.direct_env(os.environ).items()
         }
-        self.secrets = known_secrets(os.environ) | {name: cloud[name] for name in cloud if _SECRET_NAME.search(name)}
+        self.secrets = known_secrets(os.environ, registry.secret_variables)
+        self.secrets |= {name: cloud[name] for name in cloud if _SECRET_NAME.search(name)}
         self._registry, self._uses_gateway = registry, uses_gateway
         self._found: dict[tuple[str, bool], Credential | None] = {}
         self._upstreams: dict[Credential, Source] = {}
@@ -155,10 +156,10 @@ def _no_judge_credential(api: Api) -> str:
     return f"no credential for the judge: {login}set {api.key_variables[0]}. {instead}."
 
 
-def known_secrets(environ: Mapping[str, str]) -> dict[str, str]:
-    """Used or not: an agent that is not confined may come across any of them."""
+def known_secrets(environ: Mapping[str, str], declared: Iterable[str] = ()) -> dict[str, str]:
+    """Used or not: an agent that is not confined may come across any of them. Plugins `declared` theirs."""
     secrets = {name: environ.get(name, "") for api in APIS.values() for name in api.key_variables}
-    secrets["SANITY_AUTH_TOKEN"] = environ.get("SANITY_AUTH_TOKEN", "")
+    secrets |= {name: environ.get(name, "") for name in declared}
     for number, header in enumerate(environ.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines(), 1):
         secrets[f"ANTHROPIC_CUSTOM_HEADERS_{number}"] = header.partition(":")[2]
     for name in (*PROXY_VARIABLES, *(api.url_variable for api in APIS.values())):

@@ -10,9 +10,12 @@ from skillprobe_gateway.scripted import Script
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control
 from skillprobe_runner.trial.launcher import Launcher
-from skillprobe_schema import Settings, Trial
+from skillprobe_schema import Trial
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
+
+# The agent is set up as in the trial, but nothing is spent, and the trial's limits do not apply.
+_PROBING = {"mode": "scripted", "gateway": True, "judge": False, "timeout": 60, "max_turns": 8, "trigger_calls": 3}
 
 
 def bare_scenario(root: Path) -> Scenario:
@@ -30,8 +33,7 @@ def probe(
     scenario = structs.replace(
         trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True, reruns=False
     )
-    given = trial.settings
-    settings = Settings(mode="scripted", timeout=60, provider=given.provider, show_descriptions=given.show_descriptions)
+    settings = structs.replace(trial.settings.for_trial_alone(), **_PROBING)
     source = Script(script, tokens)
     with launcher.attempt(structs.replace(trial, scenario=scenario, settings=settings), Control(), source, kind) as run:
         source.agent = run.agent

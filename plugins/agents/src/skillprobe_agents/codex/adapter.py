@@ -7,6 +7,7 @@ from typing import Any
 
 from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
+from skillprobe_agents.options import AgentOptions
 from skillprobe_agents.process import AgentProcess, npm_program
 from skillprobe_agents.skill_lookup import skill_among
 from skillprobe_runner.store import parse_json
@@ -59,7 +60,7 @@ class Codex(Agent):
         permissions.check_fixture(trial.scenario, workspace)
 
     def shown_to_model(self, trial: Trial) -> dict[str, str]:
-        return {"--show-descriptions": "on"} if trial.settings.show_descriptions else {}
+        return {"--show-descriptions": "on"} if AgentOptions.of(trial.settings).show_descriptions else {}
 
     def run(self, job: Job) -> Transcript:
         return Conversation(

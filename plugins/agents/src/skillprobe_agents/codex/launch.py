@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.codex.permissions import is_restricted
+from skillprobe_agents.options import AgentOptions
 from skillprobe_gateway import APIS
 from skillprobe_schema import Job
 
@@ -39,7 +40,7 @@ def command(program: Path, job: Job) -> list[str]:
         "model_providers.skillprobe": _provider(job),
         "projects": {workspace.inside(workspace.workdir): {"trust_level": "trusted"}},
     }
-    if job.trial.settings.show_descriptions:
+    if AgentOptions.of(job.trial.settings).show_descriptions:
         settings["features.omit_skill_descriptions"] = False
     for server in job.mcp_servers:
         start = {"command": server.command[0], "args": server.command[1:]}
