@@ -146,6 +146,17 @@ def test_the_budget_is_overshot_by_no_more_than_the_calls_in_flight(project, mod
     assert 5 <= len(model.requests) <= 5 + 2
 
 
+def test_the_price_table_is_loaded_only_for_a_budget_and_the_cost_is_the_same(project, model):
+    cache = {"ephemeral_5m_input_tokens": 1000, "ephemeral_1h_input_tokens": 2000}
+    usage = {"input_tokens": 1000, "output_tokens": 50, "cache_creation_input_tokens": 3000, "cache_creation": cache}
+    model.play({"blocks": ["ok"], "usage": usage})
+    project.scenario()
+    for flags in ([], ["--max-cost=1"]):
+        outcome = project.run("--model=claude-haiku-4-5", *flags, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        assert outcome.trial["usage"]["cost_usd"] == pytest.approx((1000 + 50 * 5 + 1000 * 1.25 + 2000 * 2) / 1e6)
+        assert ("genai_prices" in outcome.err) == bool(flags)
+
+
 def test_a_budget_needs_a_price_which_the_agent_or_the_config_may_give(project, model):
     project.scenario()
     refused = project.run("--model", "claude-unheard-of-9", "--max-cost", 1)

@@ -11,6 +11,7 @@ from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.scripted import Script
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
+from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import ScriptedCall
 from support.model import Model, bash
 
@@ -172,3 +173,17 @@ def test_one_trials_rate_limit_makes_the_others_wait(gateway, client, session, u
             client.post("/v1/messages", json=BODY, headers={"x-api-key": other.token})
     assert (len(waits), len(upstream.requests), other.model_calls) == (1, 1, 0)
     assert other.failures["main"].reason == "rate_limit"
+
+
+@pytest.mark.parametrize(
+    "environ",
+    [
+        {"ANTHROPIC_BASE_URL": "localhost:8080"},
+        {"ANTHROPIC_BASE_URL": "http://127.0.0.1:port"},
+        {"ANTHROPIC_BASE_URL": "http://127.0.0.999"},
+        {"SSL_CERT_FILE": "no-such-file.pem"},
+    ],
+)
+def test_a_mistake_in_the_endpoints_settings_shows_before_any_call(environ):
+    with pytest.raises(InputError, match=next(iter(environ))):
+        Upstream(APIS["anthropic"], Credential("ANTHROPIC_API_KEY", "made-up", "a test"), environ)

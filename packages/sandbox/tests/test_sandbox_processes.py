@@ -62,3 +62,10 @@ def test_no_survivor_when_the_owner_is_killed(confine, children, tmp_path):
         finally:
             owner.kill()
     wait_until(lambda: not children.alive(), timeout=10)
+
+
+def test_a_launch_is_logged_without_its_variables(any_box, caplog):
+    with caplog.at_level("DEBUG", "skillprobe_sandbox"):
+        any_box.run(["echo", "an argument"], env={"TOKEN": "made-up-value"})
+    assert "['echo', 'an argument']" in caplog.text
+    assert "made-up-value" not in caplog.text

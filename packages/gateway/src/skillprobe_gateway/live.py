@@ -3,12 +3,13 @@
 import itertools
 import logging
 import os
+import re
 import ssl
+import threading
 import time
 from collections.abc import Iterable, Mapping
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-
-import httpx
+from typing import TYPE_CHECKING
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
 from skillprobe_gateway.exchange import MAIN, STOP_HEADER, Credential, StopTrial, Tokens
@@ -18,10 +19,14 @@ from skillprobe_gateway.sse import EventParser
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.storage import parse_json
 
+if TYPE_CHECKING:
+    import httpx  # Slow to import, so it is left until an agent is starting.
+
 _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "te", "upgrade"}
 _NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
 _NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
 _CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+_PLAIN_URL = re.compile(r"https?://(127\.0\.0\.1|[a-z]+(\.[a-z]+)*)(:[0-9]+)?[a-z0-9/]*")
 _READ_TIMEOUT_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60
 _MAX_HOLD_SECONDS = 20
@@ -36,26 +41,25 @@ class Upstream(Source):
         self._base_url = environ.get(api.url_variable, "").strip() or api.default_url
         self._auth_headers = api.auth_headers(credential, environ)
         self._paused_until = 0.0
-        try:
-            url = httpx.URL(self._base_url)
-            if url.scheme not in ("http", "https") or not url.host:
-                raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
-            self._client = httpx.Client(
-                verify=_tls_context(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                # No proxy can reach this machine's loopback.
-                trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
-                timeout=httpx.Timeout(_READ_TIMEOUT_SECONDS, connect=15),
-                limits=httpx.Limits(max_connections=None),
-                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            )
-        except (httpx.InvalidURL, ValueError, ImportError) as error:
-            kind = type(error).__name__  # Its text may quote a proxy's password.
-            raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
+        self._environ = environ
+        self._client: httpx.Client | None = None
+        self._client_lock = threading.Lock()
+        has_options = any(name.lower().endswith("_proxy") or name in _CA_FILE_VARIABLES for name in environ)
+        if has_options or not _PLAIN_URL.fullmatch(self._base_url):
+            self.warm_up()  # A mistake in these must be reported before any trial starts.
+
+    def warm_up(self) -> "httpx.Client":
+        with self._client_lock:
+            self._client = self._client or _new_client(self._api, self._base_url, self._environ)
+            return self._client
 
     def close(self) -> None:
-        self._client.close()
+        if self._client:
+            self._client.close()
 
     def answer(self, call: Call) -> None:
+        import httpx
+
         while (pause := self._paused_until - time.monotonic()) > 0:
             # If the trial times out during the pause, report the rate limit as the cause.
             if call.request.thread == MAIN and MAIN not in call.session.failures:
@@ -80,6 +84,8 @@ class Upstream(Source):
             response.close()
 
     def count_tokens(self, call: Call) -> None:
+        import httpx
+
         try:
             response = self._send(call)
             count = int(parse_json(response.read())["input_tokens"])
@@ -87,15 +93,18 @@ class Upstream(Source):
             return super().count_tokens(call)
         return call.send_token_count(count)
 
-    def _send(self, call: Call) -> httpx.Response:
+    def _send(self, call: Call) -> "httpx.Response":
         headers = {name: value for name, value in call.http.headers.items() if name not in _NOT_SENT}
         headers |= {"accept-encoding": "identity", **self._auth_headers}
         # Use the session's API, not ours: a vendor's APIs share one endpoint.
         url = call.session.api.upstream_url(self._base_url, call.http.target)
-        request = self._client.build_request("POST", url, headers=headers, content=call.http.body)
-        return self._client.send(request, stream=True)
+        client = self.warm_up()
+        request = client.build_request("POST", url, headers=headers, content=call.http.body)
+        return client.send(request, stream=True)
 
-    def _relay_error(self, call: Call, response: httpx.Response) -> None:
+    def _relay_error(self, call: Call, response: "httpx.Response") -> None:
+        import httpx
+
         status = response.status_code
         try:
             # Some endpoints quote the credential that they refuse.
@@ -154,7 +163,9 @@ class _ReplyBuffer:
         self.held.clear()
 
 
-def _relay_reply(call: Call, response: httpx.Response, reader: ReplyReader) -> None:
+def _relay_reply(call: Call, response: "httpx.Response", reader: ReplyReader) -> None:
+    import httpx
+
     call.out.start_stream(_returned_headers(response))
     is_stream = "event-stream" in response.headers.get("content-type", "")
     parser, buffer, problem, is_complete = EventParser(), _ReplyBuffer(call, reader), "the reply broke off", False
@@ -196,13 +207,35 @@ def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) 
                 reader.event(data)
 
 
-def _returned_headers(response: httpx.Response) -> dict[str, str]:
+def _returned_headers(response: "httpx.Response") -> dict[str, str]:
     pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw)
     return {name: value for name, value in pairs if name not in _NOT_RETURNED}
 
 
+def _new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Client":
+    import httpx
+
+    try:
+        url = httpx.URL(base_url)
+        if url.scheme not in ("http", "https") or not url.host:
+            raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
+        return httpx.Client(
+            verify=_tls_context(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            # No proxy can reach this machine's loopback.
+            trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
+            timeout=httpx.Timeout(_READ_TIMEOUT_SECONDS, connect=15),
+            limits=httpx.Limits(max_connections=None),
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        )
+    except (httpx.InvalidURL, ValueError, ImportError) as error:
+        kind = type(error).__name__  # Its text may quote a proxy's password.
+        raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
+
+
 def _tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
     """The public authorities and the system's, plus any that the usual variables name."""
+    import httpx
+
     context = httpx.create_ssl_context(trust_env=False)
     context.load_default_certs()
     for name in _CA_FILE_VARIABLES:

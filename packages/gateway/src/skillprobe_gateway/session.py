@@ -41,6 +41,9 @@ class Source:
         """Answer one model call, or raise `StopTrial`."""
         raise NotImplementedError
 
+    def warm_up(self) -> object:
+        """Do any slow preparation now, while the agent starts, so that its first call need not wait."""
+
     def count_tokens(self, call: "Call") -> None:
         call.send_token_count(len(call.http.body) // 4)
 

@@ -224,6 +224,10 @@ class Attempt:
         self.session.close()
         self.workspace.kill()
 
+    def _begin(self) -> None:
+        self.session.source.warm_up()
+        self._control.begin(self.trial.settings.timeout)
+
     def _job(self, model: str | None) -> Job:
         return Job(
             trial=self.trial,
@@ -232,7 +236,7 @@ class Attempt:
             endpoint=self.endpoint if self._direct_env is None else None,
             direct_env=self._direct_env or {},
             mcp_servers=self._stubs.servers,
-            begin=lambda: self._control.begin(self.trial.settings.timeout),
+            begin=self._begin,
             tasks=self.session.tasks,
             user=self._user,
             stopped=lambda: self._control.fault is not None,
