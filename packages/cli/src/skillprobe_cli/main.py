@@ -63,6 +63,10 @@ class _Commands(click.Group):
 @click.version_option(package_name="skillprobe-harness", prog_name="skillprobe")
 def cli() -> None:
     """Test agent skills by running them through the real agent CLI."""
+    import logging
+
+    # With no handler at all, `logging` prints errors to stderr, unredacted.
+    logging.getLogger().addHandler(logging.NullHandler())
 
 
 def main() -> None:

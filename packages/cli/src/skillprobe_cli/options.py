@@ -12,6 +12,8 @@ from skillprobe_runner.collect import Decoder, bare
 from skillprobe_runner.project import Option, Registry
 from skillprobe_schema import InputError, Node, Scope
 
+_SHORT_FLAGS = {"verbose": ["-v"]}
+
 
 def with_options(*scopes: Scope, names: Collection[str] = ()) -> Callable[[click.Command], click.Command]:
     """Give a command the flags of the options that have these scopes or names. With neither, those of all options."""
@@ -73,7 +75,9 @@ def _flag(option: Option) -> click.Option | None:
     if option.negatable:
         return click.Option([f"{flag}/--no-{flag.lstrip('-')}", option.name], default=None, help=option.help)
     if isinstance(kind, inspect.BoolType):
-        return click.Option([flag, option.name], is_flag=True, default=None, help=option.help)
+        return click.Option(
+            [*_SHORT_FLAGS.get(option.name, ()), flag, option.name], is_flag=True, default=None, help=option.help
+        )
     default = ", ".join(map(str, option.default)) if isinstance(option.default, tuple | list) else option.default
     return click.Option(
         [flag, option.name],

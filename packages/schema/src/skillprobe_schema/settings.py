@@ -163,6 +163,7 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     ] = 0
 
     json: Annotated[bool, option("Print the report as JSON, and nothing else, on stdout.", scope="output")] = False
+    verbose: Annotated[bool, option("Log on stderr what happens, with secrets redacted.", scope="output")] = False
     junit: Annotated[
         Text | None, option("Also write the report as JUnit XML.", "FILE", scope="output", is_path=True)
     ] = None

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from skillprobe_cli.log import verbose_log
 from skillprobe_cli.options import given_settings, with_options
 from skillprobe_runner.plan import merge
 from skillprobe_runner.project import Project, Registry
@@ -30,6 +31,7 @@ def merge_and_gate(reports: Sequence[str], values: dict[str, Any]) -> Report:
         report.warnings.append("the shards' --pass-threshold is 0, so no failed scenario can fail this gate. Give one.")
     report.allow_errors = flags.get("allow_errors", report.allow_errors)
     settings = project.settings({**flags, "mode": report.mode})
-    reporting = Reporting(project, registry, settings, report)
-    reporting.analyse()
-    return reporting.publish()
+    with verbose_log(settings, registry):
+        reporting = Reporting(project, registry, settings, report)
+        reporting.analyse()
+        return reporting.publish()

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from skillprobe_cli.log import verbose_log
 from skillprobe_cli.options import given_settings, with_options
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Sinks
@@ -20,10 +21,12 @@ def command(run: str | None, regrade: bool, **values: Any) -> int:
     The exit code is the one that the run has, as regraded if it was.
     """
     project, registry = Project.find(Path.cwd()), Registry()
-    sinks, store = Sinks(registry, project.settings(given_settings(values))), RunStore(project)
-    saved = read_report(Path(run)) if run and Path(run).is_file() else None
-    if regrade:
-        report = regrade_run(store.find(saved.run_id if saved else run), project, registry)
-    else:
-        report = saved or store.find(run).report()
-    return sinks.finish(report).exit_code
+    settings = project.settings(given_settings(values))
+    with verbose_log(settings, registry):
+        sinks, store = Sinks(registry, settings), RunStore(project)
+        saved = read_report(Path(run)) if run and Path(run).is_file() else None
+        if regrade:
+            report = regrade_run(store.find(saved.run_id if saved else run), project, registry)
+        else:
+            report = saved or store.find(run).report()
+        return sinks.finish(report).exit_code

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from skillprobe_cli.log import verbose_log
 from skillprobe_cli.options import given_settings, with_options
 from skillprobe_reporters import count, dump, strip_control_chars
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
@@ -21,10 +22,11 @@ def command(paths: tuple[str, ...], **values: Any) -> int:
     """
     registry = Registry()
     suite = load_suite(paths, given_settings(values), Project.find(Path.cwd(), registry), registry)
-    if suite.settings.dry_run:
-        _list_trials(suite)
-        return 0
-    return run_suite(suite).exit_code
+    with verbose_log(suite.settings, registry, suite.collection.scenarios):
+        if suite.settings.dry_run:
+            _list_trials(suite)
+            return 0
+        return run_suite(suite).exit_code
 
 
 def _list_trials(suite: Suite) -> None:
