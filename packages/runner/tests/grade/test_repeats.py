@@ -1,9 +1,11 @@
 import runpy
+from pathlib import Path
 
 import pytest
 
-from skillprobe_runner.grade.repeats import decide, sequential_test
-from skillprobe_schema import Settings, TrialResult
+from skillprobe_runner.grade.repeats import Sampler, decide, next_batch, sequential_decision, sequential_test
+from skillprobe_schema import Scenario, Settings, Trial, TrialResult
+from skillprobe_schema.findings import SequentialTest
 from skillprobe_schema.rates import rate
 from skillprobe_schema.results import ScenarioResult
 from support.project import REPOSITORY
@@ -27,6 +29,7 @@ def decided(letters, **terms):
         ("PPP", {}, "pass", None),
         ("PPE", {}, "error", "timeout"),
         ("PFE", {}, "fail", "checks"),
+        ("PS", {}, "pass", None),
         ("S", {}, "skip", None),
         ("PPPPPPPFFF", {"min_pass_rate": 0.7}, "pass", None),
         ("PPPPPPPEEE", {"min_pass_rate": 0.7}, "pass", None),
@@ -35,6 +38,7 @@ def decided(letters, **terms):
         ("PPE", {"should_trigger": True}, "pass", None),
         ("PFE", {"should_trigger": True}, "error", "timeout"),
         ("PF", {"should_trigger": True}, "error", "inconclusive"),
+        ("FFP", {"should_trigger": False}, "fail", "checks"),
         ("PPPP", {"sequential": AUTO}, "pass", None),
         ("FFF", {"sequential": AUTO}, "fail", "checks"),
         ("PPPPE", {"sequential": AUTO}, "error", "timeout"),
@@ -45,6 +49,44 @@ def decided(letters, **terms):
 def test_errors_decide_nothing_unless_they_could_have_changed_the_decision(letters, terms, status, reason):
     scenario = decided(letters, **terms)
     assert (scenario.status, scenario.reason) == (status, reason)
+
+
+def test_only_several_trials_have_rates_and_only_mixed_ones_are_flaky():
+    assert decided("P").repeats is None
+    assert [decided(letters).repeats.flaky for letters in ("PP", "PF", "FF")] == [False, True, False]
+
+
+def test_evidence_exactly_at_a_bound_of_the_sequential_test_decides():
+    test = SequentialTest(healthy_rate=0.75, broken_rate=0.25, false_alarm=0.25, miss=0.25, max_trials=9)
+    assert [sequential_decision(test, *counts) for counts in ((1, 0), (0, 1), (1, 1))] == ["pass", "fail", None]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "variant", "wants_more"),
+    [
+        (["pass", "pass", "fail"], "default", True),
+        (["pass", "fail"], "default", False),
+        (["fail", "fail", "fail"], "default", False),
+        (["pass", "pass", "fail"], "without", False),
+        (["pass", "timeout", "timeout"], "default", True),
+        (["timeout", "timeout", "timeout"], "default", False),
+        (["pass", "pass", "auth"], "default", False),
+        (["pass", "pass", "skip"], "default", False),
+    ],
+)
+def test_a_finished_batch_brings_more_trials_while_they_could_decide(outcomes, variant, wants_more):
+    scenario = Scenario(name="a", source=Path("a.yaml"), skill=None, prompt="hi", checks=())
+    trial = Trial(scenario=scenario, agent="api", model=None, settings=Settings(), sequential=AUTO, variant=variant)
+    sampler, further = Sampler([trial] * 3), []
+    for outcome in outcomes:
+        status, reason = (outcome, None) if outcome in ("pass", "fail", "skip") else ("error", outcome)
+        further += sampler.further(trial, TrialResult(id="", status=status, reason=reason))
+    assert [item.repeat for item in further[:1]] == [4] * wants_more
+
+
+def test_a_batch_is_the_fewest_trials_that_could_decide_either_way():
+    assert next_batch(AUTO, 0, 0) == 3  # Three failures decide; passes would take four.
+    assert next_batch(AUTO, 3, 0) == 1
 
 
 def test_rates_are_over_measured_trials():
