@@ -36,53 +36,53 @@ def skillprobe_secrets() -> Sequence[str]:
 
 @_hookspec
 def skillprobe_checks() -> Sequence[type[Check]]:
-    """Assertion types for scenarios."""
+    """Return assertion types for scenarios."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_agents() -> Sequence[Agent]:
-    """Adapters for `--agent`."""
+    """Return adapters for `--agent`."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_loaders() -> Sequence[Loader]:
-    """Formats of test file."""
+    """Return loaders for formats of test file."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_sinks(settings: Settings) -> Sequence[Sink]:
-    """Receivers for one run's results."""
+    """Return sinks to receive one run's results."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_variants(settings: Settings, root: Path) -> Sequence[Variants]:
-    """Makers of further trials, to compare the planned ones with."""
+    """Return objects that add trials, to compare the planned ones with."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_analysers(settings: Settings) -> Sequence[Analyser]:
-    """Those who add findings to a finished run's report."""
+    """Return analysers to run on the finished report."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_baseline_stores() -> Sequence[BaselineStore]:
-    """Places where earlier results are kept."""
+    """Return stores that `--baseline` can choose by name."""
     raise NotImplementedError
 
 
 @_hookspec(firstresult=True)
 def skillprobe_sandbox() -> SandboxFactory:
-    """The maker of each trial's workspace. A plugin's answer replaces the built-in one."""
+    """Return the function that makes each trial's workspace, in place of the built-in one."""
     raise NotImplementedError
 
 
 @_hookspec
 def skillprobe_commands() -> Sequence[Any]:
-    """Further `click` commands."""
+    """Return further `click` commands. What a command returns is the exit code."""
     raise NotImplementedError
