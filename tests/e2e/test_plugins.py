@@ -62,12 +62,21 @@ def test_the_example_judges_trials_and_logs_them(project, example_site):
     project.scenario({"max_words": {"limit": 2}}, name="wordy", script=["one two three"])
     assert "unknown assertion `max_words`" in project.cli("validate").text
 
-    outcome = project.scripted(env={"PYTHONPATH": example_site, "SKILLPROBE_TRIAL_LOG": "trials.jsonl"})
+    outcome = project.scripted("--trial-log", "trials.jsonl", env={"PYTHONPATH": example_site})
 
     assert (outcome.code, outcome.statuses) == (1, {"brief": "pass", "wordy": "fail"})
     assert outcome.trials[1]["checks"][0]["message"] == "expected: at most 2 words; found: 3 words"
     rows = map(json.loads, (project.root / "trials.jsonl").read_text().splitlines())
     assert {row["scenario"]: row["status"] for row in rows} == outcome.statuses
+
+
+def test_the_examples_option_is_a_config_key_whose_path_starts_at_the_config(project, example_site):
+    project.scenario(script=["ok"])
+    project.write("skillprobe.config.json", '{"trial_log": "configured.jsonl"}')
+    assert "unknown key `trial_log`" in project.cli("validate").text
+    project.env["PYTHONPATH"] = example_site
+    assert project.scripted(cwd=project.root / "skills").code == 0
+    assert json.loads((project.root / "configured.jsonl").read_text())["status"] == "pass"
 
 
 def test_the_example_is_validated_and_described_like_a_built_in(project, example_site):

@@ -37,3 +37,10 @@ def test_bad_input_is_a_collection_or_usage_error(project):
     assert "unknown key `promt`" in pytest_in(project, "--skillprobe").stdout
     misused = pytest_in(project, "--skillprobe", "--skillprobe-args=--mode scriptd")
     assert "Did you mean `scripted`?" in misused.stdout + misused.stderr
+
+
+def test_it_takes_a_plugins_flag_that_shapes_a_trial_but_not_one_that_gates(project):
+    project.scenario(script=["ok"])
+    taken = pytest_in(project, "--skillprobe", "--skillprobe-args=--mode scripted --show-descriptions")
+    assert " 1 passed in " in taken.stdout
+    assert "No such option" in pytest_in(project, "--skillprobe", "--skillprobe-args=--baseline none").stderr

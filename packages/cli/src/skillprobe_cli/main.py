@@ -6,8 +6,12 @@ import importlib
 import io
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from skillprobe_runner.project import Registry
 
 _COMMANDS = {
     "init": "Start a project, or scenarios for an existing skill.",
@@ -30,7 +34,7 @@ _PLUGIN_COMMANDS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_COMMANDS, *_PLUGIN_COMMANDS]
+        return list(_summaries())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
@@ -40,7 +44,7 @@ class _Commands(click.Group):
             return command
         from skillprobe_runner.project import Registry
 
-        return next((item for _, item in Registry().provided("skillprobe_commands") if item.name == cmd_name), None)
+        return _commands_of(Registry()).get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -56,7 +60,38 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([*_COMMANDS.items(), *_PLUGIN_COMMANDS.items()])
+            formatter.write_dl(list(_summaries().items()))
+
+
+def _commands_of(registry: "Registry") -> dict[str, click.Command]:
+    from skillprobe_schema import InputError
+
+    commands: dict[str, click.Command] = {}
+    for plugin, command in registry.provided("skillprobe_commands"):
+        if not (isinstance(command, click.Command) and command.name):
+            raise InputError(f"the plugin `{plugin}` offers {command!r}, which is not a `click` command")
+        commands.setdefault(command.name, command)
+    return commands
+
+
+def _summaries() -> dict[str, str]:
+    """Each command's line of `--help`. Only plugins from other distributions are loaded, and only if there are any."""
+    from importlib.metadata import distribution, entry_points
+
+    summaries = _COMMANDS | _PLUGIN_COMMANDS
+    if others := set(entry_points(group="skillprobe")) - set(distribution("skillprobe-harness").entry_points):
+        from skillprobe_runner.project import Registry
+        from skillprobe_schema import InputError
+
+        for entry in sorted(others, key=lambda entry: entry.name):
+            try:
+                commands = _commands_of(Registry([entry]))
+            except InputError as error:
+                _explain(error)  # One broken plugin is no reason to withhold the help.
+                continue
+            shown = {name: item.get_short_help_str(80) for name, item in commands.items() if not item.hidden}
+            summaries |= {name: text for name, text in shown.items() if name not in summaries}
+    return summaries
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from msgspec import Meta, Struct, structs
 
+from skillprobe_schema.problems import InputError
+
 if TYPE_CHECKING:
     from skillprobe_schema.settings import Settings
 
@@ -41,7 +43,10 @@ class Options(Struct, frozen=True):
     def of(cls, settings: "Settings") -> Self:
         """Return the values that these options have in a run or a trial."""
         values = settings.values()
-        return cls(**{name: values[name] for name in cls.__struct_fields__ if name in values})
+        try:
+            return cls(**{name: values[name] for name in cls.__struct_fields__ if name in values})
+        except ValueError as error:  # From the class's own `__post_init__`.
+            raise InputError(str(error)) from None
 
 
 class Option(Struct, frozen=True, kw_only=True):

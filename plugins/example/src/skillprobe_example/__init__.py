@@ -1,9 +1,9 @@
-import os
 from pathlib import Path
 
 from skillprobe_example.log import TrialLog
+from skillprobe_example.options import LogOptions
 from skillprobe_example.words import MaxWords
-from skillprobe_schema import Check, Sink, hookimpl
+from skillprobe_schema import Check, Options, Settings, Sink, hookimpl
 
 
 @hookimpl
@@ -12,6 +12,11 @@ def skillprobe_checks() -> list[type[Check]]:
 
 
 @hookimpl
-def skillprobe_sinks() -> list[Sink]:
-    path = os.environ.get("SKILLPROBE_TRIAL_LOG")
+def skillprobe_options() -> list[type[Options]]:
+    return [LogOptions]
+
+
+@hookimpl
+def skillprobe_sinks(settings: Settings) -> list[Sink]:
+    path = LogOptions.of(settings).trial_log
     return [TrialLog(Path(path))] if path else []

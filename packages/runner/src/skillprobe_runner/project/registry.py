@@ -1,12 +1,13 @@
 """What the installed plugins provide. Built once for each invocation; hooks are called on the main thread."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import cached_property
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, get_args
 
 import pluggy
 
+from skillprobe_runner.project.hook_calls import NamedHook
 from skillprobe_schema import Check, Settings, Sink, hooks
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.decoding import type_info
@@ -19,15 +20,17 @@ GROUP = "skillprobe"
 
 
 class Registry:
-    def __init__(self) -> None:
-        self._manager = pluggy.PluginManager(GROUP)
-        self._manager.add_hookspecs(hooks)
-        for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
+    def __init__(self, entries: Iterable[EntryPoint] | None = None) -> None:
+        """Load these plugins, or else all that are installed."""
+        manager = pluggy.PluginManager(GROUP)
+        manager.add_hookspecs(hooks)
+        for entry in sorted(entry_points(group=GROUP) if entries is None else entries, key=lambda entry: entry.name):
             try:
-                self._manager.register(entry.load(), entry.name)
-                self._manager.check_pending()
+                manager.register(entry.load(), entry.name)
+                manager.check_pending()
             except (Exception, SystemExit) as error:
                 raise InputError(f"the plugin `{entry.name}` ({entry.value}) cannot be loaded: {error!r}") from None
+        self._hooks = {name: NamedHook(caller) for name, caller in vars(manager.hook).items()}
         self.checks: dict[str, type[Check]] = {}
         self.plugin_of_check: dict[str, str] = {}
         for plugin_name, check in self.provided("skillprobe_checks"):
@@ -61,27 +64,25 @@ class Registry:
 
     @cached_property
     def make_workspace(self) -> hooks.SandboxFactory:
-        factory: hooks.SandboxFactory = self._manager.hook.skillprobe_sandbox()
+        factories: list[tuple[str, hooks.SandboxFactory]] = self.provided("skillprobe_sandbox")
+        [(plugin, factory)] = factories
+        if not callable(factory):
+            raise InputError(
+                f"the plugin `{plugin}` offers {factory!r}, which is not a function that makes a workspace"
+            )
         return factory
 
     def sinks(self, settings: Settings) -> list[tuple[str, Sink]]:
-        return list(self.provided("skillprobe_sinks", settings=settings))
+        return self.provided("skillprobe_sinks", settings=settings)
 
     def agent(self, name: str) -> Agent:
         if name not in self.agents:
             raise InputError(f"unknown agent `{name}`. {suggest(name, self.agents)}")
         return self.agents[name]
 
-    def provided(self, hook: str, **arguments: Any) -> Iterator[tuple[str, Any]]:
-        """Each thing that a hook yields, with the name of its plugin, so that a fault can be laid at its door."""
-        for implementation in reversed(getattr(self._manager.hook, hook).get_hookimpls()):
-            try:
-                items = list(implementation.function(*(arguments[name] for name in implementation.argnames)) or ())
-            except InputError:
-                raise
-            except (Exception, SystemExit) as error:
-                raise InputError(f"the plugin `{implementation.plugin_name}` failed in {hook}: {error!r}") from None
-            yield from ((implementation.plugin_name, item) for item in items)
+    def provided(self, hook: str, **arguments: Any) -> list[tuple[str, Any]]:
+        """Return each thing that a hook gives, with the name of its plugin, so that errors can name the plugin."""
+        return self._hooks[hook](**arguments)
 
     def _add_check(self, plugin: str, check: Any) -> None:
         if not (isinstance(check, type) and issubclass(check, Check) and isinstance(getattr(check, "type", 0), str)):
