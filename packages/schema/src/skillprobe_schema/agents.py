@@ -83,7 +83,7 @@ class Endpoint(Struct, frozen=True):
 
 
 class TaskLog(Protocol):
-    """Tell it of subagents and background commands, so that a replay can tell them apart and keep their order."""
+    """Where an adapter reports subagents and background commands, so that a replay can keep their order."""
 
     def started(self, task_id: str, tool_call_id: str) -> None: ...
     def ended(self, task_id: str) -> None: ...
@@ -126,7 +126,7 @@ class User:
     """The person at the other end, as the scenario plays them. No method waits for anyone."""
 
     def next_message(self, so_far: Transcript) -> str | None:
-        """Call it each time the agent has ended a turn without a fault. None means that the conversation is over.
+        """Return the user's next message, or None if there is none. Call it after each turn without a fault.
 
         `so_far` covers the whole conversation, with this turn's response as its `output`. The files are looked at
         during the call, so the agent must be idle or gone. Add the message to the transcript's `messages`, and send
@@ -135,15 +135,15 @@ class User:
         return None
 
     def answer(self, questions: Sequence[UserQuestion]) -> Decision:
-        """For all the questions of one call. Report that call as `AskUserQuestion`, and as refused if not allowed."""
+        """Answer one call's questions. Report that call as `AskUserQuestion`, and as refused if not allowed."""
         return Decision(False, "Nobody is here to answer. Go on without an answer, or put the question in your reply.")
 
     def wants_to_be_asked(self, call: ToolCall) -> bool:
-        """Whether this call must wait for `permit`, even if it would otherwise be approved ahead."""
+        """Say whether this call must wait for `permit`, even if it would otherwise be approved ahead."""
         return False
 
     def permit(self, call: ToolCall) -> Decision | None:
-        """For a call under its common name. None leaves it to the scenario's `allow_tools` and `deny_tools`."""
+        """Decide on a call, given its common name. None leaves it to `allow_tools` and `deny_tools`."""
         return None
 
 
@@ -154,17 +154,17 @@ class Job(Struct, frozen=True, kw_only=True):
     model: str | None
     workspace: Workspace
     endpoint: Endpoint | None
-    """None with `--no-gateway`."""
+    """Where to send model calls. None with `--no-gateway`."""
     direct_env: dict[str, str] = {}
     """With `--no-gateway`, the variables that let the agent reach its provider."""
     begin: Callable[[], None]
-    """Call it just before handing over the prompt. It waits for this trial's turn, and starts its clock."""
+    """Wait for this trial's turn, and start its clock. Call it just before sending the prompt."""
     tasks: TaskLog
     user: User = User()
     stopped: Callable[[], bool] = lambda: False
-    """Whether the trial has been cut short. For an agent that has no process to be killed."""
+    """Say whether the trial has been cut short. An agent with no process to kill must poll this."""
     mcp_servers: tuple[McpServer, ...] = ()
-    """To be loaded before the first model call. Given only to an agent that `loads_mcp_servers`."""
+    """Stub servers to load before the first model call. Given only to an agent that `loads_mcp_servers`."""
 
 
 class Inquiry(Struct, frozen=True, kw_only=True):
@@ -198,7 +198,7 @@ class Offer(Struct, frozen=True):
     tools: frozenset[str]
     """The tools of the request that it answers, which may differ by model. One in a namespace is `namespace.name`."""
     workspace: Workspace | None = None
-    """None where the script stands in for a remote model."""
+    """The trial's workspace. None where the script stands in for a remote model."""
 
 
 class NativeCall(Struct, frozen=True):
@@ -206,7 +206,7 @@ class NativeCall(Struct, frozen=True):
 
     tool: str
     input: dict[str, Any] | str
-    """Text, for a free-form tool."""
+    """The arguments, or text for a free-form tool."""
     namespace: str | None = None
 
 
@@ -219,7 +219,7 @@ class Agent:
     """Where skills are installed for it."""
     plugins_folder: ClassVar[str | None] = None
     own_paths: ClassVar[tuple[str, ...]] = ()
-    """Its bookkeeping, which is not the skill's writing."""
+    """Paths where the agent keeps its own state. Changes there are not the skill's writing."""
     guarded_paths: ClassVar[tuple[str, ...]] = ()
     """Exceptions inside `own_paths`: whatever would change its behaviour in a later session."""
     id_patterns: ClassVar[tuple[str, ...]] = ()
@@ -253,11 +253,11 @@ class Agent:
         raise NotImplementedError
 
     def programs(self) -> list[Path]:
-        """Its executable, first. Raises `InputError`, saying how to install it, if it is not found."""
+        """List the programs that it needs, its executable first. If one is missing, raise `InputError` with advice."""
         raise NotImplementedError
 
     def run(self, job: Job) -> Transcript:
-        """Drive it to the end. When the trial is cut short its processes are killed: return what was seen."""
+        """Run the agent to the end. When the trial is cut short its processes are killed: return what was seen."""
         raise NotImplementedError
 
     def answer(self, inquiry: Inquiry) -> Transcript:
@@ -268,7 +268,7 @@ class Agent:
         """Write what it needs into the staged workspace. This does not count as the run's writing."""
 
     def prepare_servers(self, servers: Sequence[McpServer], workspace: Workspace) -> None:
-        """Likewise for stub MCP servers, if there are any and it reads them from a file. Called after `prepare`."""
+        """Write the config of the stub MCP servers, if the agent reads it from a file. Called after `prepare`."""
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         """The subagent that sent a model request with these lower-case headers, or None for the main thread."""
@@ -279,7 +279,7 @@ class Agent:
         return ToolCall(tool, arguments if isinstance(arguments, dict) else {"input": arguments})
 
     def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
-        """The reverse, for a script. Raises `Unmeasured("unsupported", ...)`, naming the tool, if it has none such."""
+        """Translate a scripted call for the agent. If it has no such tool, raise `Unmeasured("unsupported", ...)`."""
         return NativeCall(call.name, call.input)
 
     def listed_name(self, skill: Skill) -> str:
@@ -294,11 +294,11 @@ class Agent:
         return None
 
     def unsupported(self, trial: Trial) -> str | None:
-        """What this trial needs that it cannot do."""
+        """Say what this trial needs that the agent cannot do, if anything."""
         return None
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
-        """Whether it called this stub for its own bookkeeping, to judge by the names in the caller's environment."""
+        """Say whether the agent itself called this stub, to judge by the names in the caller's environment."""
         return False
 
     def shown_to_model(self, trial: Trial) -> dict[str, str]:
@@ -317,11 +317,11 @@ class Agent:
         return {}
 
     def without_own_words(self, heard: InputPart) -> list[InputPart]:
-        """What is left once its own prompt wording, which may change with any version, is set aside."""
+        """Remove the agent's own prompt wording, which may change with any version."""
         return [] if heard.kind == "context" else [heard]
 
     def why_unlisted(self, skill: Skill) -> str | None:
-        """For an agent that lists every skill that it has loaded, what to say of one that is `unlisted`."""
+        """Explain an `unlisted` skill, if the agent lists every skill that it has loaded."""
         return None
 
     def listing(self, skill: Skill, request_text: str) -> Listing | None:

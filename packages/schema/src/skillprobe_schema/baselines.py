@@ -90,14 +90,14 @@ class BaselineStore:
     """What `--baseline` calls it."""
 
     def open(self, root: Path, settings: Settings) -> None:
-        """Called before any trial, if the store is to be used. Raise `InputError` for settings that cannot work."""
+        """Get ready, before any trial of a run that uses the store. Raise `InputError` for unusable settings."""
 
     def newest(self, subject: Subject, branch: str | None, limit: int) -> list[SkillResult]:
-        """The newest first, of one branch or of all. Raises `StoreError`."""
+        """Return results, newest first, of one branch or of all. Raises `StoreError`."""
         raise NotImplementedError
 
     def save(self, result: SkillResult) -> None:
-        """Does nothing if it has a result with that key. Raises `StoreError`."""
+        """Save the result, unless one with its key is stored. Raises `StoreError`."""
         raise NotImplementedError
 
 

@@ -61,7 +61,7 @@ class Verdict(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
-    """For the judge's model."""
+    """A question for the judge's model."""
 
     instructions: str
     """A recorded answer holds only while these are exactly the same."""
@@ -123,16 +123,16 @@ class Context(Struct, kw_only=True):
 
 
 class Check(Struct, frozen=True):
-    """Subclass it, name its `type`, declare its arguments as fields, and write `evaluate`."""
+    """An assertion. Subclass it, name its `type`, declare its arguments as fields, and write `evaluate`."""
 
     type: ClassVar[str]
     """Its name in a scenario."""
     shorthand: ClassVar[str | None] = None
     """The field that takes the argument when that is not a mapping."""
     runs_commands: ClassVar[bool] = False
-    """Such checks go last, since a command may change the files that the others read."""
+    """True if it uses `context.run`. It then goes last, since a command may change what the others read."""
     asks_model: ClassVar[bool] = False
-    """Such checks may use `context.ask`, and are skipped when judging is off."""
+    """True if it uses `context.ask`. It is then skipped when judging is off."""
 
     def evaluate(self, context: Context) -> Verdict:
         """Raise `Unmeasured` if the answer cannot be known."""

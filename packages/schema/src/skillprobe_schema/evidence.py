@@ -86,7 +86,7 @@ class Turn(Struct, kw_only=True):
     turns: int
     """Model calls of the main thread."""
     skills_used: list[str]
-    """By its end, earlier turns included."""
+    """The skills loaded by the end of this turn, earlier turns included."""
     changes: list[Change]
     redated: list[str]
 
@@ -110,7 +110,7 @@ class Transcript(Struct, kw_only=True):
     messages: list[Message] = []
     skills_used: list[str] = []
     opened_files: list[str] | None = None
-    """Those files of the skill under test that anything opened. None where that cannot be told."""
+    """The files of the skill under test that anything opened. None if unknown."""
     turns: int = 0
     """Model calls of the main thread."""
     model: str | None = None

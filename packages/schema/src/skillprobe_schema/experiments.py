@@ -19,7 +19,7 @@ class Variants:
         raise NotImplementedError
 
     def close(self) -> None:
-        """Called when the run is over."""
+        """Clean up, once the run is over."""
 
 
 class FinishedRun(Struct, kw_only=True):
@@ -31,7 +31,7 @@ class FinishedRun(Struct, kw_only=True):
     stores: Sequence[BaselineStore] = ()
     """The plugins' baseline stores."""
     finished: list[tuple[Trial, TrialResult]] = []
-    """Empty when shards are merged, since their trials ran elsewhere."""
+    """Each trial with its result. Empty when shards are merged, since their trials ran elsewhere."""
     run_more: Callable[[Sequence[Trial]], list[TrialResult]] | None = None
     """Runs further variants, and adds them to the report. None when shards are merged."""
 
@@ -40,7 +40,7 @@ class Analyser:
     """Adds findings to the report once a run's trials are over."""
 
     def prepare(self, run: FinishedRun) -> None:
-        """Called before any trial, with an empty report. Raise `InputError` here for settings that cannot work."""
+        """Check the settings before any trial, and raise `InputError` if they cannot work. The report is empty."""
 
     def analyse(self, run: FinishedRun) -> None:
         """Add findings to the report."""

@@ -11,7 +11,7 @@ ComparisonStatus = Literal["held", "regression", "not_confirmed", "inconclusive"
 
 
 class Repeats(Struct, kw_only=True):
-    """Over a scenario's measured trials."""
+    """Statistics over a scenario's measured trials."""
 
     pass_rate: Rate
     flaky: bool
@@ -85,7 +85,7 @@ class VariantComparison(Struct, kw_only=True):
     variant: str
     revision: str | None = None
     removed_plugins: list[str] = []
-    """Those that the trials without the skill lacked altogether."""
+    """Plugins that the trials without the skill lacked altogether."""
     verdict: Literal["better", "worse", "inconclusive"]
     rate: Rate
     other_rate: Rate
@@ -99,7 +99,7 @@ class VariantComparison(Struct, kw_only=True):
     pass_anyway: list[str] = []
     """Scenarios whose every counterpart passed."""
     left_out: dict[str, str] = {}
-    """Why, by scenario."""
+    """For each scenario that was not compared, the reason."""
 
 
 class CoveredFile(Struct):
@@ -109,7 +109,7 @@ class CoveredFile(Struct):
     path: str
     kind: Literal["reference", "script"]
     scenarios: list[str]
-    """Those that read the reference, or ran the script."""
+    """The scenarios that read the reference, or ran the script."""
 
 
 # As the first release named it.

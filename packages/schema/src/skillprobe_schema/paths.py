@@ -49,7 +49,7 @@ def is_glob(pattern: str) -> bool:
 
 
 def matches(pattern: str, path: str) -> bool:
-    """Whether a normalized pattern names `path`, as a glob or letter for letter."""
+    """Say whether a normalized pattern names `path`, as a glob or letter for letter."""
     path = unicodedata.normalize("NFC", path)
     if path == pattern:
         return True
@@ -58,7 +58,7 @@ def matches(pattern: str, path: str) -> bool:
 
 
 def covers(prefix: str, path: str) -> bool:
-    """Whether `path` is something that `prefix` matches, or lies under it, by whole segments."""
+    """Say whether `path` is something that `prefix` matches, or lies under it, by whole segments."""
     if not is_glob(prefix):
         path = unicodedata.normalize("NFC", path)
         return path == prefix or path.startswith(prefix if not prefix.partition(":")[2] else f"{prefix}/")

@@ -105,7 +105,7 @@ class ScenarioResult(Struct, kw_only=True):
 
     @property
     def own_trials(self) -> list[TrialResult]:
-        """Those that decide it. The others are there for comparison."""
+        """The trials that decide the scenario. The others are variants, for comparison."""
         return [trial for trial in self.trials if trial.variant == "default"]
 
 
@@ -169,7 +169,7 @@ class Report(Struct, kw_only=True):
     """The folder that `--skill` named, from the project's root."""
     shard: Shard | None = None
     partial_skills: list[str] = []
-    """Those of whose scenarios `--tag`, `-k` or `--last-failed` left some out."""
+    """Skills that ran only some of their scenarios, because of `--tag`, `-k` or `--last-failed`."""
     nothing_to_run: str | None = None
     """Why no scenario was selected, where that is no fault."""
     left_out: list[str] = []

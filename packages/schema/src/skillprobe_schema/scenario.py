@@ -119,7 +119,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
 
     @property
     def folders(self) -> tuple[Path, ...]:
-        """Those of its skills and plugins."""
+        """The folders of its skills and plugins."""
         return (*(skill.path for skill in self.skills), *(plugin.path for plugin in self.plugins))
 
     @property
