@@ -43,4 +43,4 @@ def test_it_takes_a_plugins_flag_that_shapes_a_trial_but_not_one_that_gates(proj
     project.scenario(script=["ok"])
     taken = pytest_in(project, "--skillprobe", "--skillprobe-args=--mode scripted --show-descriptions")
     assert " 1 passed in " in taken.stdout
-    assert "No such option" in pytest_in(project, "--skillprobe", "--skillprobe-args=--baseline none").stderr
+    assert "No such option" in pytest_in(project, "--skillprobe", "--skillprobe-args=--baseline none").stdout

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 Scope = Literal["trial", "execution", "variants", "selection", "gate", "output", "storage"]
 """What an option bears on, which decides the commands that take it.
 
-`trial`: a trial's result, so that `--resume` runs a trial again if the option has changed.
-`execution`: how scenarios become trials and how those are run, but not the result of any one.
-`variants`: further trials, to compare the planned ones with.
-`selection`: which scenarios and trials are run.
-`gate`: the exit code, once the scenarios are decided.
-`output`: how results are shown.
-`storage`: what is kept in the project.
+- `trial`: a trial's result, so that `--resume` runs a trial again if the option has changed.
+- `execution`: how scenarios become trials and how those are run, but not the result of any one.
+- `variants`: further trials, to compare the planned ones with.
+- `selection`: which scenarios and trials are run.
+- `gate`: the exit code, once the scenarios are decided.
+- `output`: how results are shown.
+- `storage`: what is kept in the project.
 """
 
 

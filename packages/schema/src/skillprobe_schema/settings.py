@@ -48,7 +48,7 @@ class PluginValue(Struct, frozen=True):
 
 
 class _ReleasedNames(Struct, frozen=True, kw_only=True):
-    """Options that the bundled plugins declare, and that version 0.1 promised on `Settings`. No name is added here."""
+    """Options that the bundled plugins declare, and that release 0.1.0 had on `Settings`. No name is added here."""
 
     show_descriptions: bool = False
     scaffold: bool = False
@@ -65,7 +65,11 @@ class _ReleasedNames(Struct, frozen=True, kw_only=True):
 
 
 class Settings(_ReleasedNames, frozen=True, kw_only=True):
-    """The value of every option, for a run or one trial. A plugin reads its own with `Options.of(settings)`."""
+    """The value of every option, for a run or one trial. A plugin reads its own with `Options.of(settings)`.
+
+    The options that the bundled plugins had in release 0.1.0, such as `baseline` and `ablate`, are also attributes
+    and constructor arguments.
+    """
 
     mode: Annotated[Mode, option("Where the model's replies come from.", scope="trial")] = "live"
     max_turns: Annotated[
@@ -180,6 +184,7 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     )
 
     plugin_values: dict[str, PluginValue] = {}
+    """Where the other options of plugins are kept. Read them with `Options.of`."""
 
     @property
     def judges(self) -> bool:
