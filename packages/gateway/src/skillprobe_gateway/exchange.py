@@ -14,7 +14,8 @@ SIDE = "side"
 STOP_HEADER = "x-skillprobe-stop"
 """On the gateway's answer to the call that ended a session: the reason, a space, and the message, URL-quoted."""
 
-Stop = Literal["end", "cut_off", "refused", "paused"]
+Stop = Literal["end", "cut_off", "refused", "paused", "unknown"]
+"""`end` only for a reason that is known to be good. Any other, or none at all, is `unknown`."""
 
 
 class Tokens(Struct, frozen=True):
@@ -28,19 +29,28 @@ class Tokens(Struct, frozen=True):
 
 
 class Block(Struct, omit_defaults=True):
-    """Text, a tool call, or a vendor's own kind of block, kept as it came."""
+    """Text, a tool call, or a vendor's own kind of block, such as thinking."""
 
     text: str | None = None
     tool: str | None = None
     id: str | None = None
     input: Any = None
+    broken_input: str | None = None
+    """A call's input as far as it came, if that is no JSON object. `input` is then empty."""
+    compact: bool = False
+    """Whether the input's JSON had no spaces. Kept only where an agent sends that very text back."""
     raw: dict[str, Any] | None = None
+    """The whole of a vendor's own block. Beside text or a call, what else came with it, such as its sources."""
 
 
 class Reply(Struct):
     blocks: list[Block]
     stop: Stop = "end"
     tokens: Tokens = Tokens()
+    stop_reason: str | None = None
+    """The vendor's own word for the ending, unless it gave none, or its usual one for `stop`."""
+    raw: dict[str, Any] | None = None
+    """What the vendor says of the reply as a whole that an agent may use, such as the sources of a search."""
 
     @property
     def text(self) -> str:
@@ -71,6 +81,8 @@ class ModelRequest(Struct, kw_only=True):
     """The names of those on offer."""
     earlier_tool_calls: int = 0
     """Counted only where the API gives calls no ids."""
+    attachments: dict[str, bytes] = {}
+    """The pictures and documents that are new, by the text that stands in for each in `heard`."""
 
 
 class HttpRequest(Struct):

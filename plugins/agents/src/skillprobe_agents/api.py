@@ -15,6 +15,7 @@ _UNFINISHED = {
     "cut_off": "the model's reply was cut off by a limit on tokens",
     "refused": "the model or its provider refused to answer",
     "paused": "the model paused before the end of its reply",
+    "unknown": "the model's reply ended for an unknown reason",
 }
 
 

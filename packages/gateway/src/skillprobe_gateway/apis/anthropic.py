@@ -1,11 +1,14 @@
 """Anthropic's Messages API."""
 
+import base64
 import json
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text
+from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces
+from skillprobe_gateway.apis.endings import Endings
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -15,19 +18,25 @@ from skillprobe_gateway.exchange import (
     ModelRequest,
     Prompt,
     Reply,
-    Stop,
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import digest, parse_json
 
-_STOPS: dict[str, Stop] = {
-    "max_tokens": "cut_off",
-    "model_context_window_exceeded": "cut_off",
-    "refusal": "refused",
-    "pause_turn": "paused",
-}
+_ENDINGS = Endings(
+    {
+        "end_turn": "end",
+        "tool_use": "end",
+        "stop_sequence": "end",
+        "max_tokens": "cut_off",
+        "model_context_window_exceeded": "cut_off",
+        "refusal": "refused",
+        "pause_turn": "paused",
+        "compaction": "paused",
+    },
+    after_tool_call="tool_use",
+)
 _ROUTES: dict[str, Literal["model", "count"]] = {"/v1/messages": "model", "/v1/messages/count_tokens": "count"}
 
 
@@ -68,13 +77,13 @@ class Anthropic(Api):
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)] + _mcp_tools(body),
             system="\n".join(map(_text, _as_blocks(body.get("system") or ""))),
             tools=frozenset(str(tool.get("name")) for tool in body.get("tools") or []),
+            attachments=attachments_in(messages[spoke_at + 1 :], _base64, _text),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
         return _Reader()
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
-        ordinary_stop = "tool_use" if any(block.tool for block in reply.blocks) else "end_turn"
         tokens = reply.tokens
         message = {
             "id": f"msg_{os.urandom(12).hex()}",
@@ -82,7 +91,7 @@ class Anthropic(Api):
             "role": "assistant",
             "model": request.model,
             "content": [_native_block(block) for block in reply.blocks],
-            "stop_reason": next((name for name, stop in _STOPS.items() if stop == reply.stop), ordinary_stop),
+            "stop_reason": _ENDINGS.word(reply),
             "stop_sequence": None,
             "usage": {
                 "input_tokens": tokens.input - tokens.cache_read - tokens.cache_write,
@@ -134,6 +143,15 @@ def _text(block: dict[str, Any]) -> str:
     return placeholder_text(block["type"], {key: value for key, value in block.items() if key != "cache_control"})
 
 
+def _base64(block: dict[str, Any]) -> str | None:
+    match block:
+        case {"type": str(), "source": {"type": "base64", "data": str(data)}}:
+            return data
+        case {"type": str(), "source": {"type": "text", "data": str(text)}}:
+            return base64.b64encode(text.encode()).decode()
+    return None
+
+
 def _native_block(block: Block) -> dict[str, Any]:
     if block.tool:
         return {"type": "tool_use", "id": block.id, "name": block.tool, "input": block.input or {}}
@@ -181,7 +199,7 @@ class _Reader(ReplyReader):
             case "content_block_stop":
                 self.ended_text |= self._blocks[event["index"]]["type"] == "text"
             case "message_delta":
-                self._stop_reason = event["delta"].get("stop_reason") or ""
+                self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
                 self._count(event.get("usage"))
             case "message_stop":
                 self._finish([self._joined(index) for index in self._blocks])
@@ -225,4 +243,4 @@ class _Reader(ReplyReader):
                 blocks.append(Block(tool=str(block["name"]), id=str(block["id"]), input=block["input"]))
             elif "thinking" not in block["type"]:  # No tool acts on it, and it may quote the system prompt.
                 blocks.append(Block(raw=block))
-        self.reply = Reply(blocks, _STOPS.get(self._stop_reason, "end"), self.tokens)
+        self.reply = _ENDINGS.reply(blocks, self._stop_reason, self.tokens)

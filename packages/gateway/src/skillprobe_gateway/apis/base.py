@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Prompt, Reply, Tokens
 from skillprobe_schema.problems import ErrorReason
-from skillprobe_schema.storage import digest, parse_json
+from skillprobe_schema.storage import parse_json
 
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises."""
@@ -139,8 +139,3 @@ def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:
 def join_pieces(pieces: Iterable[str]) -> str:
     """A streamed piece may end between the two halves of a surrogate pair."""
     return "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def placeholder_text(kind: str, content: Any) -> str:
-    """Text in place of an image or the like, which changes whenever that does."""
-    return f"[{kind} {digest(content)}]"

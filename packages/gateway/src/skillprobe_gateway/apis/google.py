@@ -7,7 +7,9 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text, seconds_in
+from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, seconds_in
+from skillprobe_gateway.apis.endings import Endings
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -17,7 +19,6 @@ from skillprobe_gateway.exchange import (
     ModelRequest,
     Prompt,
     Reply,
-    Stop,
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
@@ -26,8 +27,9 @@ from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
 _PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateContent|streamGenerateContent)")
-_FINISH_REASONS = {"cut_off": "MAX_TOKENS", "refused": "SAFETY"}
-_STOPS: dict[str, Stop] = {"STOP": "end", "MAX_TOKENS": "cut_off"}
+_ENDINGS = Endings(
+    {"STOP": "end", "MAX_TOKENS": "cut_off", "SAFETY": "refused", "FINISH_REASON_UNSPECIFIED": "unknown"}
+)
 _REFUSALS = re.compile(r"SAFETY|RECITATION|PROHIBITED|BLOCK|SPII|LANGUAGE")
 
 
@@ -77,13 +79,14 @@ class Gemini(Api):
                 *_heard(_parts(contents[spoke_at + 1 :]), calls, answered, thread),
             ],
             earlier_tool_calls=len(calls),
+            attachments=attachments_in(contents[spoke_at + 1 :], _base64, _text),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
         return _Reader(request.earlier_tool_calls, request.thread) if request else _Reader(0, MAIN)
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
-        def chunk(parts: list[dict[str, Any]], **ending: str) -> dict[str, Any]:
+        def chunk(parts: list[dict[str, Any]], **ending: Any) -> dict[str, Any]:
             candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **ending}
             return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": request.model}
 
@@ -93,7 +96,7 @@ class Gemini(Api):
             "candidatesTokenCount": reply.tokens.output,
             "totalTokenCount": reply.tokens.input + reply.tokens.output,
         }
-        parts, reason = [_native_part(block) for block in reply.blocks], _FINISH_REASONS.get(reply.stop, "STOP")
+        parts, reason = [_native_part(block) for block in reply.blocks], _ENDINGS.word(reply)
         if not request.stream:
             return b"", json.dumps(chunk(parts, finishReason=reason)).encode()
         return encode_event(chunk(parts)), encode_event(chunk([{"text": ""}], finishReason=reason))
@@ -163,6 +166,13 @@ def _text(part: dict[str, Any]) -> str:
     return str(part["text"]) if "text" in part else placeholder_text(next(iter(part), "part"), part)
 
 
+def _base64(part: dict[str, Any]) -> str | None:
+    match part:
+        case {"inlineData": {"data": str(data)}}:
+            return data
+    return None
+
+
 def _native_part(block: Block) -> dict[str, Any]:
     if block.tool:
         return {"functionCall": {"name": block.tool, "args": block.input or {}}}
@@ -179,9 +189,11 @@ class _Reader(ReplyReader):
         self._take(json.loads(data))
 
     def whole(self, body: bytes) -> None:
-        self._take(parse_json(body))
+        response = parse_json(body)
+        self._take(response)
         if not (self.reply or self.error):
-            raise ValueError("no finished candidate")
+            response["candidates"][0]["content"]  # Raises for JSON that is not a reply.
+            self.reply = _ENDINGS.reply(list(self._blocks()), None, self.tokens)
 
     def _take(self, chunk: dict[str, Any]) -> None:
         if usage := chunk.get("usageMetadata"):
@@ -196,12 +208,9 @@ class _Reader(ReplyReader):
         reason = candidate.get("finishReason") or ""
         if chunk.get("error"):
             self.note_error(chunk["error"])
-        elif (chunk.get("promptFeedback") or {}).get("blockReason") or _REFUSALS.search(reason):
-            self.reply = Reply(list(self._blocks()), "refused", self.tokens)
-        elif reason in _STOPS:
-            self.reply = Reply(list(self._blocks()), _STOPS[reason], self.tokens)
-        elif reason:
-            self.note_error(f"the reply ended with {reason}")
+        elif (is_blocked := bool((chunk.get("promptFeedback") or {}).get("blockReason"))) or reason:
+            refused = is_blocked or bool(_REFUSALS.search(reason))
+            self.reply = _ENDINGS.reply(list(self._blocks()), reason, self.tokens, refused=refused)
 
     def _blocks(self) -> Iterator[Block]:
         for is_text, parts in itertools.groupby(self._parts, key=lambda part: "text" in part):

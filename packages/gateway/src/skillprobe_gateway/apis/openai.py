@@ -8,7 +8,9 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, placeholder_text
+from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces
+from skillprobe_gateway.apis.endings import Endings
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -18,14 +20,28 @@ from skillprobe_gateway.exchange import (
     ModelRequest,
     Prompt,
     Reply,
-    Stop,
     Tokens,
 )
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
 
-_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
+_ENDINGS = Endings(
+    {
+        "stop": "end",
+        "tool_calls": "end",
+        "length": "cut_off",
+        "content_filter": "refused",
+        # The words of compatible servers.
+        "eos": "end",
+        "eos_token": "end",
+        "end_turn": "end",
+        "stop_sequence": "end",
+        "max_tokens": "cut_off",
+        "model_length": "cut_off",
+    },
+    after_tool_call="tool_calls",
+)
 _DONE = b"[DONE]"
 
 
@@ -92,6 +108,7 @@ class ChatCompletions(OpenAiFamily):
             thread=MAIN if body.get("tools") else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
             tools=frozenset(str(tool.get("function", tool).get("name")) for tool in body.get("tools") or []),
+            attachments=attached(messages[spoke_at + 1 :]),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
@@ -100,7 +117,9 @@ class ChatCompletions(OpenAiFamily):
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
         calls = [_native_call(block) for block in reply.blocks if block.tool]
         message: dict[str, Any] = {"role": "assistant", "content": reply.text or None}
-        stop = next((name for name, stop in _STOPS.items() if stop == reply.stop), "tool_calls" if calls else "stop")
+        if reply.stop == "refused" and reply.stop_reason:
+            message |= {"content": None, "refusal": reply.text}
+        stop = _ENDINGS.word(reply)
         head = {"id": f"chatcmpl-{os.urandom(12).hex()}", "created": int(time.time()), "model": request.model}
         usage = native_usage(reply.tokens, "prompt", "completion")
         if not request.stream:
@@ -118,7 +137,24 @@ class ChatCompletions(OpenAiFamily):
 def texts_in(content: str | list[dict[str, Any]] | None) -> list[str]:
     if isinstance(content, str):
         return [content]
-    return [str(part["text"]) if "text" in part else placeholder_text(part["type"], part) for part in content or []]
+    return [_text(part) for part in content or []]
+
+
+def attached(messages: list[dict[str, Any]]) -> dict[str, bytes]:
+    return attachments_in(messages, _base64, _text)
+
+
+def _text(part: dict[str, Any]) -> str:
+    return str(part["text"]) if "text" in part else placeholder_text(part["type"], part)
+
+
+def _base64(part: dict[str, Any]) -> str | None:
+    match part if "type" in part else None:
+        case {"image_url": str(url)} | {"image_url": {"url": str(url)}}:
+            return url.partition(";base64,")[2] if url.startswith("data:") else None
+        case {"file_data": str(data)} | {"file": {"file_data": str(data)}} | {"input_audio": {"data": str(data)}}:
+            return data.rpartition(",")[2]  # With or without the head of a data URL.
+    return None
 
 
 def heard_in_message(message: dict[str, Any]) -> Iterator[InputPart]:
@@ -225,5 +261,5 @@ class _Reader(ReplyReader):
     def _finish(self) -> None:
         text = join_pieces(self._text)
         calls = [Block(tool=c.tool, id=c.id, input=tool_input(join_pieces(c.input))) for c in self._calls.values()]
-        stop = "refused" if self._refused else _STOPS.get(self._finish_reason, "end")
-        self.reply = Reply([Block(text=text), *calls] if text else calls, stop, self.tokens)
+        blocks = [Block(text=text), *calls] if text else calls
+        self.reply = _ENDINGS.reply(blocks, self._finish_reason, self.tokens, refused=self._refused)

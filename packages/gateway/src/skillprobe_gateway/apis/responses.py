@@ -6,21 +6,27 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from skillprobe_gateway.apis.base import ReplyReader, placeholder_text
+from skillprobe_gateway.apis.attachments import placeholder_text
+from skillprobe_gateway.apis.base import ReplyReader
+from skillprobe_gateway.apis.endings import Endings
 from skillprobe_gateway.apis.openai import (
     OpenAiFamily,
+    attached,
     heard_in_message,
     native_usage,
     read_usage,
     texts_in,
     tool_input,
 )
-from skillprobe_gateway.exchange import MAIN, SIDE, Block, HttpRequest, ModelRequest, Prompt, Reply, Stop
+from skillprobe_gateway.exchange import MAIN, SIDE, Block, HttpRequest, ModelRequest, Prompt, Reply
 from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
 
-_INCOMPLETE = {"cut_off": "max_output_tokens", "refused": "content_filter"}
+_ENDINGS = Endings(
+    {"completed": "end", "incomplete: max_output_tokens": "cut_off", "incomplete: content_filter": "refused"}
+)
+"""A response's status, and its reason if it has one."""
 _TOOL_CALLS = ("function_call", "custom_tool_call")
 
 
@@ -51,19 +57,20 @@ class Responses(OpenAiFamily):
             thread=MAIN if tools else SIDE,
             tools=frozenset(name for tool in tools for name in _tool_names(tool)),
             heard=[heard for item in items[spoke_at + 1 :] for heard in _heard(item)],
+            attachments=attached(items[spoke_at + 1 :]),
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
         return _Reader()
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
-        why = _INCOMPLETE.get(reply.stop)
+        status, _, why = (_ENDINGS.word(reply) or "").partition(": ")
         response = {
             "id": _new_id("resp"),
             "object": "response",
             "created_at": int(time.time()),
             "model": request.model,
-            "status": "incomplete" if why else "completed",
+            "status": status or None,
             "incomplete_details": {"reason": why} if why else None,
             "output": [_native_item(block) for block in reply.blocks],
             "usage": native_usage(reply.tokens, "input", "output"),
@@ -120,7 +127,10 @@ def _events(response: dict[str, Any]) -> Iterator[dict[str, Any]]:
             yield {"type": "response.content_part.added", **place, "part": {**part, "text": ""}}
             yield {"type": "response.output_text.delta", **place, "delta": part["text"]}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
-    yield {"type": f"response.{response['status']}", "response": response}
+    yield {
+        "type": "response.incomplete" if response["status"] == "incomplete" else "response.completed",
+        "response": response,
+    }
 
 
 def _blocks(item: dict[str, Any]) -> list[Block]:
@@ -134,12 +144,13 @@ def _blocks(item: dict[str, Any]) -> list[Block]:
     return [] if item["type"] == "reasoning" else [Block(raw=item)]
 
 
-def _stop(response: dict[str, Any], items: list[dict[str, Any]]) -> Stop:
-    why = (response.get("incomplete_details") or {}).get("reason")
-    parts = (part for item in items if item["type"] == "message" for part in item["content"])
-    if why == "content_filter" or any(part["type"] == "refusal" for part in parts):
-        return "refused"
-    return "cut_off" if why or response.get("status") == "incomplete" else "end"
+def _ending(response: dict[str, Any]) -> str:
+    status, why = response.get("status") or "", (response.get("incomplete_details") or {}).get("reason")
+    return f"{status}: {why}" if why else status
+
+
+def _refuses(items: list[dict[str, Any]]) -> bool:
+    return any(part["type"] == "refusal" for item in items if item["type"] == "message" for part in item["content"])
 
 
 class _Reader(ReplyReader):
@@ -154,7 +165,8 @@ class _Reader(ReplyReader):
                 self.calls_tool |= event["item"]["type"] in _TOOL_CALLS
                 self.ended_text |= event["item"]["type"] == "message"
             case "response.completed" | "response.incomplete" | "response.failed":
-                self._finish({**event["response"], "output": self._items or event["response"].get("output") or []})
+                response = {"status": event["type"].removeprefix("response."), **event["response"]}
+                self._finish({**response, "output": self._items or response.get("output") or []})
             case "error":
                 self.note_error(event.get("error") or event)
 
@@ -166,5 +178,6 @@ class _Reader(ReplyReader):
         if response.get("error") or response.get("status") == "failed":
             return self.note_error(response.get("error") or "the response failed")
         items = response["output"]
-        self.reply = Reply([block for item in items for block in _blocks(item)], _stop(response, items), self.tokens)
+        blocks = [block for item in items for block in _blocks(item)]
+        self.reply = _ENDINGS.reply(blocks, _ending(response), self.tokens, refused=_refuses(items))
         return None

@@ -37,6 +37,8 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
     heard: list[InputPart]
     reply: list[Block]
     stop: Stop = "end"
+    stop_reason: str | None = None
+    raw: dict[str, Any] | None = None
     tokens: tuple[int, int] = (0, 0)
     """Input and output. The agent decides by them when to compact its context."""
 

@@ -34,6 +34,8 @@ def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> lis
                 map_text(msgspec.to_builtins(exchange.reply.blocks), normalizer.portable), list[Block]
             ),
             stop=exchange.reply.stop,
+            stop_reason=exchange.reply.stop_reason,
+            raw=map_text(exchange.reply.raw, normalizer.portable),
             tokens=(exchange.reply.tokens.input, exchange.reply.tokens.output),
         )
         for exchange in timed

@@ -192,7 +192,9 @@ class Replay(Source):
             session.tasks.changed.wait(patience)
 
     def _reply(self, recorded: RecordedCall) -> Reply:
-        blocks = map_text(
-            msgspec.to_builtins(recorded.reply), lambda text: self._normalizer.local(self._ids.translate(text))
+        blocks, raw = map_text(
+            msgspec.to_builtins([recorded.reply, recorded.raw]),
+            lambda text: self._normalizer.local(self._ids.translate(text)),
         )
-        return Reply(msgspec.convert(blocks, list[Block]), recorded.stop, Tokens(*recorded.tokens))
+        tokens = Tokens(*recorded.tokens)
+        return Reply(msgspec.convert(blocks, list[Block]), recorded.stop, tokens, recorded.stop_reason, raw)

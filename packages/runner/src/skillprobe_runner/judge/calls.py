@@ -20,7 +20,12 @@ from skillprobe_schema.problems import Fault
 TRIES = 2
 
 _POLL_SECONDS = 0.05
-_UNFINISHED = {"cut_off": "it was cut off at the output limit", "refused": "the model refused to answer"}
+_UNFINISHED = {
+    "cut_off": "it was cut off at the output limit",
+    "refused": "the model refused to answer",
+    "paused": "the model paused before its end",
+    "unknown": "it ended for an unknown reason",
+}
 
 
 class JudgeAccount(Struct):
