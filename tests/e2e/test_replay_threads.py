@@ -45,7 +45,7 @@ def test_background_subagents_and_parallel_calls_replay_every_time(project, mode
     assert replayed(project, times) == ["pass"] * times
 
 
-def test_subagents_with_the_same_prompt_are_dedupe_names(project, model):
+def test_subagents_with_the_same_prompt_are_told_apart(project, model):
     project.scenario()
     answers = iter(["first", "second"])
     model.play([subagent("TASK", run_in_background=False)] * 2, "ok")

@@ -34,5 +34,7 @@ def _read(child: AgentProcess) -> Transcript:
         elif event.get("type") == "result":
             structured = event.get("structured_output")
             output = said if structured is None else json.dumps(structured)
-            return Transcript(output=output, usage=Usage(cost_usd=event.get("total_cost_usd") or None))
+            tokens = int((event.get("usage") or {}).get("output_tokens") or 0)
+            usage = Usage(output_tokens=tokens, cost_usd=event.get("total_cost_usd") or None)
+            return Transcript(output=output, usage=usage)
     return Transcript(fault=Fault("crash", f"Claude Code ended with no answer, and {child.exit_report()}"))
