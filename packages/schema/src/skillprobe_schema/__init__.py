@@ -49,7 +49,7 @@ from skillprobe_schema.patterns import search
 from skillprobe_schema.problems import Fault, InputError, Problem, Reason, Unmeasured
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.results import CheckResult, ExitCode, Report, ScenarioResult, Status, Totals, TrialResult
-from skillprobe_schema.scenario import Fixture, Scenario, Scoring, ScriptedCall, ScriptedReply, Trial
+from skillprobe_schema.scenario import Dependency, Fixture, Scenario, Scoring, ScriptedCall, ScriptedReply, Trial
 from skillprobe_schema.settings import Mode, Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.stubs import CommandAnswer, InputRule, StubCall, Stubs, StubTool, ToolAnswer
@@ -76,6 +76,7 @@ __all__ = [
     "CoveredFile",
     "CriterionResult",
     "Decision",
+    "Dependency",
     "Document",
     "Endpoint",
     "ExitCode",

@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 from collections.abc import Callable
+from pathlib import Path
 
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:|~(/|$)")
 _GLOB_SIGNS = re.compile(r"[*?\[{]")
@@ -65,6 +66,20 @@ def covers(prefix: str, path: str) -> bool:
     return any(matches(prefix, ancestor) for ancestor in lineage(path))
 
 
+def expand(folder: Path, pattern: str) -> list[Path]:
+    """What a glob matches in a real folder."""
+    from wcmatch import glob
+
+    compile_glob(pattern)  # It raises ValueError for one that is not usable.
+    flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.CASE
+    return sorted({folder / name for name in glob.iglob(_readings(pattern), flags=flags, root_dir=folder)})
+
+
+def _readings(pattern: str) -> list[str]:
+    """The second lets `app/[id]/*.tsx` match a folder that is really called `[id]`."""
+    return [pattern, pattern.replace("[", r"\[")]
+
+
 @functools.lru_cache(maxsize=1024)
 def compile_glob(pattern: str) -> Callable[[str], bool]:
     import regex
@@ -73,10 +88,8 @@ def compile_glob(pattern: str) -> Callable[[str], bool]:
     from skillprobe_schema.patterns import run_bounded
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.CASE | glob.FORCEUNIX
-    # The second reading lets `app/[id]/*.tsx` match a folder that is really called `[id]`.
-    readings = [pattern, pattern.replace("[", r"\[")]
     try:
-        compiled = regex.compile("|".join(glob.translate(readings, flags=flags)[0]))
+        compiled = regex.compile("|".join(glob.translate(_readings(pattern), flags=flags)[0]))
     except Exception as error:  # wcmatch and bracex keep their limit errors private
         raise ValueError(f"`{pattern}` is not a usable glob: {error}") from None
     return lambda path: run_bounded(compiled.fullmatch, path, pattern) is not None

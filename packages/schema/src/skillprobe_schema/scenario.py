@@ -36,6 +36,17 @@ class Fixture(Struct, frozen=True):
     setup: tuple[str, ...] = ()
 
 
+class Dependency(Struct, frozen=True):
+    """Files of the project's that a trial depends on, though they are not installed."""
+
+    path: Path
+    """A file or a folder."""
+    name: str
+    """That path, relative to the project's root."""
+    glob: str = ""
+    """If given, only what this matches in the folder."""
+
+
 class Scoring(Struct, frozen=True):
     """How one check counts."""
 
@@ -66,6 +77,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """In a variant that lacks the skill under test, that skill's name."""
     rivals: tuple[Skill, ...] = ()
     plugins: tuple[Plugin, ...] = ()
+    depends_on: tuple[Dependency, ...] = ()
     withheld: frozenset[Path] = frozenset()
     """Test files inside the skills' folders. They hold the answers, so they are not installed."""
     fixture: Fixture = Fixture()

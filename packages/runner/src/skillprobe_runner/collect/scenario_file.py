@@ -114,6 +114,9 @@ class ScenarioFile(Struct, kw_only=True):
     skill: Annotated[SkillEntry | None, _about("By default, the nearest SKILL.md above this file.")] = None
     rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
     plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None
+    depends_on: Annotated[
+        tuple[Text, ...], _about("Further paths or globs that it uses, which are not installed.")
+    ] = ()
     fixture: FixtureEntry = field(default_factory=FixtureEntry)
     stubs: StubsEntry = field(default_factory=StubsEntry)
     env: dict[VariableName, Argument] = {}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.collect.dependencies import find_dependencies
 from skillprobe_runner.collect.formats import has_key
 from skillprobe_runner.collect.locations import Locator, nearest_skill
 from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, SkillEntry, TurnEntry
@@ -53,7 +54,7 @@ class _Builder:
     """Works from the keys that decoded, so that a wrong path is reported along with a misspelt key."""
 
     def __init__(self, document: Document, decoder: Decoder, root: Path) -> None:
-        self._document, self._decoder = document, decoder
+        self._document, self._decoder, self._bases = document, decoder, (document.path.parent, root)
         self._locator = Locator(document.path.parent, root, decoder)
         self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
 
@@ -62,6 +63,9 @@ class _Builder:
         skill, root = self._skill(plugins), self._document.root
         rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
         fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
+        depends_on = find_dependencies(
+            self._given.get("depends_on", ()), self._bases, self._decoder, self._line("depends_on")
+        )
         self._check_stub_names()
         self._require_prompt_and_checks()
         if any(problem.severity == "error" for problem in self._decoder.problems):
@@ -81,6 +85,7 @@ class _Builder:
             skill=skill,
             rivals=rivals,
             plugins=plugins,
+            depends_on=depends_on,
             fixture=fixture,
             stubs=file.stubs.build(),
             env=file.env,

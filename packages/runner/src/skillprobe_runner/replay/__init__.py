@@ -7,7 +7,6 @@ from skillprobe_runner.replay.cassettes import (
     make_normalizer,
     open_cassette,
 )
-from skillprobe_runner.replay.inputs import fingerprint, shown_to_model, task_digest, unused_answers
 from skillprobe_runner.replay.machine import stand_ins, with_stand_ins
 from skillprobe_runner.replay.verdict import NEEDS_RECORDING, missing_env_fault, replay_fault, require_playable
 from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
@@ -19,7 +18,6 @@ __all__ = [
     "MCP_TOOLS",
     "NEEDS_RECORDING",
     "cassette_path",
-    "fingerprint",
     "loaded_skills",
     "make_cassette",
     "make_normalizer",
@@ -27,9 +25,6 @@ __all__ = [
     "open_cassette",
     "replay_fault",
     "require_playable",
-    "shown_to_model",
     "stand_ins",
-    "task_digest",
-    "unused_answers",
     "with_stand_ins",
 ]

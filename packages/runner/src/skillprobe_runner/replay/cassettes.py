@@ -13,9 +13,8 @@ from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.cassettes.own_words import own_words
 from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.session import Session
+from skillprobe_runner.inputs import InputChange, changed_inputs, label, read_label, shown_to_model, skill_lines
 from skillprobe_runner.project import CASSETTE_FOLDER, Project
-from skillprobe_runner.replay.inputs import shown_to_model, skill_lines
-from skillprobe_runner.replay.labels import InputChange, changed_inputs, label, read_label
 from skillprobe_runner.replay.machine import machine_places
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, Unmeasured

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from skillprobe_gateway.cassettes.replay import Replay
 from skillprobe_gateway.tasks import Tasks
+from skillprobe_runner.inputs import InputChange
 from skillprobe_runner.replay.cassettes import stale_message
-from skillprobe_runner.replay.labels import InputChange
 from skillprobe_schema.problems import Fault, Unmeasured
 
 NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")

@@ -11,9 +11,10 @@ from typing import Self
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
+from skillprobe_runner.inputs import fingerprint, task_digest
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project, Registry, mode_of
-from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path, fingerprint, task_digest
+from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path
 from skillprobe_runner.run.detectors import check_detectors
 from skillprobe_runner.run.grading import GradedTrial, Grading
 from skillprobe_runner.run.scheduler import Scheduler

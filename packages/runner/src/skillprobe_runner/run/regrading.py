@@ -27,8 +27,8 @@ from skillprobe_runner.grade import (
     with_verdict,
     without_false_failures,
 )
+from skillprobe_runner.inputs import task_digest
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.replay import task_digest
 from skillprobe_runner.store import Run, StoredTrial, for_report
 from skillprobe_schema import Check, Context, Report, TrialResult
 from skillprobe_schema.problems import Fault, InputError

@@ -11,6 +11,7 @@ from skillprobe_gateway.cassettes.replay import Replay
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.scripted import Script
 from skillprobe_runner.grade import conclude
+from skillprobe_runner.inputs import shown_to_model, unused_answers
 from skillprobe_runner.project import Project, mode_of
 from skillprobe_runner.replay import (
     NEEDS_RECORDING,
@@ -22,9 +23,7 @@ from skillprobe_runner.replay import (
     open_cassette,
     replay_fault,
     require_playable,
-    shown_to_model,
     stand_ins,
-    unused_answers,
     with_stand_ins,
 )
 from skillprobe_runner.run.grading import GradedTrial, Grading

@@ -6,14 +6,25 @@ from typing import Literal
 
 from msgspec import Struct
 
-Kind = Literal["model", "loaded", "answer", "stub", "stub_answer"]
+Kind = Literal[
+    "model", "prompt", "turn", "description", "loaded", "answer", "fixture_file", "plugin_file", "stub", "stub_answer"
+]
 
 _PHRASES: dict[Kind, str] = {
     "model": "the model",
+    "prompt": "the prompt",
+    "turn": "the prompt of turn {}",
+    "description": "the description of {}",
+    "fixture_file": "the fixture file {}",
+    "plugin_file": "the plugin file {}",
     "loaded": "the SKILL.md of {}",
     "answer": "the answer no. {}",
     "stub": "the stub {} `{}`",
     "stub_answer": "answer {} of the stub `{}`",
+}
+MANY_FILES: dict[Kind, str] = {
+    "fixture_file": "one of the many fixture files",
+    "plugin_file": "one of the many plugin files",
 }
 
 
@@ -28,8 +39,8 @@ def label(kind: Kind, *names: object) -> str:
 
 def read_label(key: str) -> tuple[Kind | None, tuple[str, ...]]:
     """The kind of input that a stored key stands for, and the names in it."""
-    for kind, phrase in _PHRASES.items():
-        if found := re.fullmatch("(.+)".join(map(re.escape, phrase.split("{}"))), key):
+    for kind, phrase in (*_PHRASES.items(), *MANY_FILES.items()):
+        if found := re.fullmatch("(.+)".join(map(re.escape, phrase.split("{}"))), key, re.DOTALL):
             return kind, found.groups()
     return None, ()
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from skillprobe_runner.inputs.version_1 import fingerprint
 from skillprobe_runner.plan.suite import load_suite
 from skillprobe_runner.project.config import Project
 from skillprobe_runner.project.registry import Registry
-from skillprobe_runner.replay.inputs import fingerprint
 
 BASE = {"fixture": {"files": {"a.txt": "a"}}, "script": ["ok"]}
 
