@@ -93,17 +93,17 @@ def test_names_that_look_like_globs(prefix, path, covered):
 PLACES = ["d", "d/f", "x", "y", "d/z", "x/f", "y/z", "x/z/f", "gone"]
 
 
-@given(st.dictionaries(st.sampled_from(["x", "y", "d/z"]), st.sampled_from([*PLACES, None])))
-def test_links_resolve_as_on_a_real_disk_but_never_outside(links):
+@given(st.dictionaries(st.sampled_from(["x", "y", "d/z"]), st.sampled_from(PLACES)))
+def test_links_resolve_as_on_a_real_disk(links):
     entries = {"ws:d": FileEntry("folder"), "ws:d/f": FileEntry("file")}
-    entries |= {f"ws:{name}": FileEntry("link", target and f"ws:{target}") for name, target in links.items()}
+    entries |= {f"ws:{name}": FileEntry("link", f"ws:{target}") for name, target in links.items()}
     files = Files(entries, str.encode)
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         (root / "d").mkdir()
         (root / "d/f").write_text("ws:d/f")
         for name, target in links.items():
-            (root / name).symlink_to(root / (target or "gone"))
+            (root / name).symlink_to(root / target)
         for place in PLACES:
             assert bool(files.find(place)) == os.path.lexists(root / place)
             on_disk = [(root / place).read_text()] if os.path.isfile(root / place) else []

@@ -1,91 +1,207 @@
 """The files of a finished trial, as checks see them. The same view serves a live folder and a stored run."""
 
+import contextlib
+import io
+import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import BinaryIO, Literal, NamedTuple
 
 from msgspec import Struct
 
-from skillprobe_schema import paths
+from skillprobe_schema import paths, plain_text
+from skillprobe_schema.problems import Unmeasured
+
+MAX_WHOLE = 50_000_000
+"""The bytes of the largest file that is held in memory."""
+MAX_STREAMED = 1_000_000_000
+"""The bytes of the largest file that is read at all."""
 
 _MAX_LINK_HOPS = 40
+_ROOTS = ("ws:", "home:")
 
 
-class FileEntry(Struct, frozen=True, array_like=True, gc=False):
+class FileEntry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     kind: Literal["file", "folder", "link", "other"]
     content: str | None = None
     """A file's digest, or the `ws:` or `home:` path that a link points to (None if it points elsewhere)."""
+    to_file: bool = False
+    """Whether a link that points elsewhere is known to end at a file, so that nothing lies under it."""
+
+
+class Survey(NamedTuple):
+    """What a path or glob names, and why there may be more."""
+
+    found: list[str]
+    gaps: list[Unmeasured]
+
+    def whole(self) -> list[str]:
+        if self.gaps:
+            raise self.gaps[0]
+        return self.found
+
+
+class LinkLeaves(Unmeasured):
+    def __init__(self, link: str) -> None:
+        super().__init__("unsupported", f"{link} is a link that leaves the workspace, and checks do not follow it")
 
 
 class Files:
-    """The workdir and HOME of a finished trial, by `ws:` and `home:` paths."""
+    """The workdir and HOME of a finished trial, by `ws:` and `home:` paths.
 
-    def __init__(self, entries: Mapping[str, FileEntry], read: Callable[[str], bytes], own: Sequence[str] = ()) -> None:
-        """`own` lists the agent's folders, which hold its transcript and the skill: wildcards do not enter them."""
+    What cannot be looked at raises `Unmeasured`, with the cause. A check that lets it through is an `error`.
+    """
+
+    def __init__(
+        self,
+        entries: Mapping[str, FileEntry],
+        read: Callable[[str], bytes | BinaryIO],
+        own: Sequence[str] = (),
+        checkpoint: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`own` lists the agent's folders, which hold its transcript and the skill: wildcards do not enter them.
+
+        `read` gives a file's bytes, or opens it. `checkpoint` is called between reads, and raises to end them.
+        """
         self.entries = {"ws:": FileEntry("folder"), "home:": FileEntry("folder"), **entries}
         self._read = read
         self.own = own
+        self._checkpoint = checkpoint
         self._spellings = {unicodedata.normalize("NFC", path): path for path in entries if not path.isascii()}
 
     def find(self, pattern: str) -> list[str]:
         """The files, folders and links that a path or glob names, sorted."""
-        pattern = paths.normalize(pattern)
-        if not paths.is_glob(pattern):
-            return [pattern] if self._resolve(pattern, follow_last=False) else []
-        hidden = [prefix for prefix in self.own if not paths.covers(prefix, pattern)]
-        fixed = [path for path in paths.lineage(pattern) if not paths.is_glob(path)][-1]
-        return sorted(
-            path
-            for path in self._paths_under(fixed)
-            if paths.matches(pattern, path) and not any(paths.covers(prefix, path) for prefix in hidden)
-        )
+        return self.survey(pattern).whole()
 
     def find_files(self, pattern: str) -> list[str]:
         """Those matches that can be read: files, and links to files inside the trial."""
-        return [path for path in self.find(pattern) if self._file(path)]
+        return self.survey(pattern, only_files=True).whole()
 
-    def read(self, path: str) -> str:
-        return self.read_bytes(path).decode("utf-8-sig", "replace")
+    def survey(self, pattern: str, *, only_files: bool = False) -> Survey:
+        """As `find` or `find_files`, for a check that one match can settle: what they would raise is in `gaps`."""
+        pattern, survey = paths.normalize(pattern), Survey([], [])
+        with _noted_in(survey):
+            if paths.is_glob(pattern):
+                self._expand(pattern, survey)
+            elif self._resolve(pattern, follow_last=False):
+                survey.found.append(pattern)
+        if only_files:
+            named, survey = survey.found, Survey([], survey.gaps)
+            for path in named:
+                with _noted_in(survey):
+                    survey.found.extend([path] if self._file(path) else [])
+        survey.found.sort()
+        return survey
+
+    def read(self, path: str, encoding: str | None = None) -> str:
+        """The text of a file of up to 50 MB, which is UTF-8 unless `encoding` says otherwise."""
+        return "".join(self._text(path, encoding, MAX_WHOLE))
+
+    def stream(self, path: str, encoding: str | None = None) -> Iterator[str]:
+        """The same text piece by piece, of a file of up to 1 GB."""
+        return self._text(path, encoding, MAX_STREAMED)
 
     def read_bytes(self, path: str) -> bytes:
-        real = self._file(path if path in self.entries else paths.normalize(path))
-        if real is None:
-            raise FileNotFoundError(path)
-        return self._read(real)
+        """The bytes of a file of up to 50 MB."""
+        with self._open(path, MAX_WHOLE) as file:
+            return file.read()
 
     def target(self, path: str) -> str | None:
         """Where a path ends up once links are followed, or None if that is nowhere inside the trial."""
-        return self._resolve(path, follow_last=True)
+        try:
+            return self._resolve(path, follow_last=True)
+        except LinkLeaves:
+            return None
+
+    def _text(self, path: str, encoding: str | None, limit: int) -> Iterator[str]:
+        """Every check gets a file's text from here."""
+        with self._open(path, limit) as file:
+            for piece in plain_text.decode(path, file, encoding):
+                yield piece
+                self._checkpoint()
+
+    @contextlib.contextmanager
+    def _open(self, path: str, limit: int) -> Iterator[BinaryIO]:
+        self._checkpoint()
+        real = self._file(path if path.startswith(_ROOTS) and self.target(path) else paths.normalize(path))
+        if real is None:
+            raise FileNotFoundError(path)
+        source = self._read(real)
+        with io.BytesIO(source) if isinstance(source, bytes) else source as file:
+            size = file.seek(0, io.SEEK_END)
+            if size > limit:
+                message = f"{path} has {size / 1e6:,.1f} MB, over this check's size limit of {limit / 1e6:,.0f} MB"
+                raise Unmeasured("unsupported", message)
+            file.seek(0)
+            yield file
 
     def _file(self, path: str) -> str | None:
-        real = self.target(path)
+        real = self._resolve(path, follow_last=True)
         return real if real and self.entries[real].kind == "file" else None
 
-    def _paths_under(self, folder: str) -> list[str]:
-        real = self.target(folder)
-        if real is None:
-            return []
-        old, new = (path if path in ("ws:", "home:") else f"{path}/" for path in (real, folder))
-        return [new + path[len(old) :] for path in self.entries if path.startswith(old) and path != old]
+    def _expand(self, pattern: str, survey: Survey) -> None:
+        hidden = [prefix for prefix in self.own if not paths.covers(prefix, pattern)]
+        folders = [[path for path in paths.lineage(pattern) if not paths.is_glob(path)][-1]]
+        matched: set[str] = set()
+        followed: set[str] = set()
+        # Each link to a folder is entered once, and adds only what no other name has matched.
+        for folder in folders:
+            self._checkpoint()
+            with _noted_in(survey):
+                for path, real in self._paths_under(folder):
+                    if any(paths.covers(prefix, path) for prefix in hidden):
+                        continue
+                    if real not in matched and paths.matches(pattern, path):
+                        matched.add(real)
+                        survey.found.append(path)
+                    if self.entries[real].kind == "link" and real not in followed and _reaches_under(pattern, path):
+                        followed.add(real)
+                        folders.append(path)
 
-    def _resolve(self, path: str, *, follow_last: bool, hops: int = 0) -> str | None:
+    def _paths_under(self, folder: str) -> list[tuple[str, str]]:
+        """Each as it is reached through `folder`, and where it really is."""
+        real = self._resolve(folder, follow_last=True, as_folder=True)
+        if real is None or self.entries[real].kind != "folder":
+            return []
+        old, new = (path if path in _ROOTS else f"{path}/" for path in (real, folder))
+        return [(new + path[len(old) :], path) for path in self.entries if path.startswith(old) and path != old]
+
+    def _resolve(self, path: str, *, follow_last: bool, as_folder: bool = False, hops: int = 0) -> str | None:
         root, segments = paths.split(path)
         here = f"{root}:"
         for index, segment in enumerate(segments):
-            here = here + segment if here in ("ws:", "home:") else f"{here}/{segment}"
+            here = here + segment if here in _ROOTS else f"{here}/{segment}"
             if here not in self.entries:
                 here = self._spellings.get(unicodedata.normalize("NFC", here), here)
-            entry = self.entries.get(here)
+            entry, goes_on = self.entries.get(here), index + 1 < len(segments)
             if entry is None:
                 return None
-            if entry.kind == "link" and (follow_last or index + 1 < len(segments)):
+            if entry.kind == "link" and (follow_last or goes_on):
+                if entry.content is None and not (entry.to_file and (goes_on or as_folder)):
+                    raise LinkLeaves(here)
                 if entry.content is None or hops >= _MAX_LINK_HOPS:
                     return None
-                linked = self._resolve(entry.content, follow_last=True, hops=hops + 1)
+                linked = self._resolve(entry.content, follow_last=True, as_folder=goes_on or as_folder, hops=hops + 1)
                 if linked is None:
                     return None
                 here = linked
         return here
+
+
+@contextlib.contextmanager
+def _noted_in(survey: Survey) -> Iterator[None]:
+    try:
+        yield
+    except LinkLeaves as gap:
+        survey.gaps.append(gap)
+
+
+def _reaches_under(pattern: str, path: str) -> bool:
+    """Say whether the glob could match something under `path`."""
+    if re.search(r"\{[^}]*/", pattern):  # Its segments cannot be told apart.
+        return True
+    above = paths.lineage(pattern)[1 : None if pattern.endswith("**") else -1]
+    return any(paths.matches(prefix, path) for prefix in above)
 
 
 # As the first release named it.

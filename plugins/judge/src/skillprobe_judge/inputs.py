@@ -1,5 +1,6 @@
 """What the judge is shown of a trial. Nothing is shortened, and whatever cannot be shown is named."""
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -57,8 +58,7 @@ class JudgeInput:
         return paths
 
     def _content(self, path: str) -> str:
-        data = self._context.files.read_bytes(path)
-        if b"\0" not in data:
+        with contextlib.suppress(Unmeasured):
             return self._context.files.read(path)
         self.unshown.append(path)
         return "[not shown: the file exists, and is binary]"
@@ -67,7 +67,8 @@ class JudgeInput:
         heading = f"{change.kind} {change.path}"
         if change.diff:
             return f"{heading}\n{change.diff}"
-        if change.kind == "deleted" or change.path in shown or not self._context.files.find_files(change.path):
+        is_file = self._context.files.survey(change.path, only_files=True).found
+        if change.kind == "deleted" or change.path in shown or not is_file:
             return heading
         # A trial keeps diffs only of its first few small text files.
         return f"{heading}, which now holds:\n{self._content(change.path)}"
