@@ -29,7 +29,7 @@ def set_up(project, model):
     project.skill(files=FILES)
     project.scenario(*CHECKS, **KEYS)
     model.play(
-        [{"thinking": "PRIVATE THOUGHT"}, tool("Skill", skill="notes")],
+        [{"thinking": "A THOUGHT"}, tool("Skill", skill="notes")],
         lambda request: tool("Read", file_path=f"{request.skill_dir}/references/style.md"),
         lambda request: [bash(f"{request.skill_dir}/count.sh"), bash("ls -la; date; pwd; git --version >/dev/null")],
         lambda request: tool("Write", file_path=f"{request.workdir}/notes.md", content="milk\r\n\t🎉 {{workdir}}\n"),
@@ -63,7 +63,8 @@ def test_it_replays_elsewhere_with_no_key_and_no_call(
     [cassette] = cassettes(project)
     text = cassette.read_text()
     assert len(text.encode()) < 20_000
-    for private in (KEY, str(project.root.parent), sys.prefix, "dummy-", "You are", "PRIVATE THOUGHT", "127.0.0.1"):
+    assert "thinking: A THOUGHT" in text
+    for private in (KEY, str(project.root.parent), sys.prefix, "dummy-", "You are", "127.0.0.1"):
         assert private not in text
     model.requests.clear()
     project.root = project.root.rename(project.root.with_name("moved elsewhere"))

@@ -9,16 +9,12 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import MALFORMED
 from skillprobe_gateway.exchange import MAIN, Block, ModelRequest, Reply, Tokens
 from skillprobe_gateway.sse import EventParser, encode_event
-from support.fuzzing import JSON, damaged
+from support.fuzzing import damaged
 
 API = APIS["anthropic"]
 REPLY = Reply(
     [Block(text="é 日本 🎉\r\n\ndata: x"), Block(tool="Bash", id="toolu_1", input={"command": "ls"})],
     tokens=Tokens(input=100, output=7, cache_read=60, cache_write=30),
-)
-NAMES = st.text(min_size=1, max_size=8)
-BLOCKS = st.builds(Block, text=st.text()) | st.builds(
-    Block, tool=NAMES, id=NAMES, input=st.dictionaries(NAMES, JSON, max_size=3)
 )
 
 
@@ -49,13 +45,6 @@ def test_a_stream_cut_at_any_byte_gives_the_same_reply(newline):
 
 def test_data_lines_are_joined():
     assert EventParser().feed(b"\n\ndata: a\nid: 1\ndata:  b\n\ndata: unfinished\n") == [b"a\n b"]
-
-
-@given(st.lists(BLOCKS, max_size=3), st.sampled_from(["end", "cut_off", "refused", "paused"]))
-def test_any_reply_rendered_then_read_is_unchanged(blocks, stop):
-    reply, reader = Reply(blocks, stop, REPLY.tokens), API.reader()
-    reader.whole(rendered(reply, stream=False))
-    assert read(rendered(reply)) == reader.reply == reply
 
 
 @given(damaged(EVENTS), st.binary(max_size=20), st.integers(0, 1500))

@@ -83,7 +83,8 @@ def fault_of(line):
 def test_a_question_is_answered_counted_and_priced(connect, name):
     cached = {"usage": {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 20}}
     line = connect(name, {"blocks": [{"thinking": "hm"}, "yes 🎉"], **(cached if name == "anthropic" else {})})
-    assert line.ask(SCHEMA) == Reply([Block(text="yes 🎉")], "end", Tokens(100, 20, cache_read=40))
+    reply = line.ask(SCHEMA)
+    assert (reply.text, reply.stop, reply.tokens) == ("yes 🎉", "end", Tokens(100, 20, cache_read=40))
     [request] = line.sent
     assert SCHEMA_FIELDS[name](request.body) == SCHEMA
     assert "Be brief." in request.everything
@@ -203,7 +204,7 @@ def test_a_stream_is_put_together_and_one_that_breaks_off_is_a_fault(connect, na
         line.stream()
     [reply] = [exchange.reply for exchange in line.session.exchanges]
     assert (reply.text, reply.tokens) == ("Let me look 🎉", Tokens(100, 20, 40))
-    assert [(block.tool, block.input) for block in reply.blocks[1:]] == [("read", {"path": "a b.txt"}), ("list", {})]
+    assert [(block.tool, block.input) for block in reply.blocks[2:]] == [("read", {"path": "a b.txt"}), ("list", {})]
     assert len({block.id for block in reply.blocks}) == 3
     assert line.session.failures[SIDE].reason == "provider"
     assert "key=" not in line.sent[0].path

@@ -26,6 +26,8 @@ class Tokens(Struct, frozen=True):
     cache_write: int = 0
     cache_write_long: int = 0
     """The part of `cache_write` that is kept for an hour, at a higher price."""
+    web_searches: int = 0
+    """Those that the vendor made, for a fee each."""
 
 
 class Block(Struct, omit_defaults=True):
@@ -37,6 +39,8 @@ class Block(Struct, omit_defaults=True):
     input: Any = None
     broken_input: str | None = None
     """A call's input as far as it came, if that is no JSON object. `input` is then empty."""
+    left_open: bool = False
+    """Whether the stream never ended this block. An agent then drops it."""
     compact: bool = False
     """Whether the input's JSON had no spaces. Kept only where an agent sends that very text back."""
     raw: dict[str, Any] | None = None

@@ -178,7 +178,7 @@ def _relay_reply(call: Call, response: "httpx.Response", reader: ReplyReader) ->
                 _read(reader, parser if is_stream else None, piece)
             if reader.reply and not is_complete:
                 is_complete = True
-                call.charge(reader.tokens)
+                _charge(call, reader)
                 call.completed(reader.reply)
             buffer.feed(piece or b"")
     except httpx.HTTPError as error:
@@ -188,11 +188,16 @@ def _relay_reply(call: Call, response: "httpx.Response", reader: ReplyReader) ->
     finally:
         if not is_complete:
             if reader.tokens != Tokens():
-                call.charge(reader.tokens)
+                _charge(call, reader)
             call.broke_off(
                 Fault("provider", f"the model endpoint failed: {reader.error or problem}"), buffer.released_early
             )
     call.out.end_stream(complete=is_complete or (reader.error is not None and not buffer.held))
+
+
+def _charge(call: Call, reader: ReplyReader) -> None:
+    for model, tokens in reader.charges(call.request.model):
+        call.charge(tokens, model)
 
 
 def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) -> None:

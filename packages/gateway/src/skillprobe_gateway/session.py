@@ -275,6 +275,6 @@ class Call:
         if not session.agent.reports_list_cost:
             session.ledger.preload(session.api.provider, self.request.model)
 
-    def charge(self, tokens: Tokens) -> None:
-        self.session.charges.append((self.request.model, tokens))
-        self.session.ledger.charge(self.session.api.provider, self.request.model, tokens)
+    def charge(self, tokens: Tokens, model: str) -> None:
+        self.session.charges.append((model, tokens))
+        self.session.ledger.charge(self.session.api.provider, model, tokens)

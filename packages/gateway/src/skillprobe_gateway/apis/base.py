@@ -1,14 +1,15 @@
 """What the gateway must know of one vendor's wire format."""
 
 import email.utils
+import json
 import math
 import time
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal
 
-from skillprobe_gateway.exchange import Credential, HttpRequest, ModelRequest, Prompt, Reply, Tokens
+from skillprobe_gateway.exchange import Block, Credential, HttpRequest, ModelRequest, Prompt, Reply, Tokens
 from skillprobe_schema.problems import ErrorReason
-from skillprobe_schema.storage import parse_json
+from skillprobe_schema.storage import compact_json, parse_json
 
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
 """What reading JSON of the wrong shape raises."""
@@ -36,6 +37,10 @@ class ReplyReader:
 
     def end(self) -> None:
         """The stream has closed in good order, with the reply not yet complete."""
+
+    def charges(self, model: str) -> list[tuple[str, Tokens]]:
+        """What is billed so far for this call to `model`, by the model that did the work."""
+        return [(model, self.tokens)]
 
     def note_error(self, error: Any) -> None:
         self.error = str(error.get("message") or error if isinstance(error, dict) else error)
@@ -134,6 +139,34 @@ def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:
     if status == 403 or api.is_bad_credential(status, body):
         return "auth", message
     return "rate_limit" if status == 429 else "provider", message
+
+
+def extras(native: Mapping[str, Any], *known: str) -> dict[str, Any] | None:
+    """The other fields that say something, for `raw`."""
+    return {name: value for name, value in native.items() if value and name not in known} or None
+
+
+def with_input(call: Block, text: str) -> Block:
+    """Give a call its input. A reply that ran out of tokens stops in the middle of it."""
+    try:
+        parsed = parse_json(text.encode())
+    except ValueError:
+        parsed = None
+    call.input, call.broken_input = (parsed, None) if isinstance(parsed, dict) else ({}, text)
+    return call
+
+
+def with_echoed_input(call: Block, text: str) -> Block:
+    """For the APIs in which a conversation holds the input as text."""
+    with_input(call, text)
+    call.compact = text != input_text(call) and text == compact_json(call.input)
+    return call
+
+
+def input_text(call: Block) -> str:
+    if call.broken_input is not None:
+        return call.broken_input
+    return compact_json(call.input or {}) if call.compact else json.dumps(call.input or {})
 
 
 def join_pieces(pieces: Iterable[str]) -> str:

@@ -1,36 +1,28 @@
 """Google's Gemini API."""
 
 import itertools
-import json
 import re
 import urllib.parse
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
+from skillprobe_gateway.apis import google_replies
 from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, join_pieces, seconds_in
-from skillprobe_gateway.apis.endings import Endings
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, seconds_in
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
-    Block,
     Credential,
     HttpRequest,
     ModelRequest,
     Prompt,
     Reply,
-    Tokens,
 )
-from skillprobe_gateway.sse import encode_event
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
 _PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateContent|streamGenerateContent)")
-_ENDINGS = Endings(
-    {"STOP": "end", "MAX_TOKENS": "cut_off", "SAFETY": "refused", "FINISH_REASON_UNSPECIFIED": "unknown"}
-)
-_REFUSALS = re.compile(r"SAFETY|RECITATION|PROHIBITED|BLOCK|SPII|LANGUAGE")
 
 
 class Gemini(Api):
@@ -83,23 +75,10 @@ class Gemini(Api):
         )
 
     def reader(self, request: ModelRequest | None = None) -> ReplyReader:
-        return _Reader(request.earlier_tool_calls, request.thread) if request else _Reader(0, MAIN)
+        return google_replies.Reader(request)
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
-        def chunk(parts: list[dict[str, Any]], **ending: Any) -> dict[str, Any]:
-            candidate = {"content": {"role": "model", "parts": parts}, "index": 0, **ending}
-            return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": request.model}
-
-        usage = {
-            "promptTokenCount": reply.tokens.input,
-            "cachedContentTokenCount": reply.tokens.cache_read,
-            "candidatesTokenCount": reply.tokens.output,
-            "totalTokenCount": reply.tokens.input + reply.tokens.output,
-        }
-        parts, reason = [_native_part(block) for block in reply.blocks], _ENDINGS.word(reply)
-        if not request.stream:
-            return b"", json.dumps(chunk(parts, finishReason=reason)).encode()
-        return encode_event(chunk(parts)), encode_event(chunk([{"text": ""}], finishReason=reason))
+        return google_replies.render(reply, request)
 
     def auth_headers(self, credential: Credential, environ: Mapping[str, str]) -> dict[str, str]:
         return {"x-goog-api-key": credential.secret}
@@ -140,11 +119,6 @@ def _thread(tools: frozenset[str], contents: list[dict[str, Any]]) -> str:
     return MAIN if tools else SIDE
 
 
-def _call_id(position: int, thread: str) -> str:
-    """A call need not have an id, and an agent then invents one. Its place in the conversation is the same each run."""
-    return f"call_{position + 1}" if thread in (MAIN, SIDE) else f"{thread}_call_{position + 1}"
-
-
 def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: int, thread: str) -> Iterator[InputPart]:
     positions = {call["id"]: position for position, call in enumerate(calls) if call.get("id")}
     in_order = itertools.count(answered)
@@ -154,7 +128,7 @@ def _heard(parts: list[dict[str, Any]], calls: list[dict[str, Any]], answered: i
             text = response.get("error") or response.get("output", response)
             yield InputPart(
                 kind="result",
-                id=_call_id(positions.get(result.get("id"), next(in_order)), thread),
+                id=google_replies.call_id(positions.get(result.get("id"), next(in_order)), thread),
                 failed=bool(response.get("error")),
                 text=text if isinstance(text, str) else compact_json(text),
             )
@@ -171,56 +145,3 @@ def _base64(part: dict[str, Any]) -> str | None:
         case {"inlineData": {"data": str(data)}}:
             return data
     return None
-
-
-def _native_part(block: Block) -> dict[str, Any]:
-    if block.tool:
-        return {"functionCall": {"name": block.tool, "args": block.input or {}}}
-    return block.raw or {"text": block.text or ""}
-
-
-class _Reader(ReplyReader):
-    def __init__(self, earlier_tool_calls: int, thread: str) -> None:
-        self._thread = thread
-        self._parts: list[dict[str, Any]] = []
-        self._positions = itertools.count(earlier_tool_calls)
-
-    def event(self, data: bytes) -> None:
-        self._take(json.loads(data))
-
-    def whole(self, body: bytes) -> None:
-        response = parse_json(body)
-        self._take(response)
-        if not (self.reply or self.error):
-            response["candidates"][0]["content"]  # Raises for JSON that is not a reply.
-            self.reply = _ENDINGS.reply(list(self._blocks()), None, self.tokens)
-
-    def _take(self, chunk: dict[str, Any]) -> None:
-        if usage := chunk.get("usageMetadata"):
-            self.tokens = Tokens(
-                input=int(usage.get("promptTokenCount") or 0) + int(usage.get("toolUsePromptTokenCount") or 0),
-                output=int(usage.get("candidatesTokenCount") or 0) + int(usage.get("thoughtsTokenCount") or 0),
-                cache_read=int(usage.get("cachedContentTokenCount") or 0),
-            )
-        candidate = (chunk.get("candidates") or [{}])[0]
-        self._parts += [part for part in _parts([candidate.get("content") or {}]) if not part.get("thought")]
-        self.calls_tool = any("functionCall" in part for part in self._parts)
-        reason = candidate.get("finishReason") or ""
-        if chunk.get("error"):
-            self.note_error(chunk["error"])
-        elif (is_blocked := bool((chunk.get("promptFeedback") or {}).get("blockReason"))) or reason:
-            refused = is_blocked or bool(_REFUSALS.search(reason))
-            self.reply = _ENDINGS.reply(list(self._blocks()), reason, self.tokens, refused=refused)
-
-    def _blocks(self) -> Iterator[Block]:
-        for is_text, parts in itertools.groupby(self._parts, key=lambda part: "text" in part):
-            if not is_text:
-                yield from (self._block(part) for part in parts if part.keys() - {"thoughtSignature"})
-            elif text := join_pieces(part["text"] for part in parts):
-                yield Block(text=text)
-
-    def _block(self, part: dict[str, Any]) -> Block:
-        if call := part.get("functionCall"):
-            call_id = _call_id(next(self._positions), self._thread)
-            return Block(tool=str(call["name"]), id=call_id, input=call.get("args") or {})
-        return Block(raw=part)
