@@ -17,6 +17,11 @@ SYSTEM_VARIABLES = ("PATH", "TERM", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA
 GROQ_JS = "groq-js@1.30.3"
 NPM_AGENTS = {"codex": "@openai/codex@0.177.3", "gemini": "@google/gemini-cli@0.72.0", "opencode": "opencode-ai@1.19.5"}
 SPENDING_MODES = ("live", "record", "refresh")
+REPLAY_TOOLCHAINS = {
+    "author": "pytest openpyxl python-docx python-pptx reportlab pillow",
+    "runner": "pytest==8.0.2 openpyxl==3.1.2 python-docx==1.1.0 python-pptx==0.6.23 reportlab==4.1.0 pillow==10.2.0"
+    " pip==24.0",
+}
 
 
 @nox.session
@@ -80,6 +85,21 @@ def bench(session: nox.Session) -> None:
 def load(session: nox.Session) -> None:
     """Faults and sizes far beyond the usual, on loopback. It takes several minutes."""
     run_benchmarks(session, "tests/bench/load.py")
+
+
+@nox.session
+def replay(session: nox.Session) -> None:
+    """Replay's false reds and false greens, on conversations like real ones. `-- --help` lists the steps."""
+    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    folder = Path(session.virtualenv.location).resolve() / "toolchains"
+    for name, requirements in REPLAY_TOOLCHAINS.items():
+        if not (folder / name / "bin" / "pip").exists():
+            session.run_install("python", "-m", "venv", str(folder / name))
+        session.run_install(
+            str(folder / name / "bin" / "pip"), "install", "--quiet", *requirements.split(), external=True
+        )
+    command = ("python", "-m", "replay_suite", f"--toolchains={folder}", *session.posargs)
+    run_bare(session, *command, env={"PYTHONPATH": str(Path("tests").resolve())})
 
 
 @nox.session
