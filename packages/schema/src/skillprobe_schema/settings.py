@@ -159,6 +159,9 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     resume: Annotated[
         bool, option("Keep the measured trials of the last run, and run the rest.", scope="selection")
     ] = False
+    untrusted: Annotated[
+        bool, option("Refuse scenarios that use `pass_env`, or files outside the project.", scope="selection")
+    ] = False
     dry_run: Annotated[bool, option("List the trials that would run, and call no model.", scope="selection")] = False
 
     pass_threshold: Annotated[Share, option("Share of scenarios that must pass.", "SHARE", scope="gate")] = 1.0

@@ -9,6 +9,7 @@ from skillprobe_runner.collect import Collection, collect
 from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
 from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import plan, skip_reason
+from skillprobe_runner.plan.untrusted import refuse_overreach
 from skillprobe_runner.project import Project, Registry, mode_of
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import Settings, Trial
@@ -42,6 +43,8 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     )
     try:
         suite.selection = select(collection.scenarios, project, settings, failed_last)
+        if settings.untrusted:
+            refuse_overreach(suite.selection.scenarios, project, settings)
         suite.trials = plan(suite.selection.scenarios, project, flags)
     except NothingToRunError as error:
         if not settings.allow_empty:

@@ -1,0 +1,53 @@
+"""`--untrusted`: refuse the scenarios that would take something of this machine's into a trial."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from skillprobe_runner.project import Project
+from skillprobe_sandbox import SandboxError
+from skillprobe_sandbox.copying import walk
+from skillprobe_schema import Settings
+from skillprobe_schema.problems import InputError, Problem
+from skillprobe_schema.scenario import Scenario
+
+
+def refuse_overreach(scenarios: Sequence[Scenario], project: Project, settings: Settings) -> None:
+    if settings.confine != "on" or not settings.gateway:
+        raise InputError("--untrusted needs --confine on and the gateway, or the skill could read the credential")
+    problems = [
+        Problem(file=project.shown(scenario.source), line=scenario.line, message=f"--untrusted refuses {what}")
+        for scenario in scenarios
+        for what in _overreach(scenario, project.root)
+    ]
+    if problems:
+        raise InputError(*problems)
+
+
+def _overreach(scenario: Scenario, root: Path) -> Iterator[str]:
+    if scenario.pass_env:
+        yield "`pass_env`, which hands over this machine's variables"
+    for path in dict.fromkeys(_paths_in(scenario)):
+        try:
+            reached = (path / name for name, real in walk(path, scenario.withheld) if not _is_within(real, root))
+            if outside := next(reached, None):
+                yield f"{outside}, which leads out of the project, or into a .git"
+        except (SandboxError, OSError) as error:
+            yield f"{path}, which cannot be examined: {error}"
+
+
+def _paths_in(value: object) -> Iterator[Path]:
+    """Every field is searched, so that no key, check or format has to be listed. A set holds only exclusions."""
+    if isinstance(value, Path):
+        yield value
+    elif isinstance(value, Struct):
+        yield from _paths_in(structs.astuple(value))
+    elif isinstance(value, dict):
+        yield from _paths_in(tuple(value.values()))
+    elif isinstance(value, tuple | list):
+        yield from (path for item in value for path in _paths_in(item))
+
+
+def _is_within(real: Path, root: Path) -> bool:
+    return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
