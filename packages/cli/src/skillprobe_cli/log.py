@@ -4,29 +4,24 @@ import contextlib
 import logging
 import os
 import platform
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
+from skillprobe_cli import errors
 from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.project import Registry, describe_crash
-from skillprobe_runner.trial import Credentials
-from skillprobe_sandbox import Redactor
+from skillprobe_runner.trial import Credentials, OutputRedactor
 from skillprobe_schema import ExitCode, InputError, Scenario, Settings
 
-_DUMMY_TOKEN = re.compile(r"skillprobe-dummy-[0-9a-f]+")
 _log = logging.getLogger(__name__)
 
 
 class RedactingHandler(logging.Handler):
     def __init__(self, secrets: Mapping[str, str]) -> None:
         super().__init__()
-        # Exceptions and lists show a text as `repr` spells it, which depends on the quotes around the secret.
-        escaped = {f"{name}, escaped": repr(secret)[1:-1] for name, secret in secrets.items()}
-        quoted = {f"{name}, quoted": repr(f'"{secret}')[2:-1] for name, secret in secrets.items()}
-        self._redactor = Redactor({**quoted, **escaped, **secrets})
+        self._redactor = OutputRedactor(secrets)
         self._stderr = sys.stderr
         self.setFormatter(logging.Formatter("%(asctime)s.%(msecs)03d %(threadName)s %(name)s: %(message)s", "%H:%M:%S"))
         # Other libraries log headers and bodies.
@@ -38,7 +33,7 @@ class RedactingHandler(logging.Handler):
         except Exception as error:
             # `handleError` would print the record's arguments unredacted.
             text = f"{record.pathname}:{record.lineno} could not be logged: {error!r}"
-        text = _DUMMY_TOKEN.sub("[redacted:dummy token]", self._redactor.text(text))
+        text = self._redactor.text(text)
         # The progress line swaps `sys.stderr` for a stream that prints above it, on the terminal.
         stream = sys.stderr if self._stderr.isatty() else self._stderr
         with contextlib.suppress(OSError):
@@ -49,12 +44,13 @@ class RedactingHandler(logging.Handler):
 @contextlib.contextmanager
 def verbose_log(settings: Settings, registry: Registry, scenarios: Sequence[Scenario] = ()) -> Iterator[None]:
     """Log what happens inside the block, if `--verbose` asks for it."""
+    passed = {name: os.environ.get(name, "") for scenario in scenarios for name in scenario.pass_env}
+    errors.hide(passed)
     if not settings.verbose:
         yield
         return
     from importlib.metadata import version
 
-    passed = {name: os.environ.get(name, "") for scenario in scenarios for name in scenario.pass_env}
     handler = RedactingHandler(Credentials(registry, uses_gateway=settings.gateway).secrets | passed)
     root = logging.getLogger()
     level = root.level

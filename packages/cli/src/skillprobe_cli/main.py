@@ -3,12 +3,13 @@
 import codecs
 import gc
 import importlib
-import io
 import os
 import sys
 from typing import TYPE_CHECKING
 
 import click
+
+from skillprobe_cli.streams import guard_streams
 
 if TYPE_CHECKING:
     from skillprobe_runner.project import Registry
@@ -106,37 +107,36 @@ def cli() -> None:
 
 def main() -> None:
     _use_utf8()
+    stdout = guard_streams()
+    code = _run()
+    if trouble := stdout.finish():
+        print(f"error: the output could not be written: {trouble}", file=sys.stderr)
+    # CI must not go on as if it had the output. A code that already says more is kept.
+    sys.exit(code or (3 if trouble else 0))
+
+
+def _run() -> int | str | None:
     try:
-        sys.exit(cli.main(prog_name="skillprobe", standalone_mode=False) or 0)
+        code: int | None = cli.main(prog_name="skillprobe", standalone_mode=False)
+        return code
     except click.ClickException as error:
         error.show()
-        sys.exit(2)
+        return 2
     except (click.Abort, KeyboardInterrupt):
-        sys.exit(130)
+        return 130
+    except SystemExit as error:
+        return error.code
     except Exception as error:
-        sys.exit(_explain(error))
+        return _explain(error)
 
 
 def _explain(error: BaseException) -> int:
-    from skillprobe_reporters import strip_control_chars
-    from skillprobe_runner.project import describe_crash
-    from skillprobe_schema import InputError
+    from skillprobe_cli.errors import explain
 
-    if isinstance(error, InputError | OSError):
-        print(strip_control_chars(str(error) if isinstance(error, InputError) else f"error: {error}"), file=sys.stderr)
-        return 2
-    import traceback
-
-    # A fault of ours measured nothing. Python's own exit code, 1, would say that a skill had failed.
-    traceback.print_exception(error)
-    print(strip_control_chars(f"error: {describe_crash(error)}"), file=sys.stderr)
-    return 3
+    return explain(error)
 
 
 def _use_utf8() -> None:
     """File names and arguments must mean the same under every locale, which only a restart can arrange."""
     if codecs.lookup(sys.getfilesystemencoding()).name != "utf-8":
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "skillprobe_cli", *sys.argv[1:]])
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

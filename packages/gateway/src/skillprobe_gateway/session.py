@@ -11,7 +11,7 @@ from typing import Protocol
 
 from msgspec import Struct, structs
 
-from skillprobe_gateway.apis.base import MALFORMED, Api
+from skillprobe_gateway.apis.base import MALFORMED, Api, opening
 from skillprobe_gateway.exchange import MAIN, SIDE, STOP_HEADER, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.responder import HeldResponse, Responder
@@ -208,7 +208,7 @@ class Session:
         if retry:
             headers["retry-after-ms"] = "1000"  # Left to itself, OpenCode spends over a minute on five tries.
         if cause:
-            headers[STOP_HEADER] = f"{cause.reason} {urllib.parse.quote(cause.message[:500], errors='replace')}"
+            headers[STOP_HEADER] = f"{cause.reason} {urllib.parse.quote(opening(cause.message, 500), errors='replace')}"
         out.send(status, headers, json.dumps(self.api.error_body(message)).encode())
 
 

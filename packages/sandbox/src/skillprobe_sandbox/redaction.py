@@ -10,16 +10,18 @@ import urllib.parse
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from skillprobe_sandbox.fragments import Fragments
 from skillprobe_sandbox.permissions import granted, scan
 
 _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+_DUMMY_TOKEN = re.compile(rb"skillprobe-dummy-[0-9a-f]+")
 
 MIN_SECRET_LENGTH = 6
 """A shorter value, such as `1` or `true`, is too common to be replaced wherever it occurs."""
 
 
 class Redactor:
-    """Hides each secret as typed, and as JSON, a URL or base64 would spell it."""
+    """Hides each secret as typed, and as JSON, Python, a URL or base64 would spell it."""
 
     def __init__(self, secrets: Mapping[str, str]) -> None:
         self._labels = {
@@ -40,6 +42,9 @@ class Redactor:
         if not any(spelling in data for spelling in self._labels):
             return data
         return self._pattern.sub(lambda found: self._labels[found[0]], data)
+
+    def _wholes(self, data: bytes) -> Iterator[re.Match[bytes]]:
+        return self._pattern.finditer(data) if any(spelling in data for spelling in self._labels) else iter(())
 
     def folder(self, root: Path) -> None:
         """Rewrite every file under `root` that holds a secret. Links are not followed."""
@@ -64,9 +69,34 @@ class Redactor:
             return any(view.find(spelling) >= 0 for spelling in self._labels)
 
 
+class OutputRedactor(Redactor):
+    """For what is shown or sent on: it also hides what a cut has left of a secret, and the trials' dummy tokens.
+
+    A recording needs `Redactor`, since a replay puts the values back, and a part of one could not be.
+    """
+
+    def __init__(self, secrets: Mapping[str, str]) -> None:
+        super().__init__(secrets)
+        self.has_secrets = bool(self._labels)
+        self._fragments = [(Fragments(spelling), label) for spelling, label in self._labels.items()]
+
+    def data(self, data: bytes) -> bytes:
+        found = [(start, -end, label) for finder, label in self._fragments for start, end in finder.spans(data)]
+        found += [(whole.start(), -whole.end(), b"") for whole in self._wholes(data)]
+        kept, done = [], 0
+        # Secrets may overlap. Of those that start together, the longest gives its name.
+        for start, negated_end, label in sorted(found):
+            if start >= done:
+                kept += [data[done:start], self._labels.get(data[start:-negated_end], label)]
+            done = max(done, -negated_end)
+        return _DUMMY_TOKEN.sub(b"[redacted:dummy token]", b"".join([*kept, data[done:]]))
+
+
 def _spellings(secret: str) -> Iterator[str]:
     raw = secret.encode("utf-8", "surrogateescape")
     yield from (secret, secret.strip(), json.dumps(secret)[1:-1], urllib.parse.quote(raw, safe=""))
+    # Exceptions and lists show a text as `repr` spells it, which depends on the quotes around the secret.
+    yield from (repr(secret)[1:-1], repr(f'"{secret}')[2:-1], json.dumps(secret, ensure_ascii=False)[1:-1])
     # The lines of a key file may be shown apart, or numbered.
     yield from (line.strip() for line in secret.splitlines() if len(line.strip()) >= 16)
     for offset, skipped in enumerate((0, 2, 3)):

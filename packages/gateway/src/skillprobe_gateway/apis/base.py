@@ -129,7 +129,13 @@ def error_in(body: bytes) -> dict[str, Any]:
 
 
 def error_text(body: bytes) -> str:
-    return str(error_in(body).get("message") or " ".join(body.decode("utf-8", "replace").split())[:300])
+    return str(error_in(body).get("message") or opening(body.decode("utf-8", "replace"), 300))
+
+
+def opening(text: str, limit: int) -> str:
+    """The start of a message, on one line. The mark lets redaction find a secret that the cut went through."""
+    flat = " ".join(text.split())
+    return flat if len(flat) <= limit else f"{flat[:limit]}..."
 
 
 def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:

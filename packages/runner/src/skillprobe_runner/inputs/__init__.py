@@ -2,20 +2,17 @@
 
 from skillprobe_runner.inputs.labels import InputChange, changed_inputs, label, read_label
 from skillprobe_runner.inputs.shown import shown_to_model, unused_answers
-from skillprobe_runner.inputs.skill import SkillFile, skill_files, skill_lines, skill_roots
+from skillprobe_runner.inputs.skill import skill_lines
 from skillprobe_runner.inputs.version_1 import fingerprint, task_digest
 
 __all__ = [
     "InputChange",
-    "SkillFile",
     "changed_inputs",
     "fingerprint",
     "label",
     "read_label",
     "shown_to_model",
-    "skill_files",
     "skill_lines",
-    "skill_roots",
     "task_digest",
     "unused_answers",
 ]

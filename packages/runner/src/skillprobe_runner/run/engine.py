@@ -29,7 +29,8 @@ from skillprobe_runner.trial import (
     asks_live_judge,
     why_unsupported,
 )
-from skillprobe_sandbox import Redactor, SandboxError
+from skillprobe_sandbox import SandboxError
+from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Settings, Trial, TrialResult, Unmeasured
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.problems import Fault, InputError
@@ -162,7 +163,7 @@ class Engine:
             return GradedTrial(not_run(trial, control.cancelled or fault), traceback=traceback.format_exc())
 
     def _save(self, trial: Trial, graded: GradedTrial, inputs: str, task: str) -> TrialResult:
-        redactor = Redactor(self._credentials.secrets_of(trial.scenario))
+        redactor = OutputRedactor(self._credentials.secrets_of(trial.scenario))
         raw, clean = graded.result, redacted(graded.result, redactor)
         try:
             self.stored_run.save_trial(

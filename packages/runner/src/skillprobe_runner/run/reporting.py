@@ -1,10 +1,14 @@
 """Finish a report: the plugins' analysers add to it, and their sinks receive it."""
 
 import logging
+import os
 import sys
+from collections.abc import Iterable
 
 from skillprobe_runner.grade import settle
 from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.trial import Credentials
+from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Report, Settings, Sink
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.experiments import Analyser, FinishedRun
@@ -16,7 +20,10 @@ _log = logging.getLogger(__name__)
 class Sinks:
     """A sink that raises is reported and dropped. It changes no verdict."""
 
-    def __init__(self, registry: Registry, settings: Settings) -> None:
+    def __init__(self, registry: Registry, settings: Settings, passed: Iterable[str] = ()) -> None:
+        """`passed` names the variables in the scenarios' `pass_env`."""
+        secrets = Credentials(registry, uses_gateway=settings.gateway).secrets
+        self.redact = OutputRedactor(secrets | {name: os.environ.get(name, "") for name in passed}).text
         self._sinks: list[tuple[str, Sink]] = registry.sinks(settings)
         self.failures: list[str] = []
         self._lost_a_report = False
@@ -28,7 +35,7 @@ class Sinks:
             except CRASHES as error:
                 _log.exception("a sink failed")
                 self._sinks.remove((plugin, sink))
-                self.failures.append(f"{type(sink).__name__} of the plugin `{plugin}` failed: {error!r}")
+                self.failures.append(self.redact(f"{type(sink).__name__} of the plugin `{plugin}` failed: {error!r}"))
                 # A reader that closes the pipe has had all it wants.
                 is_loss = sink.is_required and not isinstance(error, BrokenPipeError)
                 self._lost_a_report |= is_loss
@@ -44,9 +51,11 @@ class Sinks:
 
 
 class Reporting:
-    def __init__(self, project: Project, registry: Registry, settings: Settings, report: Report) -> None:
+    def __init__(
+        self, project: Project, registry: Registry, settings: Settings, report: Report, passed: Iterable[str] = ()
+    ) -> None:
         """Made before the run, so that a plugin can refuse its settings before anything is spent."""
-        self.sinks = Sinks(registry, settings)
+        self.sinks = Sinks(registry, settings, passed)
         stores = [store for _, store in registry.provided("skillprobe_baseline_stores")]
         self.run = FinishedRun(root=project.root, settings=settings, report=report, stores=stores)
         self._analysers: list[tuple[str, Analyser]] = list(registry.provided("skillprobe_analysers", settings=settings))
@@ -62,7 +71,7 @@ class Reporting:
             except CRASHES as error:
                 _log.exception("an analyser failed")
                 report.warnings.append(f"{type(analyser).__name__} failed: {describe_crash(error, plugin)}")
-        report.warnings += self.sinks.failures
+        report.warnings = [*map(self.sinks.redact, report.warnings), *self.sinks.failures]
         settle(report)
 
     def publish(self) -> Report:

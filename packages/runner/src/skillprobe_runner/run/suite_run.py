@@ -26,7 +26,8 @@ def run_suite(suite: Suite) -> Report:
     report = new_report(suite)
     with _variants(suite) as with_variants:
         trials = with_variants(suite.trials)
-        reporting = Reporting(suite.project, suite.registry, suite.settings, report)
+        passed = {name for trial in trials for name in trial.scenario.pass_env}
+        reporting = Reporting(suite.project, suite.registry, suite.settings, report, passed)
         with SuiteRun(suite, report, trials, reporting.sinks, with_variants) as run:
             reporting.sinks.tell("run_started", trials, list(run.engine.notices))
             run.decide(trials)

@@ -12,7 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from skillprobe_runner.project import MODES, STATE_FOLDER, Project
-from skillprobe_sandbox import Redactor, Snapshot
+from skillprobe_runner.store.sanitize import holds_secret
+from skillprobe_sandbox import Snapshot
+from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import FileEntry, Files
@@ -107,7 +109,9 @@ class Run:
             raise InputError(f"the run {self.id} has not finished. `skillprobe run --resume` completes it.")
         return read_report(self.folder / "report.json")
 
-    def keep_files(self, files: Files, snapshot: Snapshot, changes: Sequence[Change], redactor: Redactor) -> KeptFiles:
+    def keep_files(
+        self, files: Files, snapshot: Snapshot, changes: Sequence[Change], redactor: OutputRedactor
+    ) -> KeptFiles:
         """Keep the final files for regrading: first those that changed, and none that holds a secret."""
         changed = [change.path for change in changes if not change.exempt]
         untouched = (path for path in snapshot.items if ".git/" not in path)
@@ -118,7 +122,7 @@ class Run:
             blob = self.folder / "files" / item.content
             if item.size <= min(room, MAX_KEPT_FILE):
                 room -= item.size
-                if not blob.exists() and redactor.data(data := files.read_bytes(path)) == data:
+                if not blob.exists() and not holds_secret(data := files.read_bytes(path), redactor):
                     with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.
                         write_atomically(blob, data)
         entries = {

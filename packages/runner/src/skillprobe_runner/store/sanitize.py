@@ -1,12 +1,15 @@
 """Make a result fit to leave the process: secrets out first, and only then long texts shortened."""
 
+import contextlib
 import functools
 from typing import TypeVar, cast
 
 from msgspec import Struct, inspect, structs
 
 from skillprobe_sandbox import Redactor
+from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import TrialResult
+from skillprobe_schema.contents import UnreadableError, comparable_text, document_text, kind_of
 from skillprobe_schema.evidence import Turn
 from skillprobe_schema.results import CheckResult
 from skillprobe_schema.storage import map_text
@@ -31,6 +34,15 @@ def redacted(value: T, redactor: Redactor) -> T:
     if isinstance(value, dict):
         return cast(T, {redacted(key, redactor): redacted(item, redactor) for key, item in value.items()})
     return cast(T, redactor.text(value)) if isinstance(value, str) else value
+
+
+def holds_secret(data: bytes, redactor: OutputRedactor) -> bool:
+    """In its bytes, or packed inside it."""
+    views = [data]
+    if redactor.has_secrets and (kind := kind_of(data)) not in ("other", "picture"):
+        with contextlib.suppress(UnreadableError):
+            views.append((document_text if kind == "pdf" else comparable_text)(data).encode(errors="replace"))
+    return any(redactor.data(view) != view for view in views)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control, Stopped
-from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, no_credential
+from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, known_secrets, no_credential
 from skillprobe_runner.trial.judge_model import asks_live_judge
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.prices import PriceFinder
@@ -10,12 +10,14 @@ from skillprobe_runner.trial.probing import bare_scenario, probe
 from skillprobe_runner.trial.staging import skill_folder
 from skillprobe_runner.trial.support import why_unsupported
 from skillprobe_sandbox.credentials import delete_token, login_path, store_token
+from skillprobe_sandbox.redaction import OutputRedactor
 
 __all__ = [
     "Attempt",
     "Control",
     "Credentials",
     "Launcher",
+    "OutputRedactor",
     "PriceFinder",
     "Stopped",
     "api_of",
@@ -23,6 +25,7 @@ __all__ = [
     "bare_scenario",
     "delete_token",
     "find_credential",
+    "known_secrets",
     "login_path",
     "no_credential",
     "probe",

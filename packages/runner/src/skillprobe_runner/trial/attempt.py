@@ -19,7 +19,7 @@ from skillprobe_runner.trial.staging import skill_folder, stage
 from skillprobe_runner.trial.temp_disk import TempDisk
 from skillprobe_runner.trial.turns import TurnLog
 from skillprobe_runner.trial.user import ScenarioUser
-from skillprobe_sandbox import Redactor
+from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Endpoint, Job, Workspace
 from skillprobe_schema.evidence import Change, Evidence, Origin, Rerun, ToolCall, Transcript, Usage
@@ -44,7 +44,7 @@ class Attempt:
     ) -> None:
         """With a `direct_env` the gateway is bypassed."""
         self.trial, self.agent, self.workspace, self.session = trial, agent, workspace, session
-        self.secrets, self.redactor = secrets, Redactor(secrets)
+        self.secrets, self.redactor = secrets, OutputRedactor(secrets)
         self.endpoint = Endpoint(gateway.url, session.credential_kind, session.token)
         self.keep = trial.settings.keep_workdir
         self.files = Files({}, lambda path: b"")
