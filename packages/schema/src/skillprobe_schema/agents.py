@@ -283,7 +283,7 @@ class Agent:
         return NativeCall(call.name, call.input)
 
     def listed_name(self, skill: Skill) -> str:
-        return f"{skill.plugin}:{skill.name}" if skill.plugin else skill.name
+        return skill.listed_name
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
         """The name of the skill that this call would load. `folders` says where each one is installed."""
@@ -306,7 +306,7 @@ class Agent:
         return {}
 
     def plugin_folder(self, plugin: Plugin) -> str:
-        return f"{self.plugins_folder}/{plugin.path.name}"
+        return f"{self.plugins_folder}/{plugin.folder_name}"
 
     def places(self, workspace: Workspace) -> dict[str, str]:
         """Paths of its own that differ from machine to machine, by the name of their placeholder in a cassette."""

@@ -91,15 +91,16 @@ def read_document(path: Path) -> Document:
     return parse(read_text(path), path)
 
 
-def parse_yaml_document(text: str, path: Path) -> Document:
-    tree, lines = _Tree(path, merge_keys=True), _LINE_BREAK.split(text) if "#" in text else None
+def parse_yaml_document(text: str, path: Path, *, lenient: bool = False) -> Document:
+    """If `lenient`, tags and keys that are not text are passed over, and the last of two equal keys wins."""
+    tree, lines = _Tree(path, merge_keys=True, lenient=lenient), _LINE_BREAK.split(text) if "#" in text else None
     has_curly_quotes = "“" in text or "‘" in text
     try:
         # Events, because the C composer recurses without bound and `load` expands aliases without bound.
         for event in iter(yaml.CSafeLoader(text).get_event, None):
             line = event.start_mark.line + 1  # type: ignore[union-attr]
             if isinstance(event, yaml.ScalarEvent):
-                if event.tag and event.tag.startswith("!"):
+                if event.tag and event.tag.startswith("!") and not lenient:
                     raise _refusal(path, line, f"`{event.tag}` is read as a YAML tag. Quote the text.")
                 tree.scalar(Node(event.value, line, bool(event.style or event.tag)), event.anchor)
                 if lines and event.value and not event.style and (end := event.end_mark):
@@ -177,9 +178,9 @@ class _Part(Struct):
 
 
 class _Tree:
-    def __init__(self, path: Path, *, merge_keys: bool) -> None:
+    def __init__(self, path: Path, *, merge_keys: bool, lenient: bool = False) -> None:
         self._path = path
-        self._merge_keys = merge_keys
+        self._merge_keys, self._lenient = merge_keys, lenient
         self._documents: list[Node] = []
         self._open = [_Part(Node(self._documents, 1))]
         self._anchors: dict[str, _Part] = {}
@@ -245,6 +246,9 @@ class _Tree:
             parent.pending_key = None
 
     def _set(self, mapping: dict[str, Node], key: Node, node: Node) -> None:
+        if self._lenient and not (key.value == "<<" and isinstance(node.value, dict)):
+            mapping[str(key.value)] = node
+            return
         if not isinstance(key.value, str):
             raise _refusal(self._path, key.line, "a key must be text. Quote a value that starts with `{` or `[`.")
         if key.value == "<<" and self._merge_keys and not key.quoted:

@@ -82,6 +82,10 @@ class ScenarioResult(Struct, kw_only=True):
     source: str
     line: int = 1
     skill: str
+    skill_name: str | None = None
+    """The name that the skill has in `skills_used`, where `skill` is another: its path, if two share a name."""
+    skill_aliases: list[str] = []
+    """What else `skill` may have been in earlier runs."""
     tests_plugin: bool = False
     """Whether `skill` names a plugin of several skills."""
     kind: str = "happy"
@@ -102,6 +106,11 @@ class ScenarioResult(Struct, kw_only=True):
     reason: Reason | None = None
     repeats: Repeats | None = None
     trials: list[TrialResult]
+
+    @property
+    def used_as(self) -> str:
+        """The name that the skill has in `skills_used`."""
+        return self.skill_name or self.skill
 
     @property
     def own_trials(self) -> list[TrialResult]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Check, Text
@@ -75,6 +75,10 @@ class Scenario(Struct, frozen=True, kw_only=True):
     skill: Skill | None
     stands_for: str | None = None
     """In a variant that lacks the skill under test, that skill's name."""
+    label: str | None = None
+    """What its subject goes by in ids and reports, where that is not its name: its path, if another shares the name."""
+    aliases: tuple[str, ...] = ()
+    """Other labels that its subject may have had, under which its cassettes and baselines are looked for too."""
     rivals: tuple[Skill, ...] = ()
     plugins: tuple[Plugin, ...] = ()
     depends_on: tuple[Dependency, ...] = ()
@@ -136,7 +140,17 @@ class Scenario(Struct, frozen=True, kw_only=True):
 
     @property
     def subject(self) -> str:
-        """The name of the skill, or else the plugin, under test."""
+        """The skill, or else the plugin, under test, by a label that no other in the project has."""
+        return self.label or self.subject_name
+
+    @property
+    def has_namesake(self) -> bool:
+        """Whether another skill or plugin in the project has its subject's name, so that its label is a path."""
+        return "/" in self.subject
+
+    @property
+    def subject_name(self) -> str:
+        """The name by which a trial knows the skill, or else the plugin, under test."""
         own = self.skill.name if self.skill else self.plugins[0].name if self.plugins else "no-skill"
         return self.stands_for or own
 
@@ -144,6 +158,21 @@ class Scenario(Struct, frozen=True, kw_only=True):
     def id(self) -> str:
         """A relative path that names it among a project's scenarios."""
         return f"{slug(self.subject)}/{slug(self.name)}"
+
+    def as_brought(self, skill: Skill | None) -> Skill | None:
+        """The skill as one of this scenario's plugins installs it, if one does."""
+        brought = (own for plugin in self.plugins for own in plugin.skills)
+        return next((own for own in brought if skill and own.path.samefile(skill.path)), skill)
+
+    def with_plugin_replaced(self, old: Plugin, new: Plugin | None) -> "Scenario":
+        """With no new one, the old one's skills that are under test or named as rivals are installed by themselves."""
+        plugins = tuple(filter(None, (new if plugin == old else plugin for plugin in self.plugins)))
+        changed = structs.replace(self, plugins=plugins)
+
+        def moved(skill: Skill | None) -> Skill | None:
+            return changed.as_brought(Skill(skill.path, skill.name)) if skill and skill.plugin == old.name else skill
+
+        return structs.replace(changed, skill=moved(self.skill), rivals=tuple(filter(None, map(moved, self.rivals))))
 
 
 class Trial(Struct, frozen=True, kw_only=True):

@@ -1,30 +1,26 @@
-"""A skill folder, and what its SKILL.md declares. Whether an agent accepts the file is for that agent to say."""
+"""Skills and plugins, and how they are installed. Whether an agent accepts one is for that agent to say."""
 
 import functools
+import json
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from skillprobe_schema.problems import InputError
+from skillprobe_schema import frontmatter
 
+SkillText = frontmatter.SkillText
+parse_skill = frontmatter.parse_skill
+
+PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+"""Frontmatter in its usual form, between two lines of dashes."""
 SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+(.*))?", re.DOTALL)
 """A whole prompt that invokes a skill or command: its name, and any arguments."""
 _NAME_LINE = re.compile(r"^name:.*$", re.MULTILINE)
-_SIMPLE_PAIR = re.compile(r"^([\w-]+):[ \t]+(?![|>\"'])(.*\S)[ \t]*$", re.MULTILINE)
-
-
-class SkillText(Struct, frozen=True):
-    fields: dict[str, Any]
-    body: str
-    flaw: str | None = None
-    """Why the frontmatter gives no description."""
-
-    @property
-    def description(self) -> str:
-        return " ".join(str(self.fields.get("description") or "").split())
 
 
 class Skill(Struct, frozen=True):
@@ -32,18 +28,20 @@ class Skill(Struct, frozen=True):
 
     path: Path
     name: str
-    """The folder name that it is installed under, which is its identity."""
+    """The folder name that it is installed under, by which a trial knows it."""
     plugin: str | None = None
     """The plugin that brings it along, if it is not installed by itself."""
     renamed: bool = False
     """Whether the installed copy's frontmatter gives `name` too."""
     extras: tuple[Path, ...] = ()
     """Folders from elsewhere that are installed inside it."""
+    called: str | None = None
+    """Its name within its plugin, where that is not `name`."""
 
     @property
     def source(self) -> str:
         """Its SKILL.md, as installed."""
-        text = (self.path / "SKILL.md").read_text(encoding="utf-8-sig", errors="replace")
+        text = (self.path / "SKILL.md").read_bytes().decode("utf-8-sig", "replace").replace("\r\n", "\n")
         return _NAME_LINE.sub(lambda _: f"name: {self.name}", text, count=1) if self.renamed else text
 
     @property
@@ -52,9 +50,14 @@ class Skill(Struct, frozen=True):
         return _read_skill(self, status.st_mtime_ns, status.st_size)
 
     @property
+    def listed_name(self) -> str:
+        """The name under which Claude Code offers it."""
+        return f"{self.plugin}:{self.called or self.name}" if self.plugin else self.name
+
+    @property
     def names(self) -> set[str]:
         """Every name by which it can be invoked."""
-        own = {self.name, str(self.text.fields.get("name") or self.name)}
+        own = {self.name, self.called or self.name, self.text.name or self.name}
         return own | {f"{self.plugin}:{name}" for name in own if self.plugin}
 
 
@@ -63,56 +66,88 @@ class Plugin(Struct, frozen=True):
 
     path: Path
     name: str
+    installed_as: str | None = None
+    """The folder name that it is installed under, where that is not its own."""
+    entry: str | None = None
+    """As JSON, the parts that its entry in a marketplace declares."""
+    only_listed: bool = False
+    """Whether it brings only the skills that are declared, since other plugins share its `skills/` folder."""
+
+    @property
+    def folder_name(self) -> str:
+        return self.installed_as or self.path.name
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        """Its own manifest, with what its marketplace entry adds. Empty if it has neither."""
+        merged = _read_manifest(self.path)
+        for key, added in json.loads(self.entry or "{}").items():
+            own = merged.get(key)
+            are_tables = key == "commands" and isinstance(own, dict) and isinstance(added, dict)
+            if own is None or are_tables:
+                merged[key] = {**own, **added} if own else added
+            else:
+                merged[key] = _as_list(own) + [item for item in _as_list(added) if item not in _as_list(own)]
+        return merged
+
+    @property
+    def written_manifest(self) -> str | None:
+        """What the installed copy needs as its manifest, if the agent would not make this plugin of the folder."""
+        own = _read_manifest(self.path)
+        if not self.entry and (own.get("name") or self.folder_name) == self.name:
+            return None
+        return json.dumps(self.manifest | {"name": self.name})
 
     @property
     def skills(self) -> list[Skill]:
-        files = sorted(self.path.glob("skills/*/SKILL.md")) or sorted(self.path.glob("SKILL.md"))
-        return [Skill(file.parent, file.parent.name, self.name) for file in files]
+        """Those in `skills/` and wherever the manifest points. With neither, the folder may itself be a skill."""
+        found: dict[str, Skill] = {}
+        for place in self._skill_places():
+            for skill in self._skills_at(place):
+                found.setdefault(skill.listed_name, skill)
+        return list({skill.path: skill for skill in reversed(found.values())}.values())[::-1]
+
+    def _skill_places(self) -> list[Path]:
+        declared, usual = self.manifest.get("skills"), self.path / "skills"
+        if declared is None and not usual.is_dir():
+            return [self.path] if os.path.isfile(self.path / "SKILL.md") else []
+        places = [Path(os.path.normpath(self.path / item)) for item in _as_list(declared) if isinstance(item, str)]
+        return [usual] * (not self.only_listed) + [place for place in places if place.is_relative_to(self.path)]
+
+    def _skills_at(self, place: Path) -> Iterator[Skill]:
+        """A folder that is itself a skill goes by its frontmatter's name, and one among several by its own."""
+        if not os.path.isfile(place / "SKILL.md"):
+            folders = sorted(file.parent for file in place.glob("*/SKILL.md") if os.path.isfile(file))
+            yield from (self._skill(folder, folder.name, folder.name) for folder in folders)
+            return
+        declared = (Skill(place, place.name).text.name or "").strip().removeprefix(f"{self.name}:")
+        if place == self.path and self.installed_as:
+            yield self._skill(place, plain_name(declared or self.installed_as), declared or self.installed_as)
+        else:
+            yield self._skill(place, place.name, declared or place.name)
+
+    def _skill(self, folder: Path, name: str, called: str) -> Skill:
+        return Skill(folder, name, self.name, called=None if plain_name(called) == name else plain_name(called))
 
 
-@functools.lru_cache(maxsize=256)
+def plain_name(name: str) -> str:
+    """The name as Claude Code spells that of a plugin's skill. It is also safe as a folder's."""
+    return re.sub(r"[^A-Za-z0-9_-]", "-", name)
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    """One that is broken has been reported when the plugin was found."""
+    try:
+        manifest = json.loads((folder / PLUGIN_MANIFEST).read_bytes().decode("utf-8-sig", "replace"))
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+@functools.lru_cache(maxsize=1024)
 def _read_skill(skill: Skill, *_version: int) -> SkillText:
     return parse_skill(skill.source)
-
-
-def parse_skill(text: str) -> SkillText:
-    found = FRONTMATTER.match(text)
-    if not found:
-        return SkillText({}, text, _why_no_frontmatter(text))
-    body = text[found.end() :]
-    try:
-        fields = _parse_fields(found[1])
-    except InputError as error:
-        problem = error.problems[0]
-        return SkillText({}, body, f"its frontmatter is {problem.message} (line {(problem.line or 0) + 1})")
-    return SkillText(fields, body, None if fields.get("description") else "its frontmatter has no `description`")
-
-
-def _why_no_frontmatter(text: str) -> str:
-    if "\0" in text:
-        return "it is not saved as UTF-8"
-    if text.startswith("---"):
-        return "its frontmatter is never closed by a `---` line"
-    if re.search(r"^\s*---\s*\n[\w-]+:", text, re.MULTILINE):
-        return "something, perhaps a blank line, comes before the `---` that opens its frontmatter"
-    return "it has no frontmatter"
-
-
-def _parse_fields(source: str) -> dict[str, Any]:
-    from skillprobe_schema.documents import parse_yaml_document
-
-    try:
-        document = parse_yaml_document(source, Path("SKILL.md"))
-    except InputError:
-        # Agents forgive an unquoted colon and the like, by reading each simple line's value as text.
-        quoted = _SIMPLE_PAIR.sub(_quote_value, source)
-        document = parse_yaml_document(quoted, Path("SKILL.md"))
-    fields = document.root.plain()
-    return fields if isinstance(fields, dict) else {}
-
-
-def _quote_value(pair: re.Match[str]) -> str:
-    if not re.search(r": |:$|^[@`*&!%\[{]", pair[2]):
-        return pair[0]
-    escaped = pair[2].replace("'", "''")
-    return f"{pair[1]}: '{escaped}'"

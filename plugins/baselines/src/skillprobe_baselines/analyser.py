@@ -3,9 +3,11 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillprobe_baselines.comparison import BaselineDiff, finding
 from skillprobe_baselines.confirmation import rerun
+from skillprobe_baselines.lookup import stored_results
 from skillprobe_baselines.options import BaselineOptions
 from skillprobe_baselines.report_store import ReportStore
 from skillprobe_baselines.revision import Revision, find_revision
@@ -46,13 +48,13 @@ class Baselines(Analyser):
             for store in self._stores:
                 _save(run, [skill for skill in skills if skill.can_be_baseline], store, revision)
         if not run.report.shard:
-            run.report.history = [result.point for skill in skills for result in self._recent(skill)]
+            run.report.history = [result.point for skill in skills for result in self._recent(skill, run.root)]
 
-    def _recent(self, skill: SkillRun) -> list[SkillResult]:
+    def _recent(self, skill: SkillRun, root: Path) -> list[SkillResult]:
         results: dict[str, SkillResult] = {}
         for store in self._stores:
             with contextlib.suppress(StoreError):  # Comparing or saving has reported it, if it matters.
-                results |= {result.key: result for result in store.newest(skill.subject, None, HISTORY_POINTS)}
+                results |= {result.key: result for result in stored_results(skill, store, None, HISTORY_POINTS, root)}
         return sorted(results.values(), key=lambda result: result.recorded_at)[-HISTORY_POINTS:]
 
 
@@ -79,7 +81,7 @@ def _look_up(
     run: FinishedRun, skill: SkillRun, store: BaselineStore, revision: Revision
 ) -> BaselineDiff | BaselineComparison:
     try:
-        baseline = next(_earlier_results(skill, store, revision.base, revision), None)
+        baseline = next(_earlier_results(run, skill, store, revision.base, revision), None)
     except StoreError as error:
         _warn(run, f"the baseline could not be read from {store.name}, so a regression would go unseen: {error}")
         return finding(skill.subject, "unavailable", f"not compared: {store.name} could not be read", store=store.name)
@@ -89,15 +91,21 @@ def _look_up(
     return finding(skill.subject, "no_baseline", f"no baseline {where}", store=store.name)
 
 
-def _earlier_results(skill: SkillRun, store: BaselineStore, branch: str, revision: Revision) -> Iterator[SkillResult]:
+def _earlier_results(
+    run: FinishedRun, skill: SkillRun, store: BaselineStore, branch: str, revision: Revision
+) -> Iterator[SkillResult]:
     """Yield the stored results but this run's own, which a resumed or re-merged run has already saved."""
-    return (result for result in store.newest(skill.subject, branch, 2) if result.key != skill.key(revision.branch))
+    return (
+        result
+        for result in stored_results(skill, store, branch, 2, run.root)
+        if result.key != skill.key(revision.branch)
+    )
 
 
 def _save(run: FinishedRun, skills: list[SkillRun], store: BaselineStore, revision: Revision) -> None:
     for skill in () if isinstance(store, ReportStore) else skills:
         try:
-            last = next(_earlier_results(skill, store, revision.branch, revision), None)
+            last = next(_earlier_results(run, skill, store, revision.branch, revision), None)
             if last and (left_out := _file_left_out(run, skill, last)):
                 _warn(run, f"`{skill.subject.skill}` was not saved as a baseline, since this run left out {left_out}")
             else:

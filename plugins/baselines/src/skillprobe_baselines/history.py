@@ -40,9 +40,13 @@ def _saved_results(skill: str | None) -> list[SkillResult]:
     except StoreError as error:
         raise InputError(f"cannot read the history: {error}") from None
     skills = {result.subject.skill for result in results}
-    if skill and skills and skill not in skills:
+    # A bare name also stands for the skills of that name that go by their paths.
+    wanted = {
+        label for label in skills if not skill or skill in (label, label.rpartition("/")[2].rpartition(" as ")[2])
+    }
+    if skill and skills and not wanted:
         raise InputError(f"there are no results for `{skill}`. {suggest(skill, skills)}")
-    return [result for result in results if not skill or result.subject.skill == skill]
+    return [result for result in results if result.subject.skill in wanted]
 
 
 def _trends(results: Sequence[SkillResult]) -> Iterator[str]:

@@ -115,7 +115,7 @@ def _pairs(scenario: ScenarioResult, variant: str) -> list[Pair]:
 
 
 def _uses_skill(trial: TrialResult, scenario: ScenarioResult) -> bool:
-    return scenario.skill in trial.skills_used or (scenario.tests_plugin and bool(trial.skills_used))
+    return scenario.used_as in trial.skills_used or (scenario.tests_plugin and bool(trial.skills_used))
 
 
 def _why_no_pair(scenario: ScenarioResult, variant: str, planned: Scenario | None, explained: dict[str, str]) -> str:

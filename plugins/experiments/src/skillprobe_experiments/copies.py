@@ -20,7 +20,9 @@ def tested_skills(scenario: Scenario) -> list[Scenario]:
     """Return one scenario for each skill that it tests: its own, or all of its plugin's if it names none."""
     if scenario.skill:
         return [scenario]
-    return [structs.replace(scenario, skill=skill) for plugin in scenario.plugins for skill in plugin.skills]
+    return [
+        structs.replace(scenario, skill=skill, label=None) for plugin in scenario.plugins for skill in plugin.skills
+    ]
 
 
 def is_part_of_skill(source: Path, scenario: Scenario) -> bool:

@@ -1,10 +1,13 @@
 """Which of a skill's references were read, and which of its scripts were run, by which scenarios."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from skillprobe_experiments.copies import tested_skills
 from skillprobe_runner.checks import compact_json
+from skillprobe_runner.collect import path_label
+from skillprobe_runner.project import Project
 from skillprobe_runner.store import walk
 from skillprobe_schema import Analyser, CoveredFile, FinishedRun, Scenario, TrialResult
 
@@ -22,6 +25,7 @@ class CoverageCounter(Analyser):
             joined = covered.setdefault((file.skill, file.path), file)
             joined.scenarios = list(dict.fromkeys([*joined.scenarios, *file.scenarios]))
         listed: dict[Path, dict[str, bool]] = {}
+        labels = _labels([trial.scenario for trial, _ in run.finished if trial.variant == "default"], run.root)
         for trial, result in run.finished:
             if result.measured and trial.variant == "default" and trial.scenario.should_trigger is None:
                 for scenario in tested_skills(trial.scenario):
@@ -29,13 +33,22 @@ class CoverageCounter(Analyser):
                     if scenario.skill.path not in listed:
                         listed[scenario.skill.path] = skill_files(scenario)
                     # Among a plugin's skills, a file's name alone does not tell whose it is.
-                    is_in_play = bool(trial.scenario.skill) or scenario.subject in result.skills_used
+                    is_in_play = bool(trial.scenario.skill) or scenario.skill.name in result.skills_used
+                    label = scenario.subject if trial.scenario.skill else labels[scenario.skill.path]
                     for path, is_script in listed[scenario.skill.path].items():
-                        blank = CoveredFile(scenario.subject, path, "script" if is_script else "reference", [])
-                        users = covered.setdefault((scenario.subject, path), blank).scenarios
+                        blank = CoveredFile(label, path, "script" if is_script else "reference", [])
+                        users = covered.setdefault((label, path), blank).scenarios
                         if is_in_play and (_ran if is_script else _opened)(result, path) and scenario.name not in users:
                             users.append(scenario.name)
         run.report.coverage = list(covered.values())
+
+
+def _labels(scenarios: list[Scenario], root: Path) -> dict[Path, str]:
+    """What each skill goes by. One that is tested only through its plugin has no label yet."""
+    skills = {item.skill.path: item.skill.name for each in scenarios for item in tested_skills(each) if item.skill}
+    uses = Counter(skills.values())
+    labels = {path: path_label(name, path, Project(root)) if uses[name] > 1 else name for path, name in skills.items()}
+    return labels | {item.skill.path: item.subject for item in scenarios if item.skill}
 
 
 def skill_files(scenario: Scenario) -> dict[str, bool]:

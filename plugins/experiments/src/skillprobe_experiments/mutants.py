@@ -48,7 +48,7 @@ def mutants_of(scenario: Scenario) -> list[Mutant]:
 def _blank_description(skill: Skill, text: str) -> Iterator[Mutant]:
     front = FRONTMATTER.match(text)
     first = front and _DESCRIPTION.search(front[0])
-    if front and first and str(skill.text.fields.get("disable-model-invocation")).lower() != "true":
+    if front and first and skill.text.model_may_invoke:
         blanked = _DESCRIPTION.sub(lambda found: _BLANK_DESCRIPTION if found[1] == "description" else "", front[0])
         line = text.count("\n", 0, first.start()) + 1
         yield Mutant(skill, "description", "SKILL.md", line, "blank the description", blanked + text[front.end() :])

@@ -66,7 +66,7 @@ def plan_mutants(trials: Sequence[Trial], project: Project) -> list[MutantPlan]:
                 description=mutant.description,
                 file=project.shown(mutant.skill.path / mutant.file),
                 line=mutant.line,
-                skill=mutant.skill.name,
+                skill=own[0][1].subject,
                 kind=mutant.kind,
             ),
         )

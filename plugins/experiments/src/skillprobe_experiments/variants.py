@@ -51,7 +51,7 @@ class WithoutSkill(Variants):
         without = structs.replace(
             scenario,
             skill=None,
-            stands_for=scenario.subject,
+            stands_for=scenario.subject_name,
             prompt=_prompt_without_skill(scenario.prompt, scenario, scenario.prompt_without_skill),
             follow_ups=tuple(
                 _prompt_without_skill(prompt, scenario) or prompt.strip()[1:] for prompt in scenario.follow_ups

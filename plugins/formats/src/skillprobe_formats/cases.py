@@ -71,12 +71,12 @@ def _scenario(reader: Reader, node: Node) -> Scenario | None:
 
 
 def _skill(reader: Reader, node: Node, case: Case) -> Skill | None:
-    skill = reader.context.skill or _selected(reader, case) or nearest_skill(reader.path)
+    skill = reader.context.skill or _selected(reader, case) or nearest_skill(reader.path, reader.context.root)
     if skill is None:
         place = f"plugins/{case.plugin or _DEFAULT_PLUGIN}/skills/{case.skill}"
         reader.error(node, f"no skill `{case.skill}` was found near this file, as `{place}`. Give `--skill PATH`.")
         return None
-    if case.skill not in skill.names:
+    if case.skill not in {*skill.names, skill.path.name}:
         advice = "Use `-k` to select one skill's cases."
         reader.warn(node, f"a case selects `{case.skill}`, but the skill under test is `{skill.name}`. {advice}")
     hooks = skill.path.parent.parent / "hooks"

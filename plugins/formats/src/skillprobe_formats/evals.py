@@ -143,7 +143,7 @@ def _checks(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[Check
 
 def _activation(reader: Reader, node: Node, case: Case, skill: Skill) -> list[Check]:
     wanted = case.should_trigger
-    if case.expected_skill and case.expected_skill not in skill.names:
+    if case.expected_skill and case.expected_skill not in {*skill.names, skill.path.name}:
         reader.warn(node, f"`expected_skill` is not checked: `{case.expected_skill}` is not the skill under test")
     elif wanted is None and node.get("expected_skill"):
         wanted = bool(case.expected_skill)

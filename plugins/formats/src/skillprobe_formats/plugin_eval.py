@@ -23,6 +23,7 @@ from skillprobe_runner.collect import (
     nearest_skill,
     read_plugin,
     read_text,
+    sole_skill,
 )
 from skillprobe_runner.project import Positive, Seconds
 from skillprobe_schema import (
@@ -203,14 +204,17 @@ class _Builder:
         named = (reader.locator.plugin(typed, self._root.line) for typed in case.plugins or ())
         plugins = tuple(plugin for plugin in named if plugin) if case.plugins else self._enclosing_plugin()
         brought = [skill for plugin in plugins for skill in plugin.skills]
-        if skill := chosen or nearest_skill(reader.path):
+        if skill := self._own_skill():
             if own := next((item for item in brought if item.path.samefile(skill.path)), None):
                 return own, plugins
             if chosen or not plugins:
                 return skill, ()
         if not plugins and not case.plugins:
             reader.error(self._root, "no plugin or skill encloses the case. Give `--skill PATH`, or list `plugins`.")
-        return (brought[0] if len(brought) == 1 else None), plugins
+        return sole_skill(plugins), plugins
+
+    def _own_skill(self) -> Skill | None:
+        return self._reader.context.skill or nearest_skill(self._reader.path, self._reader.context.root)
 
     def _enclosing_plugin(self) -> tuple[Plugin, ...]:
         """The manifest is optional: `skills/` beside the suite's folder marks a plugin too."""
@@ -218,7 +222,7 @@ class _Builder:
         for folder in self._folder.parents:
             is_bare_plugin = folder == suite.parent and not is_skill(folder) and any(folder.glob("skills/*/SKILL.md"))
             if is_bare_plugin or (folder / PLUGIN_MANIFEST).is_file():
-                return (read_plugin(folder),)
+                return (read_plugin(folder, self._reader.context.root, self._own_skill()),)
         return ()
 
     def _suite_folders(self) -> list[Path]:

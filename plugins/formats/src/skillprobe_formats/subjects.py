@@ -15,7 +15,7 @@ _LEVELS_SEARCHED = 4
 def skill_of_file(reader: Reader, named: str | None) -> Skill | None:
     """Choose `--skill`, else the nearest skill above the file, else the one it names, else the only one near."""
     node = reader.root.get("skill_name") or reader.root.get("skill") or reader.root
-    skill = reader.context.skill or nearest_skill(reader.path)
+    skill = reader.context.skill or nearest_skill(reader.path, reader.context.root)
     skill = skill or (skill_called(named, reader.path) if named else _only_skill(reader))
     if skill is None:
         tried = f"none near it is called `{named}`" if named else "it names none in `skill_name`"
@@ -26,7 +26,7 @@ def skill_of_file(reader: Reader, named: str | None) -> Skill | None:
 
 
 def warn_if_other(reader: Reader, node: Node, named: str, skill: Skill) -> None:
-    if named not in skill.names:
+    if named not in {*skill.names, skill.path.name}:
         reader.warn(node, f"the file names the skill `{named}`, but the skill under test is `{skill.name}`")
 
 

@@ -13,7 +13,7 @@ from skillprobe_github import workflow
 from skillprobe_github.inputs import Inputs
 from skillprobe_reporters import dump, writable
 from skillprobe_runner.plan import Suite, load_suite
-from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
+from skillprobe_runner.project import Project, Registry, recording_folders
 from skillprobe_runner.run import run_suite
 from skillprobe_runner.store import write_atomically
 from skillprobe_runner.trial import find_credential
@@ -58,7 +58,7 @@ def _run(inputs: Inputs, project: Project) -> Report:
     if suite.settings.dry_run:
         raise InputError("the Action has no --dry-run: it would pass with nothing tested")
     if "mode" not in flags and suite.settings.spends and not _has_key(suite):
-        recordings = [project.root / CASSETTE_FOLDER / scenario.id for scenario in suite.selection.scenarios]
+        recordings = [folder for item in suite.selection.scenarios for folder in recording_folders(project, item)]
         if recordings and not any(folder.is_dir() for folder in recordings):
             raise InputError(_NO_KEY)
         workflow.annotate("notice", "There is no key, so the model's replies are replayed from cassettes/.")

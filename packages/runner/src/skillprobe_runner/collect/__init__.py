@@ -1,17 +1,12 @@
 """From test files to scenarios."""
 
-from skillprobe_runner.collect.collection import collect, name_with_source
+from skillprobe_runner.collect.collection import collect
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER
 from skillprobe_runner.collect.formats import YAML, has_key
+from skillprobe_runner.collect.identity import path_label
 from skillprobe_runner.collect.loading import Collection
-from skillprobe_runner.collect.locations import (
-    PLUGIN_MANIFEST,
-    Locator,
-    chosen_skill,
-    is_skill,
-    nearest_skill,
-    read_plugin,
-)
+from skillprobe_runner.collect.locations import Locator, chosen_skill, is_skill, nearest_skill
+from skillprobe_runner.collect.plugins import read_plugin, sole_skill
 from skillprobe_runner.collect.scenario_file import (
     Argument,
     FixtureEntry,
@@ -27,7 +22,7 @@ from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests
 from skillprobe_schema.decoding import BoolOrText, Decoder, bare
 from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_text
 from skillprobe_schema.json_schema import json_schema
-from skillprobe_schema.skills import FRONTMATTER, SLASH_COMMAND, parse_skill
+from skillprobe_schema.skills import FRONTMATTER, PLUGIN_MANIFEST, SLASH_COMMAND, parse_skill
 
 __all__ = [
     "DEFAULT_FOLDER",
@@ -57,12 +52,13 @@ __all__ = [
     "has_key",
     "is_skill",
     "json_schema",
-    "name_with_source",
     "nearest_skill",
     "parse_json_document",
     "parse_skill",
     "parse_yaml_document",
+    "path_label",
     "read_plugin",
     "read_text",
+    "sole_skill",
     "with_tests_withheld",
 ]

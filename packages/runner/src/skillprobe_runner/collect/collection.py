@@ -1,15 +1,15 @@
 """Load test files into scenarios, and find everything wrong with them before any agent starts."""
 
 import functools
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import structs
 
 from skillprobe_runner.collect.advice import advise
-from skillprobe_runner.collect.discovery import discover
+from skillprobe_runner.collect.discovery import Candidate, discover
 from skillprobe_runner.collect.formats import Formats
+from skillprobe_runner.collect.identity import Survey, identified
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
 from skillprobe_runner.collect.withholding import with_tests_withheld
@@ -28,19 +28,25 @@ def collect(
     """Without `settings`, those of the project's config apply."""
     problems: list[Problem] = []
     settings = settings or project.settings({})
-    skill = chosen_skill(settings.skill) if settings.skill else None
+    skill = chosen_skill(settings.skill, project.root) if settings.skill else None
     context = LoadContext(root=project.root, checks=registry.checks, skill=skill, settings=settings)
     formats = Formats(registry.loaders)
-    loaded = {found: load_file(found, context, formats) for found in discover(typed_paths, project, formats, problems)}
-    # A fixture may hold test files of its own, as data.
-    copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
+    load = functools.cache(lambda found: load_file(found, context, formats))
     scenarios = []
-    for found, part in loaded.items():
-        own = {source for item in part.scenarios for source, _ in item.fixture.copies}
-        if found.named or not copied or copied.intersection(found.path.parents) <= own:
-            scenarios += part.scenarios
-            problems += part.problems
-    scenarios = with_tests_withheld(_dedupe_names(scenarios, project), project, registry)
+    for part in _tests_among({found: load(found) for found in discover(typed_paths, project, formats, problems)}):
+        scenarios += part.scenarios
+        problems += part.problems
+
+    def load_as_written(files: list[Path]) -> list[Scenario]:
+        """The project's tests as they are without --skill, with those that its config names."""
+        plain = structs.replace(context, skill=None)
+        every = {found.path: found for found in discover((), project, formats, [])}
+        every = {file: Candidate(file, named=False) for file in files} | every
+        loaded = {found: load_file(found, plain, formats) if skill else load(found) for found in every.values()}
+        return [scenario for part in _tests_among(loaded) for scenario in part.scenarios]
+
+    scenarios = identified(scenarios, project, Survey(project, formats, load_as_written))
+    scenarios = with_tests_withheld(scenarios, project, registry)
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):
         where = ", ".join(typed_paths or project.scenario_paths) or f"{project.root / 'scenarios'}"
@@ -50,19 +56,13 @@ def collect(
     return Collection(scenarios, sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0)))
 
 
-def _dedupe_names(scenarios: list[Scenario], project: Project) -> list[Scenario]:
-    """Add the file's path to a name that two foreign files share, since those must run unchanged."""
-    uses = Counter(scenario.id for scenario in scenarios)
-    return [
-        structs.replace(item, name=name_with_source(item, project))
-        if uses[item.id] > 1 and item.format != "skillprobe"
-        else item
-        for item in scenarios
-    ]
-
-
-def name_with_source(scenario: Scenario, project: Project) -> str:
-    return f"{scenario.name} ({project.shown(scenario.source)})"
+def _tests_among(loaded: dict[Candidate, Collection]) -> Iterator[Collection]:
+    """A fixture may hold test files of its own, as data."""
+    copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
+    for found, part in loaded.items():
+        own = {source for item in part.scenarios for source, _ in item.fixture.copies}
+        if found.named or not copied or copied.intersection(found.path.parents) <= own:
+            yield part
 
 
 def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:

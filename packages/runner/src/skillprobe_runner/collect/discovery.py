@@ -52,7 +52,7 @@ def search_folder(top: Path, formats: Formats, suffixes: Sequence[str] = TEST_SU
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if _is_searched(name))
+        folders[:] = sorted(name for name in folders if is_searched(name))
         holds_only_tests = folder == str(top) and top.name == DEFAULT_FOLDER
         for name in sorted(files):
             suffix = Path(name).suffix.lower()
@@ -60,7 +60,7 @@ def search_folder(top: Path, formats: Formats, suffixes: Sequence[str] = TEST_SU
                 yield Candidate(Path(folder, name), holds_only_tests and suffix in YAML)
 
 
-def _is_searched(name: str) -> bool:
+def is_searched(name: str) -> bool:
     return name in _SEARCHED_THOUGH_HIDDEN or not (name.startswith(".") or name in _NEVER_SEARCHED)
 
 

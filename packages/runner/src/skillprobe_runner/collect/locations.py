@@ -5,54 +5,44 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from skillprobe_runner.collect.checkouts import skill_at
+from skillprobe_runner.collect.plugins import is_plugin, read_plugin
 from skillprobe_schema.decoding import Decoder
-from skillprobe_schema.documents import read_document
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Plugin, Skill
-
-PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 
 
 def is_skill(folder: Path) -> bool:
     return os.path.isfile(os.path.join(folder, "SKILL.md"))
 
 
-def nearest_skill(file: Path) -> Skill | None:
-    return next((Skill(folder, folder.name) for folder in file.parents if is_skill(folder)), None)
+def nearest_skill(file: Path, root: Path) -> Skill | None:
+    return next((skill_at(folder, root) for folder in file.parents if is_skill(folder)), None)
 
 
-def chosen_skill(typed: str) -> Skill:
+def chosen_skill(typed: str, root: Path) -> Skill:
     """The skill that `--skill` names."""
     folder = Path(os.path.abspath(os.path.expanduser(typed.replace("\\", "/").removesuffix("SKILL.md") or ".")))
     if not is_skill(folder):
         raise InputError(f"--skill: `{typed}` is not a folder with a SKILL.md. Tried {folder}.")
-    return Skill(folder.parent.resolve() / folder.name, folder.name)
-
-
-def read_plugin(folder: Path) -> Plugin:
-    manifest = folder / PLUGIN_MANIFEST
-    name = read_document(manifest).root.get("name") if manifest.is_file() else None
-    return Plugin(folder, name.value if name and isinstance(name.value, str) and name.value else folder.name)
+    return skill_at(folder.parent.resolve() / folder.name, root)
 
 
 class Locator:
     """A relative path is tried against the file's folder, then the project's root. Problems go to the decoder."""
 
     def __init__(self, folder: Path, root: Path, decoder: Decoder) -> None:
-        self._bases, self.decoder = (folder, root), decoder
+        self._bases, self.root, self.decoder = (folder, root), root, decoder
 
     def skill(self, typed: str, name: str | None, line: int) -> Skill | None:
         folder_typed = typed.removesuffix("SKILL.md") or "."
         folder = self._find(folder_typed, line, "a folder with a SKILL.md", is_skill)
-        return Skill(folder, name or folder.name) if folder else None
+        return (Skill(folder, name) if name else skill_at(folder, self.root)) if folder else None
 
-    def plugin(self, typed: str, line: int) -> Plugin | None:
-        def is_plugin(folder: Path) -> bool:
-            return any(os.path.exists(folder / part) for part in (PLUGIN_MANIFEST, "skills", "SKILL.md"))
-
+    def plugin(self, typed: str, line: int, bringing: Skill | None = None) -> Plugin | None:
         folder = self._find(typed, line, "a plugin folder", is_plugin)
         try:
-            return read_plugin(folder) if folder else None
+            return read_plugin(folder, self.root, bringing) if folder else None
         except InputError as error:
             self.decoder.problems += error.problems
             return None

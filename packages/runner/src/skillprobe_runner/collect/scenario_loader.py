@@ -8,6 +8,7 @@ from skillprobe_runner.checks import StubPattern
 from skillprobe_runner.collect.dependencies import find_dependencies
 from skillprobe_runner.collect.formats import has_key
 from skillprobe_runner.collect.locations import Locator, nearest_skill
+from skillprobe_runner.collect.plugins import sole_skill
 from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, SkillEntry, TurnEntry
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_schema import paths
@@ -59,8 +60,7 @@ class _Builder:
         self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
 
     def build(self) -> Scenario | None:
-        plugins = self._plugins()
-        skill, root = self._skill(plugins), self._document.root
+        (skill, plugins), root = self._subject(), self._document.root
         rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
         fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
         depends_on = find_dependencies(
@@ -124,19 +124,18 @@ class _Builder:
             if not (key in root.value or in_turns or key in reported or "turns" in reported):
                 self._decoder.error(root.line, f"`the scenario` needs the key `{key}`")
 
-    def _plugins(self) -> tuple[Plugin, ...]:
-        typed = self._given.get("plugin")
-        plugin = typed and self._locator.plugin(typed, self._line("plugin"))
-        return (plugin,) if plugin else ()
+    def _subject(self) -> tuple[Skill | None, tuple[Plugin, ...]]:
+        entry, typed = self._given.get("skill"), self._given.get("plugin")
+        skill = self._locator.skill(entry.path, entry.name, self._line("skill", "path")) if entry else None
+        plugin = self._locator.plugin(typed, self._line("plugin"), skill) if typed else None
+        if plugin is None:
+            return skill if entry or self._document.root.get("plugin") else self._nearest_skill(), ()
+        if not entry:
+            return sole_skill([plugin]), (plugin,)
+        return next((own for own in plugin.skills if skill and own.path.samefile(skill.path)), skill), (plugin,)
 
-    def _skill(self, plugins: tuple[Plugin, ...]) -> Skill | None:
-        brought = [skill for plugin in plugins for skill in plugin.skills]
-        if entry := self._given.get("skill"):
-            skill = self._locator.skill(entry.path, entry.name, self._line("skill", "path"))
-            return next((own for own in brought if skill and own.path.samefile(skill.path)), skill)
-        if self._document.root.get("plugin"):
-            return brought[0] if len(brought) == 1 else None
-        skill = nearest_skill(self._document.path)
+    def _nearest_skill(self) -> Skill | None:
+        skill = nearest_skill(self._document.path, self._locator.root)
         is_reported = "skill" in self._decoder.reported_keys
         if skill is None and not is_reported and isinstance(self._document.root.value, dict):
             self._decoder.error(self._line("skill"), "the scenario needs `skill: {path: FOLDER}`")

@@ -24,7 +24,7 @@ def queries_by_column(scenarios: Sequence[ScenarioResult]) -> dict[Column, list[
 
 
 def _score(queries: list[ScenarioResult]) -> TriggerScore:
-    skill = queries[0].skill
+    skill, used_as = queries[0].skill, queries[0].used_as
     counts = Counter((query.should_trigger, query.status) for query in queries)
     hits, missed = counts[True, "pass"], counts[True, "fail"]
     quiet, false_alarms = counts[False, "pass"], counts[False, "fail"]
@@ -36,7 +36,7 @@ def _score(queries: list[ScenarioResult]) -> TriggerScore:
     }
     trials = [trial for query in queries for trial in query.own_trials if trial.measured]
     # A replay is as quick as the machine, and says nothing of how long the model took.
-    seconds = [trial.duration_s for trial in trials if skill in trial.skills_used and trial.origin == "live"]
+    seconds = [trial.duration_s for trial in trials if used_as in trial.skills_used and trial.origin == "live"]
     listings = Counter(trial.listing for trial in trials if trial.listing)
     return TriggerScore(
         skill=skill,
@@ -61,7 +61,7 @@ def _score(queries: list[ScenarioResult]) -> TriggerScore:
 
 
 def _miss(query: ScenarioResult) -> TriggerMiss:
-    others = (name for trial in query.own_trials for name in trial.skills_used if name != query.skill)
+    others = (name for trial in query.own_trials for name in trial.skills_used if name != query.used_as)
     prompts = (message.text for trial in query.trials for message in trial.messages if message.role == "user")
     return TriggerMiss(
         query=next(prompts, query.name),

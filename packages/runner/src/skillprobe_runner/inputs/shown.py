@@ -9,6 +9,7 @@ from msgspec import structs
 
 from skillprobe_runner.collect import PLUGIN_MANIFEST
 from skillprobe_runner.inputs.folders import copied_files, files_under, written_files
+from skillprobe_runner.inputs.frontmatter_1 import version_1_fields
 from skillprobe_runner.inputs.labels import MANY_FILES, Kind, label
 from skillprobe_runner.stubs import listing
 from skillprobe_schema import Trial
@@ -76,7 +77,8 @@ def fixture_marks(scenario: Scenario, version: int) -> dict[str, str]:
 def _listed(skill: Skill, version: int) -> list[object]:
     """What decides how the skill is offered to the model."""
     text = skill.text
-    listed = [text.fields.get(name) for name in _LISTED_FIELDS]
+    fields = text.fields if version > 1 else version_1_fields(skill.source)
+    listed = [fields.get(name) for name in _LISTED_FIELDS]
     if version > 1:
         if not text.description:  # Claude Code then describes it by its opening.
             listed.append(text.body.strip().partition("\n\n")[0])

@@ -12,7 +12,7 @@ from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.ids import IdPairs
 from skillprobe_gateway.cassettes.noise import Noise
 from skillprobe_gateway.cassettes.normalizer import Normalizer
-from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_runner.project import Project, recording_path
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.checks import Question
 from skillprobe_schema.evidence import Usage
@@ -45,7 +45,7 @@ class JudgeRecording:
     def __init__(self, project: Project, trial: Trial, view: Normalizer, *, is_new_work: bool) -> None:
         """`is_new_work` says that the agent was not replayed, so what looks like noise may be its own choice."""
         self._is_new_work = is_new_work
-        self._path = project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{JUDGE_SUFFIX}"
+        self._path = recording_path(project, trial, JUDGE_SUFFIX)
         self.shown_as = project.shown(self._path)
         self._source, self._view = project.shown(trial.scenario.source), view
         self._grader = trial.settings.grader_model or "the trial's own"

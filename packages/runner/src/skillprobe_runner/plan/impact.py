@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, Changes, Project
+from skillprobe_runner.project import CONFIG_NAME, Changes, Project, recording_folders
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.scenario import Scenario
@@ -29,7 +29,7 @@ def affected(scenarios: Sequence[Scenario], project: Project, changes: Changes) 
         except (SandboxError, OSError):  # A broken link may be this very change's work.
             skills.add(scenario.subject)
             continue
-        optional = (project.root / CONFIG_NAME, project.root / CASSETTE_FOLDER / scenario.id, *scenario.made_from)
+        optional = (project.root / CONFIG_NAME, *recording_folders(project, scenario), *scenario.made_from)
         hidden = {path for path in needed if not changes.can_see(path) and path not in changes.top.parents}
         watched = {path for path in needed.union(*map(_route, optional)) if path.is_relative_to(changes.top)}
         unseen |= hidden

@@ -10,7 +10,7 @@ from skillprobe_runner.plan.selection import NothingToRunError, Selection, selec
 from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import plan, skip_reason
 from skillprobe_runner.plan.untrusted import refuse_overreach
-from skillprobe_runner.project import Project, Registry, mode_of
+from skillprobe_runner.project import Project, Registry, by_former_id, mode_of
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.findings import Shard
@@ -38,9 +38,7 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     if collection.errors:
         raise InputError(*collection.problems)
     suite = Suite(project, registry, settings, collection)
-    failed_last = (
-        RunStore(project).failed_last(scripted=mode_of(settings).is_scripted) if settings.last_failed else set()
-    )
+    failed_last = _failed_last(suite) if settings.last_failed else set()
     try:
         suite.selection = select(collection.scenarios, project, settings, failed_last)
         if settings.untrusted:
@@ -59,6 +57,13 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
         if not suite.trials or (had_work and all(map(skip_reason, suite.trials))):
             suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios to run"
     return suite
+
+
+def _failed_last(suite: Suite) -> set[str]:
+    known = by_former_id(suite.collection.scenarios, suite.project)
+    return RunStore(suite.project).failed_last(
+        scripted=mode_of(suite.settings).is_scripted, id_today=lambda then: known.get((then.id, then.source), then).id
+    )
 
 
 def _partial_skills(suite: Suite) -> list[str]:

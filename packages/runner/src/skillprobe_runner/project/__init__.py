@@ -2,6 +2,14 @@
 
 from skillprobe_runner.project.config import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, config_type
 from skillprobe_runner.project.modes import MODES, Mode, mode_of
+from skillprobe_runner.project.recordings import (
+    by_former_id,
+    move_to_own_id,
+    name_with_source,
+    possible_ids,
+    recording_folders,
+    recording_path,
+)
 from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
 from skillprobe_schema.crashes import describe_crash, plugins_in
@@ -24,11 +32,17 @@ __all__ = [
     "Registry",
     "Seconds",
     "Share",
+    "by_former_id",
     "changes_since",
     "config_type",
     "describe_crash",
     "git",
     "mode_of",
+    "move_to_own_id",
+    "name_with_source",
     "plugins_in",
+    "possible_ids",
+    "recording_folders",
+    "recording_path",
     "suggest",
 ]

@@ -14,7 +14,7 @@ from skillprobe_gateway.cassettes.own_words import own_words
 from skillprobe_gateway.cassettes.recording import is_whole, recorded_calls
 from skillprobe_gateway.session import Session
 from skillprobe_runner.inputs import InputChange, changed_inputs, label, read_label, shown_to_model, skill_lines
-from skillprobe_runner.project import CASSETTE_FOLDER, Project
+from skillprobe_runner.project import Project, recording_path
 from skillprobe_runner.replay.machine import machine_places
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, Unmeasured
@@ -24,7 +24,7 @@ from skillprobe_schema.storage import slug
 
 
 def cassette_path(project: Project, trial: Trial) -> Path:
-    return project.root / CASSETTE_FOLDER / f"{trial.recorded_as or trial.id}{cassettes.SUFFIX}"
+    return recording_path(project, trial, cassettes.SUFFIX)
 
 
 def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[InputChange]]:

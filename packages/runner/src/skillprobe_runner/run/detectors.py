@@ -24,7 +24,9 @@ def check_detectors(
         if t.scenario.should_trigger is not None and t.variant == "default"
     }
     for column, queries in queries_by_column(scenarios).items():
-        fired = {query.skill in trial.skills_used for query in queries for trial in query.own_trials if trial.measured}
+        fired = {
+            query.used_as in trial.skills_used for query in queries for trial in query.own_trials if trial.measured
+        }
         if len(fired) != 1:
             continue
         flaw = _detector_flaw(examples[column], registry.agent(column[1]), launcher)

@@ -12,8 +12,9 @@ from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
 from skillprobe_runner.inputs import fingerprint, task_digest
+from skillprobe_runner.judge import JUDGE_SUFFIX
 from skillprobe_runner.plan import skip_reason
-from skillprobe_runner.project import Project, Registry, mode_of
+from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
 from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path
 from skillprobe_runner.run.detectors import check_detectors
 from skillprobe_runner.run.grading import GradedTrial, Grading
@@ -131,6 +132,8 @@ class Engine:
                 return resumed
             if control.cancelled:
                 return not_run(trial, control.cancelled)
+            if mode_of(trial.settings).records and not trial.recorded_as:
+                move_to_own_id(self.project, trial, (JUDGE_SUFFIX, cassettes.SUFFIX))
             inputs, task = fingerprint(trial), task_digest(trial.scenario)
         except (OSError, SandboxError) as error:
             return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillprobe_gateway.cassettes import format as cassettes
-from skillprobe_runner.collect import collect, name_with_source
+from skillprobe_runner.collect import collect
 from skillprobe_runner.judge import JUDGE_SUFFIX, judge_source_of
 from skillprobe_runner.plan import Suite
-from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry
+from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry, recording_folders
 from skillprobe_schema import Report
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.storage import slug
 
 
 def tidy_cassettes(suite: Suite, report: Report) -> None:
@@ -54,10 +53,11 @@ def _unused_cassettes(project: Project, registry: Registry, collected: Sequence[
 
 
 def _may_have_id(scenario: Scenario, scenario_id: str, project: Project) -> bool:
-    """In another tool's format, the id also depends on `--skill` and on which other files were in the run."""
+    """In another tool's format, the skill in the id also depends on `--skill`."""
+    folders = recording_folders(project, scenario)
     if scenario.format == "skillprobe":
-        return scenario.id == scenario_id
-    return scenario_id.partition("/")[2] in map(slug, (scenario.name, name_with_source(scenario, project)))
+        return project.root / CASSETTE_FOLDER / scenario_id in folders
+    return any(folder.name == scenario_id.partition("/")[2] for folder in folders)
 
 
 def _ids(scenarios: Sequence[Scenario], *, judged: bool) -> set[str]:

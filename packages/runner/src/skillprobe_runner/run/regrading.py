@@ -28,7 +28,7 @@ from skillprobe_runner.grade import (
     without_false_failures,
 )
 from skillprobe_runner.inputs import task_digest
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import Project, Registry, by_former_id
 from skillprobe_runner.store import Run, StoredTrial, for_report
 from skillprobe_schema import Check, Context, Report, TrialResult
 from skillprobe_schema.problems import Fault, InputError
@@ -52,8 +52,9 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     if collection and collection.errors:
         raise InputError(*collection.errors)
     scenarios = {scenario.id: scenario for scenario in (collection.scenarios if collection else ())}
+    renamed = by_former_id(scenarios.values(), project)
     for result in report.scenarios:
-        scenario = scenarios.get(result.id)
+        scenario = renamed.get((result.id, result.source)) or scenarios.get(result.id)
         result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
         decide(result)

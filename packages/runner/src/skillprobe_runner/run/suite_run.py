@@ -58,7 +58,7 @@ def new_report(suite: Suite) -> Report:
         nothing_to_run=suite.nothing_to_run,
         left_out=[scenario.id for scenario in suite.selection.left_out],
         gateway=suite.settings.gateway,
-        skill=suite.settings.skill and suite.project.shown(chosen_skill(suite.settings.skill).path),
+        skill=suite.settings.skill and suite.project.shown(chosen_skill(suite.settings.skill, suite.project.root).path),
         pass_threshold=suite.settings.pass_threshold,
         allow_errors=suite.settings.allow_errors,
         totals=Totals(),

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +19,7 @@ from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import FileEntry, Files
 from skillprobe_schema.problems import InputError
-from skillprobe_schema.results import REPORT_VERSION
+from skillprobe_schema.results import REPORT_VERSION, ScenarioResult
 from skillprobe_schema.storage import digest, write_atomically
 
 T = TypeVar("T")
@@ -179,14 +179,14 @@ class RunStore:
             raise InputError(f"there is no stored run{f' `{name}`' if name else ''} in {self._folder}. {known}")
         return found
 
-    def failed_last(self, *, scripted: bool) -> set[str]:
+    def failed_last(self, *, scripted: bool, id_today: Callable[[ScenarioResult], str]) -> set[str]:
         """The scenarios whose latest verdict is a failure or an error. A scripted one says nothing of a model."""
         failed: dict[str, bool] = {}
         for run in (run for run in reversed(self.runs()) if run.is_scripted == scripted):
             with contextlib.suppress(InputError):
                 decided = [scenario for scenario in run.report().scenarios if scenario.status != "skip"]
-                failed |= {scenario.id: False for scenario in decided}
-                failed |= {scenario.id: True for scenario in decided if scenario.status != "pass"}
+                failed |= {id_today(scenario): False for scenario in decided}
+                failed |= {id_today(scenario): True for scenario in decided if scenario.status != "pass"}
         return {scenario_id for scenario_id, has_failed in failed.items() if has_failed}
 
     def prune(self, keep: int) -> None:

@@ -32,7 +32,7 @@ def skill_picked_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
     name = str(call.input.get("skill")).strip().removeprefix("/")
     # A folder's name beats another skill's alias.
     skill = next((s for s in sorted(folders, key=lambda s: s.name != name) if name in s.names), None)
-    is_hidden = skill and str(skill.text.fields.get("disable-model-invocation")).lower() == "true"
+    is_hidden = skill and not skill.text.model_may_invoke
     return None if is_hidden else skill.name if skill else name
 
 

@@ -174,7 +174,7 @@ class StreamReader:
             self._use_skill(resolved[1])
         elif text.strip() == self._prompt.strip() and self._scenario.should_trigger is None:
             message = f"`/{typed[1]}` did not resolve, and was sent on as plain text"
-            if any(typed[1] in skill.names and skill.text.fields.get("paths") for skill in self._scenario.skills):
+            if any(typed[1] in skill.names and skill.text.paths for skill in self._scenario.skills):
                 message += ". A skill with `paths` is unknown to the agent until it has read a matching file."
             self.fail(Fault("skill_not_loaded", message))
 
@@ -199,17 +199,16 @@ class StreamReader:
 
 
 def listed_name(skill: Skill) -> str:
-    return f"{skill.plugin}:{skill.name}" if skill.plugin else skill.name
+    return skill.listed_name
 
 
 def _why_not_loaded(skill: Skill, init: Event) -> str | None:
     """Claude Code keeps a skill whose frontmatter it cannot use as a bare command, and leaves it out of `skills`."""
     names = {name for name in skill.names if ":" in name} if skill.plugin else {skill.name}
-    fields = skill.text.fields
     if "skills" not in init or names.intersection(init["skills"]):
         return None
     is_command = bool(names.intersection(init.get("slash_commands", ())))
-    if not is_command and (fields.get("paths") or str(fields.get("user-invocable")).lower() == "false"):
+    if not is_command and (skill.text.paths or not skill.text.user_may_invoke):
         return None
     cause = skill.text.flaw or "Claude Code ignores its frontmatter, which may not be valid YAML"
     return f"the description of `{skill.name}` never reaches the model. In its SKILL.md, {cause}"

@@ -1,0 +1,171 @@
+"""Give each scenario an id of its own that does not depend on which files were selected for the run.
+
+Skills of one name go by their paths, and other tools' cases of one name by their files. Whether a name is shared is
+therefore settled against the whole project, whose other tests are loaded only when that can matter.
+"""
+
+import contextlib
+import functools
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct, structs
+
+from skillprobe_runner.collect.checkouts import is_checkout, named_as_called
+from skillprobe_runner.collect.discovery import is_searched
+from skillprobe_runner.collect.formats import Formats
+from skillprobe_runner.project import CONFIG_NAME, GitError, Project, git, name_with_source
+from skillprobe_schema.scenario import Scenario
+
+_MAX_ENTRIES = 100_000
+"""Without a config the project is the current folder, which may be a whole disk. The nearest come first."""
+
+
+class _Subject(Struct, frozen=True):
+    name: str
+    folder: Path
+    """Its real path."""
+
+    def is_namesake_of(self, other: "_Subject") -> bool:
+        """A plugin and a skill in it are one subject, if they have one name."""
+        return self.name == other.name and not self._covers(other) and not other._covers(self)
+
+    def _covers(self, other: "_Subject") -> bool:
+        is_inside = other.folder.is_relative_to(self.folder)
+        return is_inside and (other.folder == self.folder or not os.path.isfile(self.folder / "SKILL.md"))
+
+
+class Survey:
+    """What there is in the project, whatever a run selects. What git ignores is left out, since a clone lacks it."""
+
+    def __init__(self, project: Project, formats: Formats, load: Callable[[list[Path]], list[Scenario]]) -> None:
+        self._project, self._formats, self._load = project, formats, load
+
+    @functools.cached_property
+    def scenarios(self) -> list[Scenario]:
+        formats = self._formats
+        files = (Path(folder, name) for folder, name in self._files if formats.may_be_a_test(name))
+        tests = dict.fromkeys(formats.main_file(file) for file in files if formats.looks_like_a_test(file))
+        return [named_as_called(item, self._project.root) for item in self._load(self._tracked(list(tests)))]
+
+    def skills_called(self, name: str) -> list[Path]:
+        """The real paths of the skills whose folders have this name."""
+        found = self._skill_folders.get(name, [])
+        return self._tracked(found) if len(found) > 1 else found
+
+    @functools.cached_property
+    def _skill_folders(self) -> dict[str, list[Path]]:
+        by_name: dict[str, list[Path]] = {}
+        for folder in (Path(folder) for folder, name in self._files if name == "SKILL.md"):
+            if not is_checkout(folder, self._project.root):
+                by_name.setdefault(folder.name, []).append(folder)
+        return by_name
+
+    @functools.cached_property
+    def _files(self) -> list[tuple[str, str]]:
+        files: list[tuple[str, str]] = []
+        waiting, left = deque([str(self._project.root)]), _MAX_ENTRIES
+        while waiting and left > 0:
+            with contextlib.suppress(OSError), os.scandir(folder := waiting.popleft()) as listing:
+                for entry in sorted(listing, key=lambda entry: entry.name):
+                    left -= 1
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting += [entry.path] * is_searched(entry.name)
+                    elif not entry.name.startswith(".") and entry.name != CONFIG_NAME:
+                        files.append((folder, entry.name))
+        return files
+
+    def _tracked(self, found: list[Path]) -> list[Path]:
+        return [path for path in found if self._ignored.isdisjoint((path, *path.parents))]
+
+    @functools.cached_property
+    def _ignored(self) -> set[Path]:
+        root = self._project.root
+        try:
+            listed = git(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        except GitError:
+            return set()
+        return {root / name for name in listed.split("\0") if name} - {root}
+
+
+def identified(scenarios: Sequence[Scenario], project: Project, survey: Survey) -> list[Scenario]:
+    selected = [named_as_called(scenario, project.root) for scenario in scenarios]
+    labels = _Labels(project, survey, selected)
+    labelled = [labels.applied(scenario) for scenario in selected]
+    if all(scenario.format == "skillprobe" for scenario in labelled):
+        return labelled
+    # Other tools' files must run unchanged, so a name that two of them share is no error.
+    holders: dict[tuple[_Subject | None, str], set[Path]] = {}
+    for scenario in (*selected, *survey.scenarios):
+        holders.setdefault((labels.subject_of(scenario), scenario.name), set()).add(labels.real(scenario.source))
+    return [
+        structs.replace(item, name=name_with_source(item.name, project.shown(item.source)))
+        if item.format != "skillprobe" and len(holders[labels.subject_of(plain), plain.name]) > 1
+        else item
+        for plain, item in zip(selected, labelled, strict=True)
+    ]
+
+
+class _Labels:
+    def __init__(self, project: Project, survey: Survey, selected: Sequence[Scenario]) -> None:
+        self._project, self._survey = project, survey
+        self.real = functools.cache(Path.resolve)
+        self._selected = self._subjects(selected)
+        self._namesakes = functools.cache(self._find_namesakes)
+
+    def applied(self, scenario: Scenario) -> Scenario:
+        subject = self.subject_of(scenario)
+        if subject is None:
+            return scenario
+        namesakes, by_path = self._namesakes(subject), path_label(subject.name, subject.folder, self._project)
+        label = by_path if namesakes else subject.name
+        aliases = [subject.name, by_path, *self._other_names(scenario)]
+        # With --skill, the same file may test the namesake too. What is stored under the bare name is then not ours.
+        if namesakes and any(self.subject_of(item) in namesakes for item in self._also_made_by(scenario)):
+            aliases = []
+        others = tuple(name for name in dict.fromkeys(aliases) if name != label)
+        return structs.replace(scenario, label=label if label != scenario.subject_name else None, aliases=others)
+
+    def subject_of(self, scenario: Scenario) -> _Subject | None:
+        tested = scenario.skill or next(iter(scenario.plugins), None)
+        return _Subject(scenario.subject, self.real(tested.path)) if tested else None
+
+    def _find_namesakes(self, subject: _Subject) -> set[_Subject]:
+        present = {_Subject(subject.name, folder) for folder in self._survey.skills_called(subject.name)}
+        if present == {subject}:
+            return set()
+        if subject in self._tested:
+            # A skill that has the name by its folder keeps it from one that is only installed under it.
+            others = self._tested & present if subject in present else self._tested
+        elif subject in present:
+            others = present
+        else:
+            others = self._tested | self._selected - present
+        return {other for other in others if subject.is_namesake_of(other)}
+
+    @functools.cached_property
+    def _tested(self) -> set[_Subject]:
+        return self._subjects(self._survey.scenarios)
+
+    def _also_made_by(self, scenario: Scenario) -> Iterable[Scenario]:
+        return (item for item in self._survey.scenarios if (item.name, item.source) == (scenario.name, scenario.source))
+
+    def _subjects(self, scenarios: Sequence[Scenario]) -> set[_Subject]:
+        return {subject for scenario in scenarios if (subject := self.subject_of(scenario))}
+
+    def _other_names(self, scenario: Scenario) -> Iterable[str]:
+        """Release 0.1.0 went by folders' names, and took a plugin for the subject if it missed the plugin's skill."""
+        skill, plugin = scenario.skill, next(iter(scenario.plugins), None)
+        if skill and is_checkout(skill.path, self._project.root):
+            yield skill.path.name
+        if plugin and (not skill or (skill.plugin and skill.path.parent != plugin.path / "skills")):
+            yield from (plugin.name, plugin.path.name)
+
+
+def path_label(name: str, folder: Path, project: Project) -> str:
+    """What a skill or plugin goes by when another has its name."""
+    path = project.shown(folder)
+    path = path if "/" in path else "./" if path == "." else f"./{path}"
+    return path if path.endswith(f"/{name}") else f"{path} as {name}"
