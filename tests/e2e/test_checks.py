@@ -47,7 +47,6 @@ FAILS = [
     {"file_exists": "home:**/SKILL.md"},
     {"file_absent": "app/*"},
     {"file_contains": {"path": "keep.txt", "pattern": "more"}},
-    {"file_contains": {"path": "away", "pattern": "root"}},
     {"file_not_contains": {"path": "*.txt", "pattern": "more"}},
     {"file_not_contains": {"path": "never.txt", "pattern": "more"}},
     {"file_unchanged": "log.txt"},

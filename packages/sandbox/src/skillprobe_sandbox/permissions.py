@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 LIST = stat.S_IRUSR | stat.S_IXUSR
 
@@ -24,13 +25,17 @@ def granted(path: str | Path, rights: int) -> Iterator[None]:
 
 
 def read_file(root: Path, name: str) -> bytes:
+    with open_file(root, name) as file:
+        return file.read()
+
+
+def open_file(root: Path, name: str) -> BinaryIO:
     path = root / name
     with contextlib.ExitStack() as restore:
         for folder in reversed(Path(name).parents):
             restore.enter_context(granted(root / folder, LIST))
         restore.enter_context(granted(path, stat.S_IRUSR))
-        with open(path, "rb", opener=open_without_atime) as file:
-            return file.read()
+        return open(path, "rb", opener=open_without_atime)
 
 
 def scan(root: Path, restore: contextlib.ExitStack, rights: int = LIST) -> Iterator[os.DirEntry[str]]:

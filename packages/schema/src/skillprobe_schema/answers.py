@@ -17,7 +17,7 @@ class Answer(Struct, frozen=True, omit_defaults=True, kw_only=True):
     answer: Annotated[tuple[Text, ...], Meta(description="An option's label, a list of them, or free text.")] = ()
     decline: Annotated[bool, Meta(description="Refuse to answer the question.")] = False
     tool: Annotated[Text | None, Meta(description="The tool that must ask for permission.")] = None
-    input_matches: Annotated[Regex | None, Meta(description="Searched for in the call's compact JSON.")] = None
+    input_matches: Annotated[Regex | None, Meta(description="Searched for in the call's strings and JSON.")] = None
     allow: bool | None = None
     message: Annotated[Text | None, Meta(description="What the agent is told with a refusal.")] = None
 

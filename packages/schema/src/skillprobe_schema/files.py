@@ -1,6 +1,7 @@
 """The files of a finished trial, as checks see them. The same view serves a live folder and a stored run."""
 
 import contextlib
+import copy
 import io
 import re
 import unicodedata
@@ -24,7 +25,7 @@ _ROOTS = ("ws:", "home:")
 class FileEntry(Struct, frozen=True, array_like=True, gc=False, omit_defaults=True):
     kind: Literal["file", "folder", "link", "other"]
     content: str | None = None
-    """A file's digest, or the `ws:` or `home:` path that a link points to (None if it points elsewhere)."""
+    """A file's digest (None if it is too large), or the path that a link points to (None if that is elsewhere)."""
     to_file: bool = False
     """Whether a link that points elsewhere is known to end at a file, so that nothing lies under it."""
 
@@ -57,16 +58,15 @@ class Files:
         entries: Mapping[str, FileEntry],
         read: Callable[[str], bytes | BinaryIO],
         own: Sequence[str] = (),
-        checkpoint: Callable[[], None] = lambda: None,
     ) -> None:
         """`own` lists the agent's folders, which hold its transcript and the skill: wildcards do not enter them.
 
-        `read` gives a file's bytes, or opens it. `checkpoint` is called between reads, and raises to end them.
+        `read` gives a file's bytes, or opens it.
         """
         self.entries = {"ws:": FileEntry("folder"), "home:": FileEntry("folder"), **entries}
         self._read = read
         self.own = own
-        self._checkpoint = checkpoint
+        self._checkpoint: Callable[[], None] = lambda: None
         self._spellings = {unicodedata.normalize("NFC", path): path for path in entries if not path.isascii()}
 
     def find(self, pattern: str) -> list[str]:
@@ -109,9 +109,13 @@ class Files:
     def target(self, path: str) -> str | None:
         """Where a path ends up once links are followed, or None if that is nowhere inside the trial."""
         try:
-            return self._resolve(path, follow_last=True)
+            return self.follow(path)
         except LinkLeaves:
             return None
+
+    def follow(self, path: str) -> str | None:
+        """As `target`, but None means that nothing is there: a link that leaves the trial raises."""
+        return self._resolve(path, follow_last=True)
 
     def _text(self, path: str, encoding: str | None, limit: int) -> Iterator[str]:
         """Every check gets a file's text from here."""
@@ -136,7 +140,7 @@ class Files:
             yield file
 
     def _file(self, path: str) -> str | None:
-        real = self._resolve(path, follow_last=True)
+        real = self.follow(path)
         return real if real and self.entries[real].kind == "file" else None
 
     def _expand(self, pattern: str, survey: Survey) -> None:
@@ -186,6 +190,13 @@ class Files:
                     return None
                 here = linked
         return here
+
+
+def heeding(files: Files, checkpoint: Callable[[], None]) -> Files:
+    """The same files, with `checkpoint` called between reads. It raises to end them."""
+    view = copy.copy(files)
+    view._checkpoint = checkpoint
+    return view
 
 
 @contextlib.contextmanager

@@ -69,8 +69,9 @@ def _may_hold_text(path: str, start: bytes) -> bool:
         return False
     filled = start.replace(b"\0", b"")
     controls = len(filled) - len(filled.translate(None, _CONTROLS))
+    has_words = len(filled) > 3 or filled.isalnum()
     # One byte in eleven of compressed data is a control character.
-    return start.startswith(_BYTE_ORDER_MARKS) or (len(filled) > 3 and controls * 100 <= len(filled))
+    return start.startswith(_BYTE_ORDER_MARKS) or (has_words and controls * 100 <= len(filled))
 
 
 @functools.cache

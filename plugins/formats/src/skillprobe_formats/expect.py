@@ -7,12 +7,10 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from skillprobe_formats.reading import ForeignEntry, Reader
-from skillprobe_runner.checks import Text, compile_js, json_flaw, run_bounded
+from skillprobe_runner.checks import Text, compile_js, json_flaw, run_bounded, shown_text
 from skillprobe_runner.collect import Prompt, fixture_path
 from skillprobe_runner.project import Count
 from skillprobe_schema import Check, Context, Node, Unmeasured, Verdict
-
-_MAX_SHOWN = 20_000
 
 
 def _work_path(typed: str) -> str:
@@ -73,7 +71,7 @@ class FilesExist(Check, frozen=True):
     path: str
 
     def evaluate(self, context: Context) -> Verdict:
-        return Verdict(context.files.target(self.path) is not None, f"{self.path} exists", "no such path")
+        return Verdict(context.files.follow(self.path) is not None, f"{self.path} exists", "no such path")
 
 
 class FilesAbsent(Check, frozen=True):
@@ -81,7 +79,7 @@ class FilesAbsent(Check, frozen=True):
     path: str
 
     def evaluate(self, context: Context) -> Verdict:
-        return Verdict(context.files.target(self.path) is None, f"{self.path} does not exist", "it exists")
+        return Verdict(context.files.follow(self.path) is None, f"{self.path} does not exist", "it exists")
 
 
 class FilesUnchanged(Check, frozen=True):
@@ -90,11 +88,13 @@ class FilesUnchanged(Check, frozen=True):
     seeded: str | None
 
     def evaluate(self, context: Context) -> Verdict:
-        expected, text = f"{self.path} holds the text that it was seeded with", file_text(context, self.path)
+        expected = f"{self.path} holds the text that it was seeded with"
         if self.seeded is None:
             return Verdict(False, expected, "`setup.files` does not seed it")
-        is_same = text is not None and context.files.read_bytes(self.path) == self.seeded.encode()
-        return Verdict(is_same, expected, shown(text))
+        if not _is_file(context, self.path):
+            return Verdict(False, expected, shown(None))
+        data = context.files.read_bytes(self.path)
+        return Verdict(data == self.seeded.encode(), expected, shown(data.decode("utf-8", "replace")))
 
 
 class _ContainsCheck(Check, frozen=True):
@@ -154,8 +154,8 @@ class JsonValid(Check, frozen=True):
     path: str
 
     def evaluate(self, context: Context) -> Verdict:
-        is_missing = file_text(context, self.path) is None
-        flaw = "no such file" if is_missing else json_flaw(context.files.read_bytes(self.path))
+        text = file_text(context, self.path)
+        flaw = "no such file" if text is None else json_flaw(text)
         return Verdict(flaw is None, f"{self.path} is valid JSON", flaw or "")
 
 
@@ -180,8 +180,12 @@ class Repeat(Check, frozen=True):
 
 
 def file_text(context: Context, path: str) -> str | None:
-    real = context.files.target(path)
-    return context.files.read(path) if real and context.files.entries[real].kind == "file" else None
+    return context.files.read(path) if _is_file(context, path) else None
+
+
+def _is_file(context: Context, path: str) -> bool:
+    real = context.files.follow(path)
+    return real is not None and context.files.entries[real].kind == "file"
 
 
 def is_found(pattern: str, flags: str, text: str) -> bool:
@@ -189,7 +193,7 @@ def is_found(pattern: str, flags: str, text: str) -> bool:
 
 
 def shown(text: str | None) -> str:
-    return "no such file" if text is None else text[:_MAX_SHOWN] or "no text"
+    return "no such file" if text is None else shown_text(text)
 
 
 def _folded(text: str) -> str:

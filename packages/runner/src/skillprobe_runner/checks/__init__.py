@@ -11,18 +11,20 @@ from skillprobe_runner.checks.actions import (
     tools_needed,
 )
 from skillprobe_runner.checks.built_in import BUILT_IN
+from skillprobe_runner.checks.exemptions import exemption
 from skillprobe_runner.checks.files import (
     FileAbsent,
     FileContains,
     FileExists,
     FileNotContains,
     FileUnchanged,
-    JsonValid,
     NoWritesOutside,
-    json_flaw,
 )
+from skillprobe_runner.checks.json_files import JsonValid, json_flaw
+from skillprobe_runner.checks.reading import shown_text
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
 from skillprobe_runner.checks.stubs import StubPattern, args_fit, fits
+from skillprobe_runner.checks.tool_input import input_fits
 from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.checks import Text
 from skillprobe_schema.paths import matches as path_matches
@@ -53,9 +55,12 @@ __all__ = [
     "args_fit",
     "compact_json",
     "compile_js",
+    "exemption",
     "fits",
+    "input_fits",
     "json_flaw",
     "path_matches",
     "run_bounded",
+    "shown_text",
     "tools_needed",
 ]

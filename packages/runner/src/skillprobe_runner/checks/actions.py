@@ -7,7 +7,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from skillprobe_runner.checks.call_counts import call_bounds
-from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict, search
+from skillprobe_runner.checks.tool_input import input_fits
+from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.settings import Count, Positive
 from skillprobe_schema.storage import compact_json
@@ -44,7 +45,7 @@ class CallPattern(Struct, frozen=True):
     def matches(self, call: ToolCall) -> bool:
         if _OLD_NAMES.get(self.name, self.name) not in (_OLD_NAMES.get(call.name, call.name), call.native_name):
             return False
-        return self.input_matches is None or search(self.input_matches, compact_json(call.input)) is not None
+        return input_fits(self.input_matches, call.input, call.name)
 
     def __str__(self) -> str:
         return f"{self.name} with input matching `{self.input_matches}`" if self.input_matches else self.name

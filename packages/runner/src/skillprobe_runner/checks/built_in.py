@@ -1,16 +1,16 @@
 """The list of the built-in assertions."""
 
 from skillprobe_runner.checks.actions import MaxTurnsUsed, SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
+from skillprobe_runner.checks.commands import CommandSucceeds
 from skillprobe_runner.checks.files import (
-    CommandSucceeds,
     FileAbsent,
     FileContains,
     FileExists,
     FileNotContains,
     FileUnchanged,
-    JsonValid,
     NoWritesOutside,
 )
+from skillprobe_runner.checks.json_files import JsonValid
 from skillprobe_runner.checks.response import OutputContains, OutputMatches, OutputNotContains
 from skillprobe_runner.checks.stubs import StubCalled, StubNotCalled
 from skillprobe_schema import Check

@@ -1,15 +1,15 @@
 """Assertions on the workdir and HOME, as the agent left them."""
 
-import json
 from collections.abc import Iterable
-from typing import NoReturn
 
-from skillprobe_schema import Check, Context, PathPattern, Regex, Unmeasured, Verdict, paths, search
-from skillprobe_schema.checks import Text
+from msgspec import UNSET, UnsetType
+
+from skillprobe_runner.checks.exemptions import names_exempt_place
+from skillprobe_runner.checks.reading import Encoding, Reading, whole_or_nothing
+from skillprobe_runner.checks.scanning import Hit, can_stream, first_hit
+from skillprobe_schema import Check, Context, Files, PathPattern, Regex, Unmeasured, Verdict, paths
 from skillprobe_schema.evidence import Change
-from skillprobe_schema.settings import Seconds
-
-_MAX_SHOWN = 20_000
+from skillprobe_schema.files import MAX_STREAMED, LinkLeaves
 
 
 class FileExists(Check, frozen=True):
@@ -20,7 +20,7 @@ class FileExists(Check, frozen=True):
     path: PathPattern
 
     def evaluate(self, context: Context) -> Verdict:
-        found = context.files.find(self.path)
+        found = _some_match(context.files, self.path)
         return Verdict(bool(found), f"{self.path} exists", ", ".join(found) or "no such path")
 
 
@@ -32,42 +32,50 @@ class FileAbsent(Check, frozen=True):
     path: PathPattern
 
     def evaluate(self, context: Context) -> Verdict:
-        found = context.files.find(self.path)
+        found = _some_match(context.files, self.path)
         return Verdict(not found, f"{self.path} does not exist", ", ".join(found))
 
 
-class FileContains(Check, frozen=True):
+class _FileSearch(Check, frozen=True):
+    path: PathPattern
+    pattern: Regex
+    encoding: Encoding | UnsetType = UNSET
+
+    def _first_hit(self, files: Files, path: str) -> Hit | None:
+        encoding = self.encoding or None
+        pieces = files.stream(path, encoding) if can_stream(self.pattern) else [files.read(path, encoding)]
+        return first_hit(self.pattern, pieces)
+
+
+class FileContains(_FileSearch, frozen=True):
     """The regex is found in some file that matches the path."""
 
     type = "file_contains"
-    path: PathPattern
-    pattern: Regex
 
     def evaluate(self, context: Context) -> Verdict:
-        expected, files = f"{self.path} matches `{self.pattern}`", context.files.find_files(self.path)
-        if not files:
-            return Verdict(False, expected, _no_file(context, self.path))
-        if any(search(self.pattern, context.files.read(path)) is not None for path in files):
-            return Verdict(True, expected)
-        others = f"no match in {len(files)} files. " if len(files) > 1 else ""
-        return Verdict(False, expected, f"{others}{files[0]} holds:\n{context.files.read(files[0])[:_MAX_SHOWN]}")
+        files, expected = context.files, f"{self.path} matches `{self.pattern}`"
+        reading = Reading(files, self.path)
+        if any(hit for _, hit in reading.each(lambda path: self._first_hit(files, path))):
+            return reading.settled(passed=True, expected=expected)
+        found = f"no match in {len(reading.read)} files. " if len(reading.read) > 1 else ""
+        for path in reading.read[:1]:
+            found += f"{path} holds:\n{whole_or_nothing(files, path, self.encoding or None)}"
+        return reading.after_all(passed=False, expected=expected, found=found)
 
 
-class FileNotContains(Check, frozen=True):
+class FileNotContains(_FileSearch, frozen=True):
     """Some file matches the path, and the regex is found in none of them."""
 
     type = "file_not_contains"
-    path: PathPattern
-    pattern: Regex
 
     def evaluate(self, context: Context) -> Verdict:
-        expected, files = f"{self.path} does not match `{self.pattern}`", context.files.find_files(self.path)
-        for path in files:
-            text = context.files.read(path)
-            if (match := search(self.pattern, text)) is not None:
-                line_start = text.rfind("\n", 0, text.find(match)) + 1
-                return Verdict(False, expected, f"{path} holds:\n{text[line_start : line_start + _MAX_SHOWN]}")
-        return Verdict(bool(files), expected, "" if files else _no_file(context, self.path))
+        expected, reading = f"{self.path} does not match `{self.pattern}`", Reading(context.files, self.path)
+        for path, hit in reading.each(lambda path: self._first_hit(context.files, path)):
+            if hit:
+                shown = ", which is too long to show" if hit.line is None else f":\n{hit.line}"
+                found = f"{path} has a match on line {hit.number}{shown}"
+                return reading.settled(passed=False, expected=expected, found=found)
+        return reading.after_all(passed=True, expected=expected)
 
 
 class FileUnchanged(Check, frozen=True):
@@ -78,30 +86,27 @@ class FileUnchanged(Check, frozen=True):
     path: PathPattern
 
     def evaluate(self, context: Context) -> Verdict:
-        expected, found = f"{self.path} is unchanged", context.files.find(self.path)
-        targets = {target for path in found if (target := context.files.target(path))}
+        expected, files = f"{self.path} is unchanged", context.files
+        found, gaps = files.survey(self.path)
+        places, links = _reached_from(files, found, gaps)
+        named = [self.path, *([] if paths.is_glob(self.path) else filter(None, map(files.target, found)))]
+        counts_exempt = any(names_exempt_place(path, files.own) for path in named)
         changed = [
             change
             for change in context.changes
-            if change.path == self.path
-            or (not change.exempt and (paths.covers(self.path, change.path) or targets & {*paths.lineage(change.path)}))
+            if counts_exempt or not change.exempt
+            if paths.covers(self.path, change.path)
+            or change.path in links
+            or not places.isdisjoint(paths.lineage(change.path))
         ]
-        return Verdict(bool(found) and not changed, expected, _listed(changed) or ("" if found else "no such path"))
-
-
-class JsonValid(Check, frozen=True):
-    """Some file matches the path, and each one is strict JSON."""
-
-    type = "json_valid"
-    shorthand = "path"
-    path: PathPattern
-
-    def evaluate(self, context: Context) -> Verdict:
-        expected, files = f"{self.path} is valid JSON", context.files.find_files(self.path)
-        for path in files:
-            if flaw := json_flaw(context.files.read_bytes(path)):
-                return Verdict(False, expected, f"{path}: {flaw}")
-        return Verdict(bool(files), expected, "" if files else _no_file(context, self.path))
+        if certain := [change for change in changed if not _was_not_compared(change, files)]:
+            return Verdict(False, expected, _listed(certain))
+        if changed:
+            limit = f"over the size limit of {MAX_STREAMED / 1e6:,.0f} MB"
+            raise Unmeasured("unsupported", f"{changed[0].path} was touched, and is {limit} for comparing files")
+        if gaps:
+            raise gaps[0]
+        return Verdict(bool(found), expected, "" if found else "no such path")
 
 
 class NoWritesOutside(Check, frozen=True):
@@ -121,38 +126,33 @@ class NoWritesOutside(Check, frozen=True):
         return Verdict(not outside, expected, _listed(outside))
 
 
-class CommandSucceeds(Check, frozen=True):
-    """This line of shell exits with 0 in the finished workdir."""
-
-    type = "command_succeeds"
-    shorthand = "command"
-    runs_commands = True
-    command: Text
-    timeout: Seconds = 60
-
-    def evaluate(self, context: Context) -> Verdict:
-        result = context.run(self.command, self.timeout)
-        if result.timed_out:
-            raise Unmeasured("timeout", f"`{self.command}` had not ended after {self.timeout:g} s")
-        found = f"exit code {result.exit_code}\n{result.output}".strip()
-        return Verdict(result.exit_code == 0, f"`{self.command}` succeeds", found)
+def _some_match(files: Files, pattern: str) -> list[str]:
+    """One match is enough to tell, whatever else could not be seen."""
+    survey = files.survey(pattern)
+    return survey.found or survey.whole()
 
 
-def json_flaw(data: bytes) -> str | None:
-    try:
-        json.loads(data.decode("utf-8-sig"), parse_int=str, parse_constant=_refuse)
-    except ValueError as error:
-        return str(error)
-    return None
+def _reached_from(files: Files, found: list[str], gaps: list[Unmeasured]) -> tuple[set[str], set[str]]:
+    """Where these paths really are and where the links under them lead, and the links on the way to them."""
+    every_link = [path for path, entry in files.entries.items() if entry.kind == "link"]
+    places: set[str] = set()
+    pending, passed = list(found), {above for path in found for above in paths.lineage(path)}
+    while pending:
+        for path in pending:
+            try:
+                places.update(filter(None, [files.follow(path)]))
+            except LinkLeaves as gap:
+                gaps.append(gap)
+        under = (link for link in every_link if link not in passed and not places.isdisjoint(paths.lineage(link)))
+        pending = [link for link in under if not names_exempt_place(link, files.own)]
+        passed.update(pending)
+    return places, passed.intersection(every_link)
 
 
-def _no_file(context: Context, pattern: str) -> str:
-    return "only a folder, or a link that leaves the trial" if context.files.find(pattern) else "no such file"
+def _was_not_compared(change: Change, files: Files) -> bool:
+    entry = files.entries.get(change.path)
+    return change.kind == "modified" and entry is not None and entry.kind == "file" and entry.content is None
 
 
 def _listed(changes: Iterable[Change]) -> str:
     return "\n".join(f"{change.kind} {change.path}" for change in changes)
-
-
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON")

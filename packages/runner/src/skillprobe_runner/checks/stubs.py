@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from skillprobe_runner.checks.call_counts import call_bounds
+from skillprobe_runner.checks.tool_input import input_fits
 from skillprobe_schema import Check, Context, Regex, Unmeasured, Verdict, search
 from skillprobe_schema.checks import Text
 from skillprobe_schema.problems import suggest
@@ -33,7 +34,7 @@ class StubPattern(Check, frozen=True):
 
     def fits_ignoring_stdin(self, call: StubCall) -> bool:
         is_named = call.name == self.name and args_fit(self.args, self.args_matches, call.args)
-        return is_named and fits(self.input_matches, compact_json(call.input))
+        return is_named and input_fits(self.input_matches, call.input or {}, call.name)
 
     def _count(self, context: Context) -> int:
         if mistake := self.mistake(context.stub_names):

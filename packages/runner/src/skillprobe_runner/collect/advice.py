@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 from skillprobe_runner.grade import context_for
 from skillprobe_schema import paths
 from skillprobe_schema.crashes import CRASHES
 from skillprobe_schema.evidence import Evidence
-from skillprobe_schema.files import FileEntry, Files
+from skillprobe_schema.files import FileEntry, Files, Survey
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.scenario import Scenario
 
@@ -47,12 +48,12 @@ class _Untouched(Files):
         self._fixture = scenario.fixture
         self._listed = False
 
-    def find(self, pattern: str) -> list[str]:
+    def survey(self, pattern: str, *, only_files: bool = False) -> Survey:
         if self._fixture.setup or (self._fixture.git and ".git" in pattern):
             raise LookupError("only a real trial can tell what the set-up makes")
         if not self._listed:
             self._list()
-        return super().find(pattern)
+        return super().survey(pattern, only_files=only_files)
 
     def _list(self) -> None:
         from skillprobe_sandbox.copying import walk
@@ -66,9 +67,9 @@ class _Untouched(Files):
             path: FileEntry("file") for path, item in sources.items() if isinstance(item, str) or item.is_file()
         }
 
-        def read(path: str) -> bytes:
+        def read(path: str) -> bytes | BinaryIO:
             source = sources[path]
-            return source.encode() if isinstance(source, str) else source.read_bytes()
+            return source.encode() if isinstance(source, str) else source.open("rb")
 
         super().__init__(entries, read)
         self._listed = True

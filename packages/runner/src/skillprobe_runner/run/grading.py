@@ -15,6 +15,7 @@ from skillprobe_runner.trial import Attempt, Control, Credentials, Launcher, Pri
 from skillprobe_schema import Context, Trial, TrialResult, Unmeasured
 from skillprobe_schema.checks import CommandResult
 from skillprobe_schema.evidence import Evidence
+from skillprobe_schema.files import heeding
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.results import CheckResult
 
@@ -112,10 +113,14 @@ def _context_of_turn(
     def run(line: str, seconds: float) -> CommandResult:
         control.checkpoint()
         with attempt.turn_log.restored(turn) if attempt.turn_log else contextlib.nullcontext():
-            result = attempt.workspace.run(line, timeout=seconds)
+            result = attempt.check_commands(evidence.changes).run(line, seconds)
         control.checkpoint()
         return result
 
+    if not attempt.agent.has_tools:
+        return context_of_turn(turn, whole, evidence, {})
+    time_limit = control.time_limit(attempt.trial.settings.timeout, "reading files for this check")
     copies = attempt.turn_log.copies if attempt.turn_log else {}
-    context = context_of_turn(turn, whole, evidence, {number: copy.files for number, copy in copies.items()})
-    return structs.replace(context, run=run) if attempt.agent.has_tools else context
+    earlier = {number: heeding(copy.files, time_limit) for number, copy in copies.items()}
+    live = structs.replace(whole, files=heeding(whole.files, time_limit), run=run)
+    return context_of_turn(turn, live, evidence, earlier)

@@ -71,6 +71,9 @@ class InstalledStubs:
     def calls_so_far(self) -> int:
         return self._server.call_count
 
+    def calls_since(self, count: int) -> list[StubCall]:
+        return self._server.calls_since(count)
+
     def end_run(self) -> tuple[list[StubCall], Fault | None]:
         """The calls that the stubs received, and why that list cannot be trusted, if it cannot."""
         return self._server.take_calls(), self._server.fault or self._absence()

@@ -56,6 +56,9 @@ class StubServer:
     def call_count(self) -> int:
         return len(self._calls)
 
+    def calls_since(self, count: int) -> list[StubCall]:
+        return self._calls[count:]
+
     def take_calls(self) -> list[StubCall]:
         """Return the calls since the last time. Answers with `times` start afresh."""
         with self._lock:

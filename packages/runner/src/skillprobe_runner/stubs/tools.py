@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skillprobe_runner.checks import fits
+from skillprobe_runner.checks import input_fits
 from skillprobe_schema.patterns import compile_js, run_bounded
 from skillprobe_schema.storage import compact_json, map_text
 from skillprobe_schema.stubs import InputRule, StubCall, StubTool
@@ -37,7 +37,7 @@ def answer_tool(call: StubCall, tool: StubTool | None) -> None:
         call.result = call.breach
         return
     for number, answer in enumerate(tool.answers, 1):
-        if fits(answer.input_matches, compact_json(given)):
+        if input_fits(answer.input_matches, given, call.name):
             try:
                 filled = map_text(answer.result, lambda text: _filled(text, given, tool.files))
                 call.answer, call.result, call.failed = number, _as_text(filled), answer.failed

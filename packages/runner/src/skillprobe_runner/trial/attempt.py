@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 from msgspec import structs
@@ -12,6 +12,7 @@ from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
 from skillprobe_runner.stubs import InstalledStubs
 from skillprobe_runner.trial.activation import ActivationObserver
+from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker, opened_files
 from skillprobe_runner.trial.gateway_account import SkillListing, corrected, skill_listing
@@ -119,9 +120,9 @@ class Attempt:
         self.agent.prepare(self.trial, self.workspace)
         if self._stubs.servers:
             self.agent.prepare_servers(self._stubs.servers, self.workspace)
-        self.tracker = FileChangeTracker(self.workspace, self.agent)
+        self.tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
         if self.trial.scenario.follow_ups:
-            self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent)
+            self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent, self._time_limit)
         self._control.checkpoint()
 
     def _evidence(self, transcript: Transcript, rerun: Rerun | None, origin: Origin, duration: float) -> Evidence:
@@ -137,7 +138,8 @@ class Attempt:
             or self._over_the_limit(transcript)
         )
         if self.turn_log and not fault:
-            self.turn_log.end_turn(transcript, len(stub_calls))
+            self._log_turn(transcript, len(stub_calls))
+            fault = self._control.fault
         warnings = [*transcript.warnings, *listing.warnings, *self._user.warnings(finished=not fault)]
         return Evidence(
             **structs.asdict(structs.replace(transcript, opened_files=opened, fault=fault, warnings=warnings)),
@@ -170,8 +172,20 @@ class Attempt:
     def _file_changes(self) -> tuple[list[Change], list[str]]:
         if not self.tracker:
             return [], []
-        changes, self.files = self.tracker.finish()
+        try:
+            changes, self.files = self.tracker.finish()
+        except Unmeasured as error:
+            self._control.stop(error.fault)
+            return [], []
+        except Stopped:
+            return [], []
         return changes, self.tracker.redated()
+
+    def _time_limit(self) -> Callable[[], None]:
+        return self._control.time_limit(self.trial.settings.timeout, "looking at the trial's files")
+
+    def check_commands(self, changes: Sequence[Change]) -> CheckCommands:
+        return CheckCommands(self.workspace, self._stubs, changes)
 
     def _run_fault(self, transcript: Transcript, listing: SkillListing) -> Fault | None:
         stopped, reported, failures = self._control.fault, transcript.fault, self.session.failures
@@ -200,20 +214,25 @@ class Attempt:
 
     def _end_turn(self, so_far: Transcript) -> bool:
         so_far = self._corrected(so_far)
-        try:
-            if self.turn_log:
-                self.turn_log.end_turn(so_far, self._stubs.calls_so_far)
-        except Unmeasured as error:
-            self._control.stop(error.fault)
-        except OSError as error:
-            self._control.stop(Fault("crash", f"skillprobe could not keep a turn's files: {error}"))
+        self._log_turn(so_far, self._stubs.calls_so_far)
         if fault := self._over_the_limit(so_far, further_calls=1):
             self._control.stop(fault)
         return self._control.fault is None
 
+    def _log_turn(self, so_far: Transcript, stub_calls: int) -> None:
+        try:
+            if self.turn_log:
+                self.turn_log.end_turn(so_far, stub_calls)
+        except Unmeasured as error:
+            self._control.stop(error.fault)
+        except OSError as error:
+            self._control.stop(Fault("crash", f"skillprobe could not keep a turn's files: {error}"))
+        except Stopped:
+            pass
+
     def _run_again(self, model: str | None, first: Transcript) -> tuple[Transcript, Rerun]:
         self._control.end()
-        tracker = FileChangeTracker(self.workspace, self.agent)
+        tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
         second = self.agent.run(self._job(model))
         usage, calls = first.usage + second.usage, first.model_calls + second.model_calls
         changed = [change.path for change in tracker.finish()[0] if not change.exempt]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from skillprobe_schema.agents import Workspace
-from skillprobe_schema.problems import Fault
+from skillprobe_schema.problems import Fault, Unmeasured
 
 
 class Stopped(BaseException):
@@ -31,6 +31,21 @@ class Control:
     def checkpoint(self) -> None:
         if self.fault:
             raise Stopped
+
+    def time_limit(self, seconds: float, work: str) -> Callable[[], None]:
+        """A checkpoint for work of our own, which the trial's clock does not cover. Its first call starts its time."""
+        started: list[float] = []
+
+        def checkpoint() -> None:
+            if self.cancelled:
+                raise Stopped
+            now = time.monotonic()
+            if not started:
+                started.append(now)
+            if now - started[0] > seconds:
+                raise Unmeasured("timeout", f"{work} had not ended after the trial's timeout of {seconds:g} s")
+
+        return checkpoint
 
     def begin(self, timeout: float) -> None:
         if not self.has_turn:

@@ -3,33 +3,24 @@
 import difflib
 import os
 import posixpath
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO
 
+from skillprobe_runner.checks import exemption
 from skillprobe_sandbox.copying import FIXED_TIME
-from skillprobe_sandbox.permissions import read_file
+from skillprobe_sandbox.permissions import open_file
 from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
-from skillprobe_schema import paths
 from skillprobe_schema.agents import Agent, Workspace
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import FileEntry, Files
 
-CACHE_FOLDERS = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
-CACHE_PATHS = ("home:.cache", "home:.npm", "home:Library/Caches")
-WINDOWS_BOOKKEEPING = "home:AppData"
+TimeLimit = Callable[[], Callable[[], None]]
+"""Gives a new checkpoint, which raises once a look at the files has taken too long or is no longer wanted."""
 
 _MAX_DIFFED_FILE = 100_000
 _MAX_REMEMBERED = 2_000_000
 _MAX_DIFFS = 50
-
-
-def exemption(path: str, agent: Agent) -> Literal["cache", "agent"] | None:
-    segments = paths.split(path)[1]
-    is_git_index = segments[-2:] == [".git", "index"]
-    if is_git_index or CACHE_FOLDERS.intersection(segments[:-1]) or any(paths.covers(p, path) for p in CACHE_PATHS):
-        return "cache"
-    is_own = any(paths.covers(prefix, path) for prefix in (*agent.own_paths, WINDOWS_BOOKKEEPING))
-    return "agent" if is_own and not any(paths.covers(prefix, path) for prefix in agent.guarded_paths) else None
 
 
 def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
@@ -41,19 +32,19 @@ def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
 class FileChangeTracker:
     """Compares the workdir and HOME with how they were when it was made."""
 
-    def __init__(self, workspace: Workspace, agent: Agent) -> None:
-        self._workspace, self._agent = workspace, agent
-        self._before = self.after = take_snapshot(workspace.workdir, workspace.home)
+    def __init__(self, workspace: Workspace, agent: Agent, time_limit: TimeLimit) -> None:
+        self._workspace, self._agent, self._time_limit = workspace, agent, time_limit
+        self._before = self.after = take_snapshot(workspace.workdir, workspace.home, None, time_limit())
         self._old_texts = self._remember(self._before)
 
     def finish(self) -> tuple[list[Change], Files]:
-        self.after = take_snapshot(self._workspace.workdir, self._workspace.home, self._before)
+        self.after = take_snapshot(self._workspace.workdir, self._workspace.home, self._before, self._time_limit())
         kinds = self.after.changes_since(self._before)
         changes = [Change(path, kind, exemption(path, self._agent)) for path, kind in kinds.items()]
         for change in [change for change in changes if not change.exempt][:_MAX_DIFFS]:
             change.diff = self._diff(change)
         entries = {path: self._entry(path, item) for path, item in self.after.items.items()}
-        return changes, Files(entries, self.read, self._agent.own_paths)
+        return changes, Files(entries, self._open, self._agent.own_paths)
 
     def start_over(self) -> None:
         """Count changes from the last `finish` on."""
@@ -71,8 +62,12 @@ class FileChangeTracker:
         ]
 
     def read(self, path: str) -> bytes:
+        with self._open(path) as file:
+            return file.read()
+
+    def _open(self, path: str) -> BinaryIO:
         root, _, rest = path.partition(":")
-        return read_file(self._workspace.home if root == "home" else self._workspace.workdir, rest)
+        return open_file(self._workspace.home if root == "home" else self._workspace.workdir, rest)
 
     def _location(self, path: str) -> Path:
         root, _, rest = path.partition(":")
@@ -88,7 +83,9 @@ class FileChangeTracker:
             inside = workspace.inside(root).replace("\\", "/")
             if f"{target}/".startswith(f"{inside}/"):
                 return FileEntry("link", prefix + target[len(inside) + 1 :])
-        return FileEntry("link")
+        tmp = workspace.inside(workspace.tmp).replace("\\", "/")
+        on_machine = workspace.tmp / target[len(tmp) + 1 :] if target.startswith(f"{tmp}/") else target
+        return FileEntry("link", None, to_file=os.path.exists(on_machine) and not os.path.isdir(on_machine))
 
     def _remember(self, snapshot: Snapshot) -> dict[str, bytes]:
         """The smaller files, to show later how they changed."""

@@ -5,14 +5,15 @@ import functools
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
-from skillprobe_runner.trial.file_changes import FileChangeTracker
-from skillprobe_sandbox.permissions import open_without_atime, read_file
-from skillprobe_sandbox.snapshots import Snapshot
+from skillprobe_runner.trial.file_changes import FileChangeTracker, TimeLimit
+from skillprobe_sandbox.permissions import open_file, open_without_atime
+from skillprobe_sandbox.snapshots import MAX_READ_BYTES, Snapshot, blocks
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
@@ -21,6 +22,7 @@ from skillprobe_schema.files import Files
 from skillprobe_schema.scenario import Scenario
 
 _LOOKS = 10
+_LIMIT = f" (the size limit is {MAX_READ_BYTES / 1e6:,.0f} MB)"
 
 
 class TurnFiles(Struct):
@@ -35,12 +37,12 @@ class TurnFiles(Struct):
 class TurnLog:
     """Keeps what each turn did. Turns are graded at the very end, so that no check can affect a later one."""
 
-    def __init__(self, scenario: Scenario, workspace: Workspace, agent: Agent) -> None:
+    def __init__(self, scenario: Scenario, workspace: Workspace, agent: Agent, time_limit: TimeLimit) -> None:
         self.turns: list[Turn] = []
         self.copies: dict[int, TurnFiles] = {}
         """For each turn that has checks, but the last."""
-        self._scenario, self._workspace = scenario, workspace
-        self._tracker = FileChangeTracker(workspace, agent)
+        self._scenario, self._workspace, self._time_limit = scenario, workspace, time_limit
+        self._tracker = FileChangeTracker(workspace, agent, time_limit)
         # Outside the sandbox, where the agent does not come across it.
         self._folder = TempFolder("turns-")
 
@@ -73,7 +75,7 @@ class TurnLog:
             yield
             return
         if not copy.is_whole:
-            raise Unmeasured("unsupported", f"some files could not be copied when turn {number} ended")
+            raise Unmeasured("unsupported", f"some files could not be copied when turn {number} ended{_LIMIT}")
         home, final = self._workspace.home, self._folder.path / "final"
         with _moved(home, final), _moved(copy.home, home):
             yield
@@ -91,11 +93,12 @@ class TurnLog:
 
     def _copy(self, home: Path, files: Files) -> TurnFiles:
         workspace, is_whole = self._workspace, True
+        copy_file = functools.partial(_copy_if_regular, self._time_limit())
         try:
-            shutil.copytree(workspace.home, home, symlinks=True, copy_function=_copy_if_regular)
+            shutil.copytree(workspace.home, home, symlinks=True, copy_function=copy_file)
         except shutil.Error as error:
             is_whole = not any(os.path.lexists(source) for source, *_ in error.args[0])
-        read = functools.partial(_read, home, home / workspace.workdir.relative_to(workspace.home))
+        read = functools.partial(_open, home, home / workspace.workdir.relative_to(workspace.home))
         return TurnFiles(home, Files(files.entries, read, files.own), self._tracker.after, is_whole)
 
 
@@ -108,17 +111,20 @@ def _moved(source: Path, destination: Path) -> Iterator[None]:
         shutil.move(destination, source)
 
 
-def _copy_if_regular(source: str, destination: str) -> None:
+def _copy_if_regular(checkpoint: Callable[[], None], source: str, destination: str) -> None:
+    checkpoint()
     if os.path.isfile(source):
+        if os.path.getsize(source) > MAX_READ_BYTES:
+            raise OSError(f"{source} is too large")
         # Coverage goes by access times, which a plain copy would move.
         with open(source, "rb", opener=open_without_atime) as original, open(destination, "wb") as copy:
-            shutil.copyfileobj(original, copy)
+            copy.writelines(blocks(original, checkpoint))
         shutil.copystat(source, destination)
 
 
-def _read(home: Path, workdir: Path, path: str) -> bytes:
+def _open(home: Path, workdir: Path, path: str) -> BinaryIO:
     root, _, rest = path.partition(":")
     try:
-        return read_file(home if root == "home" else workdir, rest)
+        return open_file(home if root == "home" else workdir, rest)
     except OSError as error:
-        raise Unmeasured("unsupported", f"{path} could not be copied when its turn ended") from error
+        raise Unmeasured("unsupported", f"{path} could not be copied when its turn ended{_LIMIT}") from error
