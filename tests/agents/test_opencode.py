@@ -137,3 +137,14 @@ def test_a_fixtures_own_subagent_cannot_write_while_a_trigger_is_probed(project)
     )
     assert (outcome.verdict, outcome.trial["output"]) == ("pass", "b")
     assert [change["path"] for change in outcome.trial["changes"] if not change["exempt"]] == []
+
+
+@pytest.mark.parametrize(
+    ("flag", "path"), [("--provider=openai", "/v1/responses"), ("--model=openai-chat/gpt-5.1", "/v1/chat/completions")]
+)
+def test_openais_reasoning_models_go_through_responses_and_commands_through_bash(project, vendors, flag, path):
+    project.scenario(prompt="Which shell?")
+    vendors.play(tool("bash", command="echo shell=$0", description="Look"), "ok")
+    outcome = project.run(OPENCODE, flag)
+    assert (outcome.verdict, {request.path for request in vendors.requests}) == ("pass", {path})
+    assert "shell=/bin/bash" in outcome.trial["tool_calls"][0]["result"]

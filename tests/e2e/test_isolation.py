@@ -97,3 +97,9 @@ importlib.metadata.entry_points(group="console_scripts")["skillprobe"].load()()
     [left] = project.tmp.glob("skillprobe-*")
     assert (outcome.code, outcome.verdict) == (0, "pass")
     assert any(f"{left} could not be removed" in warning for warning in outcome.trial["warnings"])
+
+
+def test_the_shell_and_the_agents_temp_folder_are_pinned(project):
+    command = 'echo "shell=$SHELL"; test "$CLAUDE_CODE_TMPDIR" -ef "$TMPDIR" && echo same-folder'
+    project.scenario(script=[{"tool": "Bash", "input": {"command": command}}, "ok"])
+    assert project.scripted().trial["tool_calls"][0]["result"].split() == ["shell=/bin/bash", "same-folder"]

@@ -76,11 +76,14 @@ def test_a_cost_is_known_for_the_agents_own_model_and_unknown_for_a_strange_one(
 class Tunnel(socketserver.StreamRequestHandler):
     """An HTTPS proxy that sends every tunnel to the stand-in model."""
 
-    def handle(self):
+    def greet(self):
         self.server.asked.append(self.rfile.readline().decode().split()[1])
         while self.rfile.readline().strip():
             pass
         self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+
+    def handle(self):
+        self.greet()
         with socket.create_connection(("127.0.0.1", self.server.model_port)) as far:
             threading.Thread(target=self.pump, args=(far, self.connection), daemon=True).start()
             self.pump(self.connection, far)
@@ -93,17 +96,34 @@ class Tunnel(socketserver.StreamRequestHandler):
             return
 
 
-@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"])
-def test_the_proxy_and_ca_variables_are_honoured(project, variable):
+class SocksTunnel(Tunnel):
+    def greet(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\x05\x00")
+        host = self.rfile.read(self.rfile.read(5)[4]).decode()
+        self.server.asked.append(f"{host}:{int.from_bytes(self.rfile.read(2))}")
+        self.wfile.write(b"\x05\x00\x00\x01" + bytes(6))
+
+
+@pytest.mark.parametrize(
+    ("variable", "proxy_variable", "scheme"),
+    [
+        ("SSL_CERT_FILE", "HTTPS_PROXY", "http"),
+        ("NODE_EXTRA_CA_CERTS", "https_proxy", "socks5h"),
+        ("SSL_CERT_FILE", "ALL_PROXY", "socks"),
+    ],
+)
+def test_the_proxy_and_ca_variables_are_honoured(project, variable, proxy_variable, scheme):
+    tunnel = Tunnel if scheme == "http" else SocksTunnel
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("model.invalid").configure_cert(tls)
     project.scenario(env={"CLAUDE_CODE_MAX_RETRIES": "0"})
-    with Model(tls) as model, socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
+    with Model(tls) as model, socketserver.ThreadingTCPServer(("127.0.0.1", 0), tunnel) as proxy:
         proxy.daemon_threads, proxy.asked, proxy.model_port = True, [], model.port
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
         project.use(model)
         project.env["ANTHROPIC_BASE_URL"] = "https://model.invalid"
-        project.env["HTTPS_PROXY"] = f"http://127.0.0.1:{proxy.server_address[1]}"
+        project.env[proxy_variable] = f"{scheme}://127.0.0.1:{proxy.server_address[1]}"
         untrusted = project.run()
         trusted = project.run(env={variable: str(project.write("ca.pem", authority.cert_pem.bytes()))})
         proxy.shutdown()

@@ -131,8 +131,15 @@ def _responses(server, blocks, turn):
         "output": [{"id": f"item_{block['id']}", **_item(block, stop)} for block in blocks],
         "usage": turn.get("usage", _openai_usage("input", "output")),
     }
-    events = [{"type": "response.created", "response": {"id": response["id"]}}]
+    events = [{"type": "response.created", "response": {"id": response["id"], "created_at": 1, "model": "m"}}]
     for index, item in enumerate(response["output"]):
+        opening = item | {"content": []} if item["type"] == "message" else item
+        events.append({"type": "response.output_item.added", "output_index": index, "item": opening})
+        place = {"item_id": item["id"], "output_index": index, "content_index": 0}
+        for part in item.get("content", []):
+            events.append(
+                {"type": f"response.{part['type']}.delta", **place, "delta": part.get("text", part.get("refusal"))}
+            )
         events.append({"type": "response.output_item.done", "output_index": index, "item": item})
     return response, [*events, {"type": f"response.{response['status']}", "response": response}]
 
@@ -144,7 +151,7 @@ def _item(block, stop):
         said = {"type": "output_text", "text": block["text"], "annotations": []}
         part = {"type": "refusal", "refusal": block["text"]} if stop == "refusal" else said
         return {"type": "message", "role": "assistant", "content": [part]}
-    call = {"call_id": block["id"], "name": block["tool"]}
+    call = {"call_id": block["id"], "name": block["tool"], "status": "completed"}
     if isinstance(block["input"], str):
         return {"type": "custom_tool_call", **call, "input": block["input"]}
     return {"type": "function_call", **call, "arguments": json.dumps(block["input"])}

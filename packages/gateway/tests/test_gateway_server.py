@@ -166,7 +166,7 @@ def test_an_agent_that_builds_on_a_broken_reply_is_stopped(gateway, client, sess
 def test_one_trials_rate_limit_makes_the_others_wait(gateway, client, session, upstream, status):
     other, waits = session_of(session.source), []
     other.closed.wait = lambda seconds: waits.append(seconds) or True  # As if it timed out while it waited.
-    upstream.play({"status": status, "headers": {"retry-after": 3600}})
+    upstream.play({"status": status, "headers": {"retry-after": 300}})
     with gateway.serving(session), gateway.serving(other):
         assert client.post("/v1/messages", json=BODY, headers={"x-api-key": session.token}).status_code == status
         with pytest.raises(httpx.HTTPError):

@@ -40,14 +40,14 @@ def connect(monkeypatch):
     monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=waits.append))
     monkeypatch.setattr("skillprobe_gateway.live._MAX_PAUSE_SECONDS", 0)
 
-    def start(name, *turns):
+    def start(name, *turns, **more):
         api = APIS[name]
         server = stack.enter_context(Model() if name == "anthropic" else Vendors(piece_size=3))
         server.play(*turns)
         upstream = Upstream(api, Credential(api.key_variables[0], KEY, "a test"), {api.url_variable: server.url})
         gateway = stack.enter_context(contextlib.closing(Gateway()))
         session = Session(
-            api, stack.enter_context(contextlib.closing(upstream)), Ledger({}), lambda fault: None, **options
+            api, stack.enter_context(contextlib.closing(upstream)), Ledger({}), lambda fault: None, **options, **more
         )
         stack.enter_context(gateway.serving(session))
         endpoint = Endpoint(gateway.url, api.key_variables[0], session.token)
@@ -151,9 +151,41 @@ def test_retries_are_bounded_and_the_reason_is_right(connect, name, turn, reason
     assert "no luck with [redacted:" in fault.message
 
 
+@pytest.mark.parametrize(
+    ("name", "turn"),
+    [
+        ("anthropic", {"status": 400, "message": "Your credit balance is too low to access the Anthropic API."}),
+        ("anthropic", {"status": 400, "message": "You have reached your specified workspace API usage limits."}),
+        ("openai", {"status": 402}),
+        ("openai-responses", {"status": 429, "error": {"code": "usage_limit_reached"}}),
+        ("google", {"status": 429, "message": "Your project has exceeded its monthly spending cap."}),
+    ],
+)
+def test_a_used_up_quota_ends_the_session_at_once(connect, name, turn):
+    line = connect(name, turn)
+    fault = fault_of(line)
+    assert (fault.reason, len(line.sent), line.session.closed.is_set()) == ("rate_limit", 1, True)
+    assert "--resume" in fault.message
+
+
+def test_a_quota_error_inside_a_stream_counts_too():
+    api = APIS["openai-responses"]
+    reader = api.reader()
+    reader.event(b'{"type": "response.failed", "response": {"error": {"code": "insufficient_quota"}}}')
+    assert api.is_out_of_quota({}, reader.error_body)
+
+
 def test_a_spend_limit_is_an_exhausted_quota():
     body = b'{"error": {"details": {"error_code": "enforced_spend_limit_reached"}}}'
-    assert [APIS["anthropic"].is_out_of_quota(item) for item in (body, b"<html>", b"[]")] == [True, False, False]
+    assert [APIS["anthropic"].is_out_of_quota({}, item) for item in (body, b"<html>", b"[]")] == [True, False, False]
+
+
+def test_a_model_that_chat_completions_lack_is_asked_through_responses(connect):
+    refusal = {"status": 404, "message": "This model is only supported in v1/responses."}
+    line = connect("openai", lambda request: refusal if "chat" in request.path else "ok", toolless=True)
+    assert line.ask(SCHEMA).text == "ok"
+    assert SCHEMA_FIELDS["openai-responses"](line.sent[1].body) == SCHEMA
+    assert not line.session.failures
 
 
 def test_a_call_that_hangs_can_be_cancelled(connect):

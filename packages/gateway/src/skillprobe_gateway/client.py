@@ -13,6 +13,7 @@ from typing import cast, get_args
 
 from msgspec import Struct, structs
 
+from skillprobe_gateway.apis import FALLBACKS
 from skillprobe_gateway.apis.base import MALFORMED, Api, error_text, http_fault
 from skillprobe_gateway.exchange import STOP_HEADER, Credential, Prompt, Reply
 from skillprobe_schema.agents import Endpoint
@@ -25,6 +26,9 @@ MAX_TRIES = 4
 MAX_WAIT_SECONDS = 120
 _POLL_SECONDS = 0.05
 _log = logging.getLogger(__name__)
+_NAMES_OTHER_API = re.compile(
+    r"/responses|responses (api|endpoint)|not a chat model|chat[/ ]completions", re.IGNORECASE
+)
 _MENTIONS_MAX_TOKENS = re.compile(r"max_?(completion|output)?_?tokens", re.IGNORECASE)
 
 
@@ -66,13 +70,17 @@ def ask(
         wait_max=MAX_WAIT_SECONDS,
     )
     def call() -> Reply:
-        nonlocal prompt
+        nonlocal api, prompt
         while True:
             _raise_if_cancelled(cancelled)
             response = _post(api, endpoint, model, prompt)
             if response.status == 200:
                 return _read(api, response.body)
             _raise_if_stopped(response)
+            if api.name in FALLBACKS and _is_served_elsewhere(response):
+                api = FALLBACKS[api.name]
+                _log.info("%s answered HTTP %d; asking again through %s", model, response.status, api.name)
+                continue
             simpler = _without_rejected_feature(api, prompt, response)
             if simpler is None:
                 error = _CallError(api, response)
@@ -114,6 +122,10 @@ def _raise_if_stopped(response: _Response) -> None:
         raise Unmeasured(cast(ErrorReason, reason), urllib.parse.unquote(message))
 
 
+def _is_served_elsewhere(response: _Response) -> bool:
+    return response.status in (400, 404) and bool(_NAMES_OTHER_API.search(error_text(response.body)))
+
+
 def _without_rejected_feature(api: Api, prompt: Prompt, response: _Response) -> Prompt | None:
     """The prompt without a feature that this model or server may lack. Each is given up once."""
     message = error_text(response.body)
@@ -132,7 +144,7 @@ def _backoff(api: Api, response: _Response) -> bool | float:
     """Whether to try again, or the seconds that the endpoint asks us to wait first."""
     is_transient = response.status in (408, 409, 429) or response.status >= 500
     worthwhile = {"true": True, "false": False}.get(response.headers.get("x-should-retry", ""), is_transient)
-    if not worthwhile or api.is_out_of_quota(response.body):
+    if not worthwhile:
         return False
     hint = api.wait_hint(response.headers, response.body)
     if hint is None:

@@ -2,21 +2,19 @@
 
 import itertools
 import logging
-import os
 import re
-import ssl
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
+from skillprobe_gateway.connection import CA_FILE_VARIABLES, new_client
 from skillprobe_gateway.exchange import MAIN, STOP_HEADER, Credential, StopTrial, Tokens
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
 from skillprobe_gateway.sse import EventParser
-from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.problems import Fault
 from skillprobe_schema.storage import parse_json
 
 if TYPE_CHECKING:
@@ -25,11 +23,12 @@ if TYPE_CHECKING:
 _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "te", "upgrade"}
 _NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
 _NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
-_CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 _PLAIN_URL = re.compile(r"https?://(127\.0\.0\.1|[a-z]+(\.[a-z]+)*)(:[0-9]+)?[a-z0-9/]*")
-_READ_TIMEOUT_SECONDS = 600
 _MAX_PAUSE_SECONDS = 60
 _MAX_HOLD_SECONDS = 20
+_MAX_WAIT_SECONDS = 600
+"""A rate limit that lasts longer counts as a quota that is used up."""
+_YEAR_SECONDS = 366 * 24 * 3600
 _log = logging.getLogger(__name__)
 
 
@@ -41,16 +40,18 @@ class Upstream(Source):
         self._base_url = environ.get(api.url_variable, "").strip() or api.default_url
         self._auth_headers = api.auth_headers(credential, environ)
         self._paused_until = 0.0
+        self.used_up: str | None = None
+        """What to tell the user, once the account has reached a limit that no trial can wait out."""
         self._environ = environ
         self._client: httpx.Client | None = None
         self._client_lock = threading.Lock()
-        has_options = any(name.lower().endswith("_proxy") or name in _CA_FILE_VARIABLES for name in environ)
+        has_options = any(name.lower().endswith("_proxy") or name in CA_FILE_VARIABLES for name in environ)
         if has_options or not _PLAIN_URL.fullmatch(self._base_url):
             self.warm_up()  # A mistake in these must be reported before any trial starts.
 
     def warm_up(self) -> "httpx.Client":
         with self._client_lock:
-            self._client = self._client or _new_client(self._api, self._base_url, self._environ)
+            self._client = self._client or new_client(self._api, self._base_url, self._environ)
             return self._client
 
     def close(self) -> None:
@@ -66,6 +67,8 @@ class Upstream(Source):
                 call.failed(Fault("rate_limit", "the run was waiting, since the model endpoint had asked it to"))
             if call.session.closed.wait(pause):
                 raise ConnectionAbortedError
+        if self.used_up:
+            raise StopTrial("rate_limit", self.used_up)
         call.admit()
         call.count_model_call()
         try:
@@ -79,7 +82,12 @@ class Upstream(Source):
         try:
             if response.status_code != 200:
                 return self._relay_error(call, response)
-            return _relay_reply(call, response, call.session.api.reader(call.request))
+            reader = call.session.api.reader(call.request)
+            _relay_reply(call, response, reader)
+            # OpenAI reports this inside a stream, too.
+            if self._api.is_out_of_quota({}, reader.error_body):
+                call.session.stop(self._note_used_up(None, self._redact(reader.error or "")).fault)
+            return None
         finally:
             response.close()
 
@@ -114,12 +122,23 @@ class Upstream(Source):
         if self._api.is_bad_credential(status, body):
             raise StopTrial("auth", f"{self._credential_problem()} (HTTP {status}: {error_text(body)})")
         headers = _returned_headers(response)
-        if self._api.is_out_of_quota(body):
-            headers["x-should-retry"] = "false"
-        elif status in (429, 529):
-            self._pause(self._api.wait_hint(headers, body))
+        hint = self._api.wait_hint(headers, body)
+        is_long_wait = status == 429 and (hint or 0) > _MAX_WAIT_SECONDS
+        if status == 402 or is_long_wait or self._api.is_out_of_quota(headers, body):
+            raise self._note_used_up(self._api.quota_lifts_in(headers, body), f"HTTP {status}: {error_text(body)}")
+        if status in (429, 529):
+            self._pause(hint)
         call.failed(Fault(*http_fault(self._api, status, body)))
         call.out.send(status, headers, body)
+
+    def _note_used_up(self, lifts_in: float | None, said: str) -> StopTrial:
+        until, when = "", "Once it is renewed"
+        if lifts_in and 0 < lifts_in < _YEAR_SECONDS:
+            # Rounded up, so that the limit has lifted by the minute that is shown.
+            lifts_at = time.localtime(time.time() + lifts_in + 59)
+            until, when = time.strftime(" until %Y-%m-%d %H:%M %Z", lifts_at), "After that"
+        self.used_up = f"the account's quota is used up{until} ({said}). {when}, run again with --resume."
+        return StopTrial("rate_limit", self.used_up)
 
     def _credential_problem(self) -> str:
         if not self._credential.secret:
@@ -215,38 +234,3 @@ def _read(reader: ReplyReader, parser: EventParser | None, piece: bytes | None) 
 def _returned_headers(response: "httpx.Response") -> dict[str, str]:
     pairs = ((name.decode("latin-1").lower(), value.decode("latin-1")) for name, value in response.headers.raw)
     return {name: value for name, value in pairs if name not in _NOT_RETURNED}
-
-
-def _new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Client":
-    import httpx
-
-    try:
-        url = httpx.URL(base_url)
-        if url.scheme not in ("http", "https") or not url.host:
-            raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
-        return httpx.Client(
-            verify=_tls_context(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            # No proxy can reach this machine's loopback.
-            trust_env=url.host not in ("127.0.0.1", "localhost", "::1"),
-            timeout=httpx.Timeout(_READ_TIMEOUT_SECONDS, connect=15),
-            limits=httpx.Limits(max_connections=None),
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-        )
-    except (httpx.InvalidURL, ValueError, ImportError) as error:
-        kind = type(error).__name__  # Its text may quote a proxy's password.
-        raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
-
-
-def _tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:
-    """The public authorities and the system's, plus any that the usual variables name."""
-    import httpx
-
-    context = httpx.create_ssl_context(trust_env=False)
-    context.load_default_certs()
-    for name in _CA_FILE_VARIABLES:
-        if path := environ.get(name):
-            try:
-                context.load_verify_locations(*((None, path) if os.path.isdir(path) else (path,)))
-            except OSError as error:
-                raise InputError(f"cannot read the certificates that {name} names, {path}: {error}") from None
-    return context

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -10,8 +11,14 @@ from skillprobe_gateway.exchange import StopTrial, Tokens
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.settings import Price
 
+if TYPE_CHECKING:
+    from genai_prices.types import ModelPrice
+
 LOWEST_TIER_START = 100_000
 """Past this many input tokens a call may cost more a token, which Claude Code leaves out for some models."""
+
+_SEARCH_FEES = {"anthropic": 10, "openai": 10, "google": 14}
+"""Dollars for a thousand web searches, where a model's price leaves them out."""
 
 _library_lock = threading.Lock()
 """genai-prices imports its own parts as it goes, which two threads must not do at once."""
@@ -86,11 +93,25 @@ def _calculate(provider: str, model: str, tokens: Tokens, given: Price | None) -
         cache_write_1h_tokens=tokens.cache_write_long,
     )
     if given:
-        rates = {f"{kind}_mtok": Decimal(str(rate)) for kind, rate in structs.asdict(given).items() if rate is not None}
-        return float(genai_prices.types.ModelPrice(**rates).calc_price(usage)["total_price"])
-    listed = genai_prices.calc_price(usage, model, provider_id=provider)
-    # The table lists some models with no price for tokens, which it would work out as free.
-    return None if listed.model_price.input_mtok is None else float(listed.total_price)
+        dollars, fee = _model_price(given).calc_price(usage)["total_price"], given.web_search
+    else:
+        listed = genai_prices.calc_price(usage, model, provider_id=provider)
+        if listed.model_price.input_mtok is None:
+            return None  # The table lists some models with no price for tokens, which it would work out as free.
+        dollars, fee = listed.total_price, getattr(listed.model_price, "web_searches_kcount", None)
+    return float(dollars) + tokens.web_searches * float(_SEARCH_FEES[provider] if fee is None else fee) / 1000
+
+
+def _model_price(given: Price) -> "ModelPrice":
+    from genai_prices.types import ModelPrice
+
+    rates = structs.asdict(given)
+    del rates["web_search"]
+    if given.cache_write_1h is None and given.cache_write is not None:
+        rates["cache_write_1h"] = max(given.cache_write, 2 * given.input)
+    elif given.cache_write_1h is not None and given.cache_write is None:
+        rates["cache_write"] = given.input
+    return ModelPrice(**{f"{kind}_mtok": Decimal(str(rate)) for kind, rate in rates.items() if rate is not None})
 
 
 def unknown_price(model: str) -> str:

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from msgspec import Struct, structs
 
+from skillprobe_gateway.apis import FALLBACKS
 from skillprobe_gateway.apis.base import MALFORMED, Api, opening
 from skillprobe_gateway.exchange import MAIN, SIDE, STOP_HEADER, HttpRequest, ModelRequest, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
@@ -117,6 +118,8 @@ class Session:
         return total
 
     def serve(self, http: HttpRequest, out: Responder) -> None:
+        if self._toolless and (other := FALLBACKS.get(self.api.name)) and other.route(http.path):
+            self.api = other  # Our own client has found that the model is served only there.
         route = self.api.route(http.path)
         if route is None:
             return self.refuse(out, 404, "the skillprobe gateway serves model endpoints only")

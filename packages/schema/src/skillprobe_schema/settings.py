@@ -37,6 +37,10 @@ class Price(Struct, frozen=True):
     output: Annotated[float, Meta(ge=0)]
     cache_read: Annotated[float, Meta(ge=0)] | None = None
     cache_write: Annotated[float, Meta(ge=0)] | None = None
+    cache_write_1h: Annotated[float, Meta(ge=0)] | None = None
+    """For cache entries that last an hour. If only `cache_write` is stated: twice `input`, or that if it is more."""
+    web_search: Annotated[float, Meta(ge=0)] | None = None
+    """For a thousand searches that the vendor makes. By default its usual fee."""
 
 
 class PluginValue(Struct, frozen=True):

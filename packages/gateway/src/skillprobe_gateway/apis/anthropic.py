@@ -1,12 +1,14 @@
 """Anthropic's Messages API."""
 
 import base64
+import re
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Literal
 
 from skillprobe_gateway.apis import anthropic_replies
 from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, seconds_in
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -19,6 +21,9 @@ from skillprobe_gateway.exchange import (
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import digest, parse_json
 
+_SUBSCRIPTION = "anthropic-ratelimit-unified"
+_NO_MONEY = re.compile(r"credit balance is too low|reached your specified [\w ]*usage limits|out of extra usage")
+"""These come as ordinary bad requests."""
 _ROUTES: dict[str, Literal["model", "count"]] = {"/v1/messages": "model", "/v1/messages/count_tokens": "count"}
 
 
@@ -75,9 +80,20 @@ class Anthropic(Api):
             return headers | {"x-api-key": credential.secret}
         return headers | {"authorization": f"Bearer {credential.secret}"}
 
-    def is_out_of_quota(self, body: bytes) -> bool:
-        details = error_in(body).get("details")
-        return isinstance(details, dict) and details.get("error_code") == "enforced_spend_limit_reached"
+    def is_out_of_quota(self, headers: Mapping[str, str], body: bytes) -> bool:
+        # With extra usage turned on, calls go through although the subscription rejects them.
+        has_extra_usage = headers.get(f"{_SUBSCRIPTION}-overage-status", "").startswith("allowed")
+        if headers.get(f"{_SUBSCRIPTION}-status") == "rejected" and not has_extra_usage:
+            return True
+        error = error_in(body)
+        match error:
+            case {"details": {"error_code": "enforced_spend_limit_reached"}} | {"type": "billing_error"}:
+                return True
+        return bool(_NO_MONEY.search(str(error.get("message"))))
+
+    def quota_lifts_in(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        reset = seconds_in(headers.get(f"{_SUBSCRIPTION}-reset", ""))
+        return reset - time.time() if reset else super().quota_lifts_in(headers, body)
 
 
 def _heard(message: dict[str, Any]) -> Iterator[InputPart]:

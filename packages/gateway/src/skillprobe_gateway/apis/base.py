@@ -22,6 +22,8 @@ class ReplyReader:
     """Set once the reply is complete."""
     error: str | None = None
     """Set if the stream reports an error instead."""
+    error_body: bytes = b""
+    """That error, as it would be in an HTTP error."""
     calls_tool: bool = False
     """Set as soon as a tool call starts: an agent does not wait for the end of the reply to run it."""
     ended_text: bool = False
@@ -44,6 +46,7 @@ class ReplyReader:
 
     def note_error(self, error: Any) -> None:
         self.error = str(error.get("message") or error if isinstance(error, dict) else error)
+        self.error_body = json.dumps({"error": error}).encode()
 
 
 class Api:
@@ -94,9 +97,13 @@ class Api:
     def is_bad_credential(self, status: int, body: bytes) -> bool:
         return status == 401
 
-    def is_out_of_quota(self, body: bytes) -> bool:
+    def is_out_of_quota(self, headers: Mapping[str, str], body: bytes) -> bool:
         """Whether this error will last for hours, however it is retried."""
         return False
+
+    def quota_lifts_in(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        """The seconds until a used-up quota is renewed, if the error tells."""
+        return self.wait_hint(headers, body)
 
     def wait_hint(self, headers: Mapping[str, str], body: bytes) -> float | None:
         """The seconds that an error asks us to wait."""
@@ -140,8 +147,6 @@ def opening(text: str, limit: int) -> str:
 
 def http_fault(api: Api, status: int, body: bytes) -> tuple[ErrorReason, str]:
     message = f"the model endpoint answered HTTP {status}: {error_text(body)}"
-    if api.is_out_of_quota(body):
-        return "rate_limit", f"the quota is used up: {message}"
     if status == 403 or api.is_bad_credential(status, body):
         return "auth", message
     return "rate_limit" if status == 429 else "provider", message

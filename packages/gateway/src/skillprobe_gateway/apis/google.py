@@ -22,6 +22,7 @@ from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
+_OUT_OF_QUOTA = re.compile(r'"quotaId":"[^"]*PerDay|exceeded its [\w ]*spending cap|credits are depleted')
 _PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateContent|streamGenerateContent)")
 
 
@@ -89,8 +90,13 @@ class Gemini(Api):
     def is_bad_credential(self, status: int, body: bytes) -> bool:
         return status == 401 or any(detail.get("reason") == "API_KEY_INVALID" for detail in _details(body))
 
-    def is_out_of_quota(self, body: bytes) -> bool:
-        return bool(re.search(r'"quotaId":"[^"]*PerDay', compact_json(_details(body))))
+    def is_out_of_quota(self, headers: Mapping[str, str], body: bytes) -> bool:
+        return bool(_OUT_OF_QUOTA.search(compact_json(error_in(body))))
+
+    def quota_lifts_in(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        """Even for a daily quota, `retryDelay` is often only the rest of the minute."""
+        delay = self.wait_hint(headers, body)
+        return delay if delay and delay > 60 else None
 
     def wait_hint(self, headers: Mapping[str, str], body: bytes) -> float | None:
         delay = next((str(detail["retryDelay"]) for detail in _details(body) if "retryDelay" in detail), None)

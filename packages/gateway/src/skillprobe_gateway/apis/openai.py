@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from skillprobe_gateway.apis import openai_replies
 from skillprobe_gateway.apis.attachments import attachments_in, placeholder_text
-from skillprobe_gateway.apis.base import Api, ReplyReader, error_in
+from skillprobe_gateway.apis.base import Api, ReplyReader, error_in, seconds_in
 from skillprobe_gateway.exchange import (
     MAIN,
     SIDE,
@@ -19,6 +19,8 @@ from skillprobe_gateway.exchange import (
 )
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.storage import parse_json
+
+_OUT_OF_QUOTA = ("insufficient_quota", "usage_limit_reached", "billing_hard_limit_reached", "budget_exceeded")
 
 
 class OpenAiFamily(Api):
@@ -45,9 +47,12 @@ class OpenAiFamily(Api):
     def error_body(self, message: str) -> dict[str, Any]:
         return {"error": {"type": "server_error", "code": None, "param": None, "message": message}}
 
-    def is_out_of_quota(self, body: bytes) -> bool:
+    def is_out_of_quota(self, headers: Mapping[str, str], body: bytes) -> bool:
         error = error_in(body)
-        return "insufficient_quota" in (error.get("type"), error.get("code"))
+        return any(error.get(field) in _OUT_OF_QUOTA for field in ("type", "code"))
+
+    def quota_lifts_in(self, headers: Mapping[str, str], body: bytes) -> float | None:
+        return seconds_in(str(error_in(body).get("resets_in_seconds"))) or super().quota_lifts_in(headers, body)
 
     def upstream_url(self, base_url: str, target: str) -> str:
         """Servers publish their base URL with the version, without it, or with it halfway along."""

@@ -43,7 +43,7 @@ def render(reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
         if block.raw and block.raw.get("refusal") is True:
             message |= {"content": None, "refusal": reply.text}
         elif block.raw and not block.tool:
-            message |= block.raw
+            message |= {field: value for field, value in block.raw.items() if field in _BESIDE_TEXT}
     stop = _ENDINGS.word(reply)
     head = {"id": f"chatcmpl-{os.urandom(12).hex()}", "created": int(time.time()), "model": request.model}
     usage = native_usage(reply.tokens, "prompt", "completion")

@@ -110,7 +110,8 @@ class JudgeCall:
             if stop.reason == "auth":
                 self._credentials.note_refusal(self._judge.api, stop.message, of_judge=True)
                 raise Unmeasured("auth", f"{judge} was not asked: {stop.message}")
-            raise Unmeasured("budget" if stop.reason == "budget" else "judge", f"{judge} was not asked: {stop.message}")
+            reason = stop.reason if stop.reason in ("budget", "rate_limit") else "judge"
+            raise Unmeasured(reason, f"{judge} was not asked: {stop.message}")
         fault = session.failures.get(MAIN) or reply.fault
         if fault or not session.exchanges:
             is_late = time.monotonic() > self._deadline and not session.failures

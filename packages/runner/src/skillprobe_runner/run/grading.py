@@ -49,6 +49,9 @@ class Grading:
             folders = {"kept_workdir": str(attempt.workspace.workdir), "kept_home": str(attempt.workspace.home)}
             evidence = structs.replace(evidence, **folders)
         if evidence.fault is None:
+            evidence = structs.replace(
+                evidence, usage=self._prices.with_cost(attempt, evidence.usage, control.checkpoint)
+            )
             kept = self._keep_files(attempt, evidence)
             evidence, checks = self._run_checks(trial, attempt, evidence, view, control)
         # Asked again, since a check may write too, and a replay takes a failed write for a change in the skill.

@@ -85,8 +85,9 @@ class LiveReplies(ReplySource):
         if trial.settings.gateway:
             source, credential = self._credentials.upstream(APIS[agent.api(trial)], accepts_login=agent.accepts_login)
             kind = credential.variable
+            self._credentials.require_quota(source)
         if asks_live_judge(trial):
-            self._credentials.judge_upstream(self._credentials.judge(trial))
+            self._credentials.require_quota(self._credentials.judge_upstream(self._credentials.judge(trial))[0])
         if spent := self._ledger.refusal():
             raise Unmeasured("budget", spent.message)
         records, names = mode_of(trial.settings).records, [skill.name for skill in trial.scenario.skills]

@@ -5,6 +5,7 @@ import os
 import re
 import urllib.parse
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -21,6 +22,9 @@ from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.scenario import Scenario
+
+if TYPE_CHECKING:
+    from skillprobe_gateway.live import Upstream
 
 STORED_LOGIN = "the stored login"
 
@@ -39,7 +43,7 @@ class Credentials:
         self.secrets |= {name: cloud[name] for name in cloud if _SECRET_NAME.search(name)}
         self._registry, self._uses_gateway = registry, uses_gateway
         self._found: dict[tuple[str, bool], Credential | None] = {}
-        self._upstreams: dict[Credential, Source] = {}
+        self._upstreams: dict[Credential, Upstream] = {}
         self._refused: dict[tuple[str, bool], str] = {}
 
     def close(self) -> None:
@@ -115,6 +119,12 @@ class Credentials:
         said = self._refused.get((self.judge(trial).api.name, True)) if asks_live_judge(trial) else None
         return Fault("auth", f"not started, since an earlier trial's judge showed that {said}") if said else None
 
+    def require_quota(self, source: Source) -> None:
+        """Raises `Unmeasured` if an earlier trial used up the account that this source calls."""
+        for upstream in list(self._upstreams.values()):
+            if upstream is source and upstream.used_up:
+                raise Unmeasured("rate_limit", f"not started, since {upstream.used_up}")
+
     def _required(self, api: Api, *, accepts_login: bool) -> Credential:
         credential = self.find(api, accepts_login=accepts_login)
         if credential is None:
@@ -131,7 +141,9 @@ def find_credential(api: Api, environ: Mapping[str, str], *, accepts_login: bool
         secret = environ.get(variable, "").strip()
         is_login = variable == api.login_variable or secret.startswith(_LOGIN_PREFIX)
         if secret and (accepts_login or not is_login):
-            return _checked(Credential(variable, secret, variable))
+            # A subscription token is refused unless it is sent as one, whichever variable holds it.
+            kind = api.login_variable if is_login and api.login_variable else variable
+            return _checked(Credential(kind, secret, variable))
     if not api.needs_key(environ):
         return Credential(api.key_variables[0], "", "nowhere (no key is sent)")
     if not (accepts_login and api.login_variable):

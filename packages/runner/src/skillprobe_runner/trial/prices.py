@@ -10,15 +10,25 @@ from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Tokens
 from skillprobe_gateway.prices import Ledger, unknown_price
 from skillprobe_runner.project import Registry
+from skillprobe_runner.trial.attempt import Attempt
+from skillprobe_runner.trial.control import Stopped
 from skillprobe_runner.trial.credentials import Credentials, api_of
 from skillprobe_runner.trial.judge_model import asks_live_judge
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.probing import bare_scenario, probe
 from skillprobe_schema import Trial
+from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.settings import Price
 
-_SAMPLES = (Tokens(input=1000), Tokens(output=1000), Tokens(1000, cache_read=1000), Tokens(1000, cache_write=1000))
+_SAMPLES = (
+    Tokens(input=1000),
+    Tokens(output=1000),
+    Tokens(1000, cache_read=1000),
+    Tokens(1000, cache_write=1000),
+    Tokens(1000, cache_write=1000, cache_write_long=1000),
+)
+"""In the order of the fields of `Price`."""
 
 
 class PriceFinder:
@@ -43,8 +53,20 @@ class PriceFinder:
 
     def learn_for_judge(self, trial: Trial, api: Api, model: str, checkpoint: Callable[[], None]) -> None:
         """Ask the trial's agent, once, for the price of the judge's model."""
-        if self._registry.agent(trial.agent).answers_for != api.name:
-            return
+        if self._registry.agent(trial.agent).answers_for == api.name:
+            self._learn_once(trial, api, model, checkpoint)
+
+    def with_cost(self, attempt: Attempt, usage: Usage, checkpoint: Callable[[], None]) -> Usage:
+        """An agent that we ended, as when a trigger query fires, gave no bill. It can still tell its prices."""
+        session = attempt.session
+        if usage.cost_usd is not None or not (session.charges and attempt.agent.reports_list_cost):
+            return usage
+        with contextlib.suppress(Stopped):
+            for model in dict(session.charges):
+                self._learn_once(attempt.trial, session.api, model, checkpoint)
+        return session.usage()
+
+    def _learn_once(self, trial: Trial, api: Api, model: str, checkpoint: Callable[[], None]) -> None:
         with self._lock, contextlib.suppress(InputError):
             if model not in self._asked_about and not self._ledger.knows(api.provider, model):
                 self._asked_about.add(model)
@@ -62,7 +84,7 @@ class PriceFinder:
         return structs.replace(trial, agent=(judge.agent or agent).name, model=judge.model)
 
     def _learn(self, trial: Trial, kind: str | None, model: str, checkpoint: Callable[[], None] = lambda: None) -> None:
-        """Read the price off the agent's bills for four small scripted replies."""
+        """Read the price off the agent's bills for a few small scripted replies."""
         rates = []
         for tokens in _SAMPLES:
             checkpoint()

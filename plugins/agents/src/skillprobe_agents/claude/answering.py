@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from skillprobe_agents.claude.launch import DEFAULT_ENV
+from skillprobe_agents.claude.launch import DEFAULT_ENV, temp_folder
 from skillprobe_agents.process import AgentProcess
 from skillprobe_schema import Fault, Inquiry, Transcript, Usage
 
@@ -16,7 +16,7 @@ def answer(program: Path, inquiry: Inquiry) -> Transcript:
     argv += ["--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"]
     argv += [f"--system-prompt-file={workspace.inside(system_file)}", f"--model={inquiry.model}"]
     argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
-    env = DEFAULT_ENV | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
+    env = DEFAULT_ENV | temp_folder(workspace) | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
     # Without the first it would attach any file that the quoted text names with `@`.
     child = AgentProcess(
         workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "1"}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.claude.probing import read_only_settings
+from skillprobe_agents.shell import pinned_shell
 from skillprobe_schema import Job, Workspace
 
 # Approved ahead, since a skill's !`command` and a background subagent are refused without anyone being asked.
@@ -53,12 +54,17 @@ def environment(job: Job) -> dict[str, str]:
     scenario = job.trial.scenario
     chosen = {*scenario.env, *scenario.pass_env}
     env = {name: value for name, value in DEFAULT_ENV.items() if name not in chosen}
-    env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1"
+    env |= pinned_shell(scenario) | temp_folder(job.workspace) | {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
     if job.endpoint is None:
         return env | job.direct_env
     # A scenario's own key would win over the dummy, and the gateway would refuse it.
     env |= dict.fromkeys(chosen.intersection(_CREDENTIAL_VARIABLES), "")
     return env | {"ANTHROPIC_BASE_URL": job.endpoint.url, job.endpoint.variable: job.endpoint.token}
+
+
+def temp_folder(workspace: Workspace) -> dict[str, str]:
+    """On macOS it ignores TMPDIR, and would keep its tasks' output outside the trial."""
+    return {"CLAUDE_CODE_TMPDIR": workspace.inside(workspace.tmp)}
 
 
 def _mcp_config(job: Job) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.opencode import permissions, providers
+from skillprobe_agents.shell import pinned_shell
 from skillprobe_schema import Job, Unmeasured
 
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
@@ -28,6 +29,7 @@ def environment(job: Job) -> dict[str, str]:
     settings = re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(_settings(job)))
     return {
         **{f"OPENCODE_DISABLE_{name}": "1" for name in _SWITCHED_OFF},
+        **pinned_shell(job.trial.scenario),
         "OPENCODE_CONFIG_CONTENT": settings,
     }
 

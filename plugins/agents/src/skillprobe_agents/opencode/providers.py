@@ -1,5 +1,6 @@
 """Whose model OpenCode calls, and through which of its clients."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -22,25 +23,36 @@ _CLIENTS = {
     "openai": _Client("openai-compatible", "@ai-sdk/openai-compatible", "/v1"),
     "openai-responses": _Client("openai", "@ai-sdk/openai", "/v1"),
 }
+_PREFIXES = {name: name for name in _CLIENTS} | {"openai-chat": "openai"}
+"""The API that a prefix to the model's name asks for."""
+_OPENAI_REASONING = re.compile(r"gpt-([5-9]|[1-9][0-9])(?![0-9])(?!-turbo)|o[1-9](-|$)|codex-")
+"""Over chat completions these refuse OpenCode's `max_tokens`, and some are not served there at all."""
 
 
 def api_name(trial: Trial) -> str:
-    prefix, slash, _ = (trial.model or "").partition("/")
-    return prefix if slash and prefix in _CLIENTS else trial.settings.provider
+    prefix, model = _prefix_and_model(trial)
+    return "openai-responses" if prefix == "openai" and _OPENAI_REASONING.match(model) else _PREFIXES[prefix]
+
+
+def _prefix_and_model(trial: Trial) -> tuple[str, str]:
+    prefix, slash, model = (trial.model or "").partition("/")
+    if not (slash and prefix in _PREFIXES):
+        prefix, model = trial.settings.provider, trial.model or ""
+    return prefix, model or APIS[_PREFIXES[prefix]].default_model
 
 
 def unsupported(trial: Trial) -> str | None:
     prefix, slash, _ = (trial.model or "").partition("/")
     # On servers that speak OpenAI's API, a slash is often part of the model's name.
-    if slash and prefix not in _CLIENTS and trial.settings.provider != "openai":
-        return f"the agent `opencode` cannot be given the provider `{prefix}`. It takes {', '.join(_CLIENTS)}."
+    if slash and prefix not in _PREFIXES and trial.settings.provider != "openai":
+        return f"the agent `opencode` cannot be given the provider `{prefix}`. It takes {', '.join(_PREFIXES)}."
     return None
 
 
 def model_name(job: Job) -> str:
     """Return the model's name as the API knows it."""
-    api = api_name(job.trial)
-    return (job.model or "").removeprefix(f"{api}/") or APIS[api].default_model
+    prefix, _ = _prefix_and_model(job.trial)
+    return (job.model or "").removeprefix(f"{prefix}/") or APIS[_PREFIXES[prefix]].default_model
 
 
 def settings(job: Job) -> dict[str, Any]:
