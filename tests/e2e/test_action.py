@@ -87,7 +87,8 @@ def test_a_pull_request_runs_the_right_skill_and_a_fork_replays(project, model):
     assert skill["results"][0]["response"] == HOSTILE
     assert "::error file=skills/a/tests/one.yml,line=2,title=a%3A one failed::It is polite: " in outcome.err
     assert not re.search(r"^\s*::error::forged", outcome.text, re.MULTILINE)
-    assert "left out 1" in summary
+    assert "0 passed, 1 failed, 1 left out by the cap" in summary
+    assert "0 passed, 1 failed, 1 left out by the cap" in outcome.text
     assert KEY not in outcome.text + summary + str(outputs)
     assert not (clone / "pwned").exists()
 

@@ -76,7 +76,7 @@ def run_with_crash(project, place, crash, *arguments):
         ("variants", 3),
         ("agent", 3),
         ("sandbox", 3),
-        ("analyse", 0),  # The trial passed, and an analyser's crash is a warning.
+        ("analyse", 3),
     ],
 )
 def test_a_plugin_that_exits_is_named(project, place, code):

@@ -1,7 +1,7 @@
 import pytest
 
 from skillprobe_gateway.apis import APIS
-from skillprobe_gateway.exchange import StopTrial, Tokens
+from skillprobe_gateway.exchange import Block, Reply, StopTrial, Tokens
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.session import Session, Source
 from skillprobe_schema.agents import Agent
@@ -88,3 +88,22 @@ def test_the_budget_stops_at_exactly_its_sum():
         ledger.charge("anthropic", "m", Tokens(input=1_000_000))
     with pytest.raises(StopTrial, match=r"spent \$0.8000"):
         ledger.admit("anthropic", "m")
+
+
+@pytest.mark.parametrize(
+    ("tokens", "price", "stops"),
+    [
+        (Tokens(), Price(2, 10), True),
+        (Tokens(input=100), Price(2, 10), True),
+        (Tokens(output=100), Price(2, 10), True),
+        (Tokens(input=10, output=10, cache_read=500), Price(2, 10), True),
+        (Tokens(input=10, output=10), Price(2, 10), False),
+        (Tokens(), Price(0, 0), False),
+    ],
+)
+def test_a_reply_whose_cost_cannot_be_told_ends_the_budget(tokens, price, stops):
+    limited, unlimited = Ledger({"m": price}, 5), Ledger({"m": price})
+    for ledger in (limited, unlimited):
+        ledger.require_counts("anthropic", "m", tokens, Reply([Block(text="Hello.")]))
+        ledger.charge("anthropic", "m", tokens)
+    assert (bool(limited.refusal()), unlimited.refusal()) == (stops, None)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _HOP_HEADERS = {"connection", "keep-alive", "transfer-encoding", "content-length", "content-encoding", "te", "upgrade"}
 _NOT_SENT = {*_HOP_HEADERS, *CREDENTIAL_HEADERS, "host", "accept-encoding", "proxy-authorization", "expect"}
+_BYTES_PER_TOKEN = 4
 _NOT_RETURNED = {*_HOP_HEADERS, "location", "set-cookie", STOP_HEADER}
 _PLAIN_URL = re.compile(r"https?://(127\.0\.0\.1|[a-z]+(\.[a-z]+)*)(:[0-9]+)?[a-z0-9/]*")
 _MAX_PAUSE_SECONDS = 60
@@ -206,8 +207,7 @@ def _relay_reply(call: Call, response: "httpx.Response", reader: ReplyReader) ->
         problem = "the endpoint's answer is not a model reply. Check its base URL."
     finally:
         if not is_complete:
-            if reader.tokens != Tokens():
-                _charge(call, reader)
+            _charge(call, reader)
             call.broke_off(
                 Fault("provider", f"the model endpoint failed: {reader.error or problem}"), buffer.released_early
             )
@@ -215,7 +215,13 @@ def _relay_reply(call: Call, response: "httpx.Response", reader: ReplyReader) ->
 
 
 def _charge(call: Call, reader: ReplyReader) -> None:
-    for model, tokens in reader.charges(call.request.model):
+    ledger, provider, asked = call.session.ledger, call.session.api.provider, call.request.model
+    if reader.reply:
+        ledger.require_counts(provider, asked, reader.tokens, reader.reply)
+    elif reader.tokens == Tokens():  # It broke off before its usage came, so the budget gets a guess.
+        ledger.charge(provider, asked, Tokens(input=len(call.http.body) // _BYTES_PER_TOKEN))
+        return
+    for model, tokens in reader.charges(asked):
         call.charge(tokens, model)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from skillprobe_gateway.exchange import StopTrial, Tokens
+from skillprobe_gateway.exchange import Reply, StopTrial, Tokens
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.settings import Price
 
@@ -30,12 +30,16 @@ class Ledger:
     def __init__(self, prices: Mapping[str, Price], limit: float | None = None) -> None:
         self.prices = dict(prices)
         self.limit = limit
+        self.uncounted: str | None = None
+        """Why the budget can no longer be kept, once a call's cost could not be told."""
         self._spent = 0.0
         self._is_preloaded = False
         self._lock = threading.Lock()
 
     def refusal(self) -> Fault | None:
         """Why no further call may start, or None while the budget lasts."""
+        if self.uncounted:
+            return Fault("budget", self.uncounted)
         if self.limit is None or self._spent < self.limit:
             return None
         return Fault("budget", f"the run has spent ${self._spent:.4f}, and --max-cost is ${self.limit:g}")
@@ -68,8 +72,25 @@ class Ledger:
         """Count one call against the budget, if there is one."""
         if self.limit is not None:
             dollars = self.cost(provider, model, tokens)
+            if dollars is None:
+                self._lose_count(provider, model, tokens)
             with self._lock:
-                self._spent = round(self._spent + (dollars or 0), 10)
+                self._spent = round(self._spent + max(dollars or 0, 0), 10)
+
+    def require_counts(self, provider: str, model: str, tokens: Tokens, reply: Reply) -> None:
+        """A whole reply that claims to have used nothing must not pass for a free one."""
+        if self.limit is not None and (tokens.input <= 0 or (tokens.output <= 0 and reply.blocks)):
+            self._lose_count(provider, model, tokens)
+
+    def _lose_count(self, provider: str, model: str, tokens: Tokens) -> None:
+        sample = self.cost(provider, model, Tokens(input=1000, output=1000))
+        if sample is None:
+            self.uncounted = unknown_price(model)
+        elif sample:
+            self.uncounted = (
+                f"--max-cost cannot be kept, because the endpoint gave no usable token counts for a call to `{model}` "
+                f"({tokens.input} in, {tokens.output} out). Use one that reports its usage, or drop --max-cost."
+            )
 
     def cost(self, provider: str, model: str, tokens: Tokens) -> float | None:
         """Dollars for one call. None if the model has no price, or the counts contradict each other."""

@@ -47,6 +47,8 @@ def tally(report: Report) -> str:
     parts = [f"{totals.passed} passed", f"{totals.failed} failed"]
     parts += [f"{totals.errors} not measured"] if totals.errors else []
     parts += [f"{totals.skipped} skipped"] if totals.skipped else []
+    parts += [f"{len(report.left_out)} left out by the cap"] if report.left_out else []
+    parts += [f"{count(len(report.crashed_analysers), 'analyser')} crashed"] if report.crashed_analysers else []
     return ", ".join(parts)
 
 

@@ -110,7 +110,8 @@ def test_discovery_takes_tests_once_and_leaves_other_files(project):
     project.write("node_modules/x.yaml", SOUND)
     for paths in [(), (".", "scenarios/case.yaml"), ("scenarios\\**\\*.y*ml",)]:
         collection = load(project, SOUND + "fixture: {copy: data}", *paths)
-        assert (sorted(item.name for item in collection.scenarios), collection.problems) == (["case", "more"], [])
+        assert (sorted(item.name for item in collection.scenarios), collection.errors) == (["case", "more"], [])
+    assert [item.file for item in collection.problems] == ["scenarios/data/inner.yaml", "scenarios/deep/compose.yaml"]
     assert "also has a scenario `more`" in load(project, SOUND + "name: more").errors[0].message
 
 

@@ -28,6 +28,8 @@ def baselines(*fail):
     [
         ("PPS", {}, 0),
         ("PF", {}, 1),
+        ("PP", {"crashed_analysers": ["Baselines failed"]}, 3),
+        ("PF", {"crashed_analysers": ["Baselines failed"]}, 1),
         ("PE", {}, 3),
         ("FE", {}, 1),
         ("SS", {}, 3),

@@ -194,4 +194,6 @@ class Report(Struct, kw_only=True):
     coverage: list[CoveredFile] = []
     unused_cassettes: list[str] = []
     pruned: bool = False
+    crashed_analysers: list[str] = []
+    """How each analyser that raised did so. Its findings, such as a regression, are missing."""
     warnings: list[str] = []

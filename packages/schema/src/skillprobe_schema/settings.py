@@ -152,7 +152,8 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
         Text | None, option("Only skills that changes since this git ref affect.", "REF", scope="selection")
     ] = None
     max_per_skill: Annotated[
-        Positive | None, option("Only the first N scenarios of each skill.", "N", scope="selection")
+        Positive | None,
+        option("Only each skill's first N scenarios and N queries.", "N", scope="selection"),
     ] = None
     shard: Annotated[
         ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N", scope="selection")

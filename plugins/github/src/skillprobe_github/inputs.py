@@ -94,7 +94,24 @@ class Inputs:
 
     def _skill_eval_tests(self) -> list[str]:
         top = Path(self.text("skills-path") or "skills")
-        files = [file for folder in sorted(top.glob("*")) if is_skill(folder) for file in folder.glob("tests/[!.]*")]
-        if tests := sorted(str(file) for file in files if file.suffix.lower() in YAML):
+        tests: list[str] = []
+        for folder in _listed(top):
+            files = _listed(folder / "tests")
+            found = [str(file) for file in files if file.suffix.lower() in YAML and not file.name.startswith(".")]
+            if is_skill(folder):
+                tests += found
+            elif found:
+                annotate("warning", f"{folder} has no SKILL.md, so the files in its tests/ are not run.")
+        if tests:
             return tests
         raise InputError(f"no skill in `{top}` has a tests/*.yml. Set `skills-path`, or `paths` for other test files.")
+
+
+def _listed(folder: Path) -> list[Path]:
+    """Unlike a glob, this does not take a folder that cannot be read for an empty one."""
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        if isinstance(error, NotADirectoryError) or (isinstance(error, FileNotFoundError) and not folder.is_symlink()):
+            return []
+        raise InputError(f"cannot look for tests in {folder}: {error.strerror}") from None

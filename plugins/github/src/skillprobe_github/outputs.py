@@ -39,7 +39,7 @@ def _summary(report: Report) -> str:
     parts = [tally(report), count(regressions, "regression") if regressions else ""]
     if unknown := sum(item.status in NOT_COMPARED for item in report.baselines):
         parts.append(f"{count(unknown, 'skill')} not compared")
-    parts += [f"{len(report.left_out)} left out" if report.left_out else "", cost(report.totals.usage)]
+    parts.append(cost(report.totals.usage))
     return f"{report.status.upper()} ({report.mode}): {', '.join(filter(None, parts))}"
 
 

@@ -33,6 +33,8 @@ class GitHubSink(Sink):
             if item.status in ("regression", *NOT_COMPARED):
                 heading = f"{item.skill}: {'regression' if item.status == 'regression' else f'baseline {item.status}'}"
                 workflow.annotate("error" if item.fails_gate else "warning", item.message, title=heading)
+        for failure in report.crashed_analysers:
+            workflow.annotate("error", failure, title="A regression could have gone unseen")
         if report.left_out:
             workflow.annotate("warning", f"Over the cap for each skill, and not run: {', '.join(report.left_out)}")
         matrix = is_matrix(report)

@@ -1,17 +1,19 @@
 """Load test files into scenarios, and find everything wrong with them before any agent starts."""
 
 import functools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import structs
 
 from skillprobe_runner.collect.advice import advise
-from skillprobe_runner.collect.discovery import Candidate, discover
+from skillprobe_runner.collect.discovery import Candidate, Search
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.identity import Survey, identified
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
+from skillprobe_runner.collect.overlooked import FoundFiles
 from skillprobe_runner.collect.withholding import with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_sandbox import SandboxError
@@ -26,26 +28,24 @@ def collect(
     typed_paths: Sequence[str], project: Project, registry: Registry, settings: Settings | None = None
 ) -> Collection:
     """Without `settings`, those of the project's config apply."""
-    problems: list[Problem] = []
     settings = settings or project.settings({})
     skill = chosen_skill(settings.skill, project.root) if settings.skill else None
     context = LoadContext(root=project.root, checks=registry.checks, skill=skill, settings=settings)
     formats = Formats(registry.loaders)
-    load = functools.cache(lambda found: load_file(found, context, formats))
-    scenarios = []
-    for part in _tests_among({found: load(found) for found in discover(typed_paths, project, formats, problems)}):
-        scenarios += part.scenarios
-        problems += part.problems
+    load, search = functools.cache(lambda found: load_file(found, context, formats)), Search(formats)
+    loaded = {found: load(found) for found in search.candidates(typed_paths, project)}
+    tests = FoundFiles(loaded, project, context, formats).collection(search.passed_over)
+    problems = search.problems + tests.problems
 
     def load_as_written(files: list[Path]) -> list[Scenario]:
         """The project's tests as they are without --skill, with those that its config names."""
         plain = structs.replace(context, skill=None)
-        every = {found.path: found for found in discover((), project, formats, [])}
+        every = {found.path: found for found in Search(formats).candidates((), project)}
         every = {file: Candidate(file, named=False) for file in files} | every
         loaded = {found: load_file(found, plain, formats) if skill else load(found) for found in every.values()}
-        return [scenario for part in _tests_among(loaded) for scenario in part.scenarios]
+        return _without_twins(FoundFiles(loaded, project, plain, formats).collection(()).scenarios)
 
-    scenarios = identified(scenarios, project, Survey(project, formats, load_as_written))
+    scenarios = identified(_without_twins(tests.scenarios), project, Survey(project, formats, load_as_written))
     scenarios = with_tests_withheld(scenarios, project, registry)
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):
@@ -56,13 +56,15 @@ def collect(
     return Collection(scenarios, sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0)))
 
 
-def _tests_among(loaded: dict[Candidate, Collection]) -> Iterator[Collection]:
-    """A fixture may hold test files of its own, as data."""
-    copied = {source for part in loaded.values() for item in part.scenarios for source, _ in item.fixture.copies}
-    for found, part in loaded.items():
-        own = {source for item in part.scenarios for source, _ in item.fixture.copies}
-        if found.named or not copied or copied.intersection(found.path.parents) <= own:
-            yield part
+def _without_twins(scenarios: list[Scenario]) -> list[Scenario]:
+    """A file that is linked into two skills, and names its own, is still one test."""
+    uses, first = Counter(scenario.id for scenario in scenarios), dict[object, Path]()
+
+    def is_first(item: Scenario) -> bool:
+        same = (item.id, item.source.resolve(), *(folder.resolve() for folder in item.folders))
+        return first.setdefault(same, item.source) == item.source
+
+    return [item for item in scenarios if uses[item.id] == 1 or is_first(item)]
 
 
 def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:

@@ -72,7 +72,7 @@ class Survey:
                 for entry in sorted(listing, key=lambda entry: entry.name):
                     left -= 1
                     if entry.is_dir(follow_symlinks=False):
-                        waiting += [entry.path] * is_searched(entry.name)
+                        waiting += [entry.path] * is_searched(Path(entry.path), self._project.root)
                     elif not entry.name.startswith(".") and entry.name != CONFIG_NAME:
                         files.append((folder, entry.name))
         return files

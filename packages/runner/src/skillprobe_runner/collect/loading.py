@@ -46,6 +46,8 @@ def _load(candidate: Candidate, context: LoadContext, formats: Formats) -> Colle
         scenarios = loader.load(document, context)
     except InputError as error:
         return Collection([], [*document.problems, *context.problems, *error.problems])
+    if not (scenarios or document.problems or context.problems):
+        return Collection([], [Problem(severity="warning", file=str(document.path), message="it holds no test")])
     is_flawed = any(problem.severity == "error" for problem in document.problems)
     return Collection([] if is_flawed else scenarios, document.problems + context.problems)
 

@@ -1,6 +1,7 @@
 """Build a scenario from a file in our own format."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,16 @@ from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 
 _TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script", "turns")
+_KEY_ANYWHERE = re.compile(r"""(?:^|[{,])[ \t\ufeff\xa0-]*["']?(skill|prompt|turns|assert|fixture) ?["']?:""", re.M)
 
 
 class ScenarioLoader(Loader):
     format = "skillprobe"
 
     def resembles(self, path: Path, text: str) -> bool:
-        return has_key(text, in_yaml=r"prompt|assert\w*|max_turns", in_json="prompt")
+        keys = set(_KEY_ANYWHERE.findall(text)) if path.suffix.lower() != ".json" else set()
+        is_telling = len(keys) > 1 and not keys.isdisjoint(("skill", "turns", "assert"))
+        return is_telling or has_key(text, in_yaml=r"prompt|assert\w*|max_turns|turns", in_json="prompt")
 
     def recognises(self, document: Document) -> bool:
         """Misspelt keys count too, so that a typo gives an error rather than one scenario fewer."""

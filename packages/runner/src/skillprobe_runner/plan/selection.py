@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from skillprobe_runner.plan.impact import affected
+from skillprobe_runner.plan.trials import why_skipped
 from skillprobe_runner.project import Project, changes_since
 from skillprobe_schema import Settings
 from skillprobe_schema.problems import InputError
@@ -37,7 +38,7 @@ def select(
         chosen, notices = affected(chosen, project, changes_since(ref, project.root))
         if not chosen:
             raise NothingToRunError(f"no change since {ref} affects any of {before} scenarios")
-    selection = _capped(chosen, settings.max_per_skill) if settings.max_per_skill else Selection(chosen)
+    selection = _capped(chosen, settings.max_per_skill, settings) if settings.max_per_skill else Selection(chosen)
     selection.notices += notices
     return selection
 
@@ -65,15 +66,20 @@ def _is_named(scenario: Scenario, text: str) -> bool:
     return any(text.casefold() in name.casefold() for name in names)
 
 
-def _capped(scenarios: Sequence[Scenario], cap: int) -> Selection:
-    """A scenario that is marked to be skipped costs nothing, so it takes no place."""
-    selection, seen = Selection(), Counter[str]()
+def _capped(scenarios: Sequence[Scenario], cap: int, settings: Settings) -> Selection:
+    """Trigger queries have places of their own. A test that will be skipped costs nothing, so it takes none."""
+    selection, taken = Selection(), Counter[tuple[str, str]]()
+    over: dict[tuple[str, str], list[str]] = {}
     for scenario in scenarios:
-        seen[scenario.subject] += not scenario.skip
-        fits = scenario.skip or seen[scenario.subject] <= cap
-        (selection.scenarios if fits else selection.left_out).append(scenario)
-    for skill in dict.fromkeys(scenario.subject for scenario in selection.left_out):
-        names = [scenario.name for scenario in selection.left_out if scenario.subject == skill]
+        group = (scenario.subject, "scenarios" if scenario.should_trigger is None else "trigger queries")
+        runs = not why_skipped(scenario, settings)
+        taken[group] += runs
+        if runs and taken[group] > cap:
+            selection.left_out.append(scenario)
+            over.setdefault(group, []).append(scenario.name)
+        else:
+            selection.scenarios.append(scenario)
+    for (skill, kind), names in over.items():
         listed = ", ".join(names[:_MAX_NAMED]) + ", ..." * (len(names) > _MAX_NAMED)
-        selection.notices.append(f"the cap of {cap} for each skill left out {len(names)} of {skill}'s tests: {listed}")
+        selection.notices.append(f"the cap of {cap} for each skill left out {len(names)} of {skill}'s {kind}: {listed}")
     return selection

@@ -43,6 +43,7 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
         comparisons=[item for part in parts for item in part.comparisons],
         coverage=[file for part in parts for file in part.coverage],
         unused_cassettes=sorted({path for part in parts for path in part.unused_cassettes}),
+        crashed_analysers=list(dict.fromkeys(failure for part in parts for failure in part.crashed_analysers)),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.warnings)),
     )
 

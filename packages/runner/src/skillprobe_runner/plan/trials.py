@@ -7,7 +7,7 @@ from msgspec import structs
 
 from skillprobe_runner.grade import next_batch, sequential_decision, sequential_test
 from skillprobe_runner.project import Project, mode_of
-from skillprobe_schema import Trial
+from skillprobe_schema import Settings, Trial
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 
@@ -40,6 +40,10 @@ def _repeated(case: Trial, suite_size: int) -> list[Trial]:
 
 
 def skip_reason(trial: Trial) -> str | None:
-    if mode_of(trial.settings).is_scripted and not trial.scenario.script:
-        return trial.scenario.skip or "it has no `script` to play"
-    return trial.scenario.skip
+    return why_skipped(trial.scenario, trial.settings)
+
+
+def why_skipped(scenario: Scenario, settings: Settings) -> str | None:
+    if mode_of(settings).is_scripted and not scenario.script:
+        return scenario.skip or "it has no `script` to play"
+    return scenario.skip

@@ -78,6 +78,10 @@ class Engine:
     def interrupted(self) -> bool:
         return self._scheduler.interrupted
 
+    @property
+    def budget_warning(self) -> str | None:
+        return self._ledger.uncounted
+
     def count_as_spent(self, dollars: float) -> None:
         """Hold what an earlier step of the same command has spent against the budget."""
         self._ledger.carry_over(dollars)

@@ -63,14 +63,16 @@ class Reporting:
             analyser.prepare(self.run)
 
     def analyse(self) -> None:
-        """An analyser that raises is reported, and costs the run none of its results."""
+        """An analyser that raises costs the run none of its results, but the run cannot pass without its findings."""
         report = settle(self.run.report)
         for plugin, analyser in self._analysers:
             try:
                 analyser.analyse(self.run)
             except CRASHES as error:
                 _log.exception("an analyser failed")
-                report.warnings.append(f"{type(analyser).__name__} failed: {describe_crash(error, plugin)}")
+                failure = self.sinks.redact(f"{type(analyser).__name__} failed: {describe_crash(error, plugin)}")
+                report.warnings.append(failure)
+                report.crashed_analysers.append(failure)
         report.warnings = [*map(self.sinks.redact, report.warnings), *self.sinks.failures]
         settle(report)
 

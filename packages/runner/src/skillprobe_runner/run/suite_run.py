@@ -120,6 +120,8 @@ class SuiteRun:
         finished = self.engine.run(trials, functools.partial(self._tell, "trial_started"), on_finish)
         self.finished += finished
         self._report.interrupted = self.engine.interrupted
+        if (warning := self.engine.budget_warning) and warning not in self._report.warnings:
+            self._report.warnings.append(warning)
         return finished
 
 

@@ -1,0 +1,130 @@
+"""Account for what a search came across and did not run, so that no test leaves the suite unnoticed."""
+
+import functools
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from skillprobe_runner.collect.discovery import DEFAULT_FOLDER, Candidate
+from skillprobe_runner.collect.formats import YAML, Formats
+from skillprobe_runner.collect.loading import Collection, load_file
+from skillprobe_runner.collect.locations import is_skill
+from skillprobe_runner.collect.scenario_file import ScenarioFile
+from skillprobe_runner.project import Project
+from skillprobe_schema.documents import read_text
+from skillprobe_schema.extensions import LoadContext
+from skillprobe_schema.problems import InputError, Problem
+from skillprobe_schema.scenario import Scenario
+
+_NO_SCENARIO = "this lies among scenarios, but is none and is in no fixture, so it is not run"
+_OWN_KEYS = set(ScenarioFile.__struct_encode_fields__)
+_SURE_KEYS = {"prompt", "turns", "assert", "assertions", "skill"}
+
+
+class FoundFiles:
+    """Sorts the files of one search into tests, data that tests use, and what may be a test gone wrong."""
+
+    def __init__(
+        self, loaded: Mapping[Candidate, Collection], project: Project, context: LoadContext, formats: Formats
+    ) -> None:
+        self._loaded, self._project, self._context, self._formats = loaded, project, context, formats
+        self._test_folders = {DEFAULT_FOLDER, "tests", *formats.suite_folders}
+        everything = [scenario for part in loaded.values() for scenario in part.scenarios]
+        self._data = {path for item in everything for path in _data_of(item)}
+        # A fixture may hold test files as data, but not if it holds the very scenario that copies it.
+        self._fixtures = {
+            source for item in everything for source, _ in item.fixture.copies if source not in item.source.parents
+        }
+        real = [item for item in everything if not self._fixtures or self._fixtures.isdisjoint(item.source.parents)]
+        self._tested = {item.skill.path for item in real if item.skill}
+        self._beside_scenarios = {item.source.parent for item in real if item.format == "skillprobe"}
+        self._is_for_scenarios = functools.cache(self._is_scenario_folder)
+
+    def collection(self, passed_over: Sequence[Path]) -> Collection:
+        found = Collection([], [])
+        for candidate, part in self._loaded.items():
+            if not candidate.named and (fixture := self._holder(candidate.path.parent, self._fixtures)):
+                if part.scenarios:
+                    why = f"this test is not run, since a fixture copies {self._project.shown(fixture)} as data"
+                    found.problems.append(_warning(candidate.path, f"{why}. Name it as a PATH to run it."))
+            elif part.scenarios or part.problems:
+                found.scenarios += part.scenarios
+                found.problems += part.problems
+            elif not self._holder(candidate.path, self._data):
+                found.problems += self._unloaded(candidate.path)
+        run = {candidate.path for candidate in self._loaded}
+        for path in (path for path in passed_over if path not in run and not self._holder(path, self._data)):
+            found.problems += self._unsearched(path, run) if os.path.isdir(path) else self._misnamed(path)
+        return found
+
+    def _holder(self, path: Path, among: set[Path]) -> Path | None:
+        """Which of these it lies in. A skill that the suite tests keeps its own tests, whoever copies it."""
+        lineage = (path, *path.parents) if among else ()
+        nearest = next((up for up in lineage if up in among or up in self._tested), None)
+        return None if nearest in self._tested else nearest
+
+    def _is_scenario_folder(self, folder: Path) -> bool:
+        """Whether it is, or lies under, a folder of scenarios. A skill that is kept in one is none."""
+        if is_skill(folder) or folder in (folder.parent, self._project.root) or "fixture" in folder.name.lower():
+            return False
+        is_one = folder.name == DEFAULT_FOLDER or folder in self._beside_scenarios
+        return is_one or self._is_for_scenarios(folder.parent)
+
+    def _is_among_tests(self, path: Path) -> bool:
+        return path.parent.name in self._test_folders or self._is_for_scenarios(path.parent)
+
+    def _unloaded(self, path: Path) -> Iterator[Problem]:
+        """Of a file that has a test's name, and that no loader took."""
+        is_meant = path.suffix.lower() in YAML and self._is_for_scenarios(path.parent)
+        is_closed = not os.access(path, os.R_OK) and (os.path.exists(path) or self._is_among_tests(path))
+        if not (is_meant or is_closed):
+            return
+        try:
+            root = self._formats.read(path).root
+        except InputError as error:
+            yield from [_warning(path, _NO_SCENARIO)] if _has_only_other_keys(path) else error.problems
+            return
+        items = root.value if isinstance(root.value, list) else [root]
+        keys = {key.lower() for node in items if isinstance(node.value, dict) for key in node.value}
+        if isinstance(root.value, str) or keys & _SURE_KEYS or self._formats.looks_like_a_test(path):
+            yield from load_file(Candidate(path, named=True), self._context, self._formats).problems
+        else:
+            yield _warning(path, _NO_SCENARIO)
+
+    def _misnamed(self, path: Path) -> Iterator[Problem]:
+        suffix = path.suffix.lower()
+        is_a_slip = suffix in ("", ".txt", ".json") or suffix.startswith(".y")  # Unlike a backup, or a README.
+        if not os.path.exists(path):
+            if path.name in self._test_folders or (not suffix and self._is_among_tests(path)):
+                yield Problem(file=str(path), message="this link points to nothing, so any tests behind it are missed")
+        elif is_a_slip and self._is_for_scenarios(path.parent) and self._formats.looks_like_a_test(path):
+            advice = "name it as a PATH" if suffix == ".json" else "end its name in .yaml"
+            yield _warning(path, f"this looks like a test, but is not run. To run it, {advice}.")
+
+    def _unsearched(self, hidden: Path, run: set[Path]) -> Iterator[Problem]:
+        places = ["*"] * self._is_for_scenarios(hidden.parent)
+        places += [f"{skills}*/{tests}/*" for skills in ("", "skills/") for tests in self._test_folders]
+        files = (file for place in places if hidden.name != ".git" for file in hidden.glob(place))
+        tests = (file for file in files if self._formats.may_be_a_test(file.name) and file.resolve() not in run)
+        if os.access(hidden, os.R_OK | os.X_OK) and any(map(self._formats.looks_like_a_test, tests)):
+            yield _warning(hidden, "this hidden folder holds tests, but is not searched. Name it as a PATH.")
+
+
+def _has_only_other_keys(path: Path) -> bool:
+    """Whether a file that does not parse is plainly something else, such as a template of a compose file."""
+    try:
+        keys = set(re.findall(r"^([\w-]+):", read_text(path).lower(), re.MULTILINE))
+    except InputError:
+        return False
+    return bool(keys - _OWN_KEYS) and keys & _OWN_KEYS <= {"name", "version", "kind", "description", "env"}
+
+
+def _data_of(scenario: Scenario) -> Iterator[Path]:
+    yield from (source for source, _ in scenario.fixture.copies)
+    named = (*scenario.made_from, *(item.path for item in scenario.depends_on), *(p.path for p in scenario.plugins))
+    yield from (path for path in named if path not in scenario.source.parents)
+
+
+def _warning(path: Path, message: str) -> Problem:
+    return Problem(severity="warning", file=str(path), message=message)
