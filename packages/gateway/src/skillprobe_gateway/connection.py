@@ -1,7 +1,6 @@
 """The HTTP client for a real endpoint: its proxy and its certificates."""
 
 import os
-import re
 import ssl
 import urllib.request
 from collections.abc import Mapping
@@ -17,6 +16,8 @@ if TYPE_CHECKING:
 CA_FILE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 _READ_TIMEOUT_SECONDS = 600
+# GNOME writes `socks`. Under any of these names, it is the proxy that looks up the host.
+_PROXY_SCHEMES = {"http": "http", "https": "https", "socks": "socks5", "socks5": "socks5", "socks5h": "socks5"}
 
 
 def new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Client":
@@ -39,6 +40,16 @@ def new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Cl
         raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
 
 
+def send(client: "httpx.Client", request: "httpx.Request") -> "httpx.Response":
+    import httpx
+    import socksio
+
+    try:
+        return client.send(request, stream=True)
+    except socksio.ProtocolError:  # httpx lets this through.
+        raise httpx.ProxyError("the proxy does not speak SOCKS5") from None
+
+
 def _proxy_for(url: "httpx.URL") -> str | None:
     """httpx would set up every proxy that is named, and fail on one that it was never going to use."""
     # No proxy can reach this machine's loopback.
@@ -46,9 +57,12 @@ def _proxy_for(url: "httpx.URL") -> str | None:
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
-    if proxy and "://" not in proxy:
-        return f"http://{proxy}"
-    return re.sub("^socks://", "socks5://", proxy) if proxy else None  # As GNOME writes it.
+    if not proxy:
+        return None
+    scheme, _, address = proxy.partition("://") if "://" in proxy else ("http", "", proxy)
+    if scheme.lower() not in _PROXY_SCHEMES:
+        raise InputError("a proxy's address must start with http://, https:// or socks5://. Check the proxy variables.")
+    return f"{_PROXY_SCHEMES[scheme.lower()]}://{address}"
 
 
 def _tls_context(environ: Mapping[str, str]) -> ssl.SSLContext:

@@ -86,7 +86,10 @@ class ModelRequest(Struct, kw_only=True):
     earlier_tool_calls: int = 0
     """Counted only where the API gives calls no ids."""
     attachments: dict[str, bytes] = {}
-    """The pictures and documents that are new, by the text that stands in for each in `heard`."""
+    """The pictures and documents that are new, by the text that stands in for each in `heard`.
+
+    One inside a Gemini tool result is here too, though the result's text does not mention it.
+    """
 
 
 class HttpRequest(Struct):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from skillprobe_gateway.apis.base import MALFORMED, Api, ReplyReader, error_text, http_fault
-from skillprobe_gateway.connection import CA_FILE_VARIABLES, new_client
+from skillprobe_gateway.connection import CA_FILE_VARIABLES, new_client, send
 from skillprobe_gateway.exchange import MAIN, STOP_HEADER, Credential, StopTrial, Tokens
 from skillprobe_gateway.server import CREDENTIAL_HEADERS
 from skillprobe_gateway.session import Call, Source
@@ -109,7 +109,7 @@ class Upstream(Source):
         url = call.session.api.upstream_url(self._base_url, call.http.target)
         client = self.warm_up()
         request = client.build_request("POST", url, headers=headers, content=call.http.body)
-        return client.send(request, stream=True)
+        return send(client, request)
 
     def _relay_error(self, call: Call, response: "httpx.Response") -> None:
         import httpx
