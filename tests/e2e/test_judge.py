@@ -287,3 +287,23 @@ def test_a_recorded_verdict_is_not_replayed_for_a_changed_file(project, model):
     outcome = project.run(HAIKU, "--mode=replay")
     assert outcome.verdict == "error cassette_stale"
     assert re.search(r"(?s)ws:list.md now reads differently.*-milk\n\+eggs", outcome.trial["message"])
+
+
+def test_a_quotation_that_is_not_there_earns_one_retry_and_is_then_unverified(project, model):
+    def quoting(text):
+        return json.dumps({"verdicts": [{"criterion": 1, "evidence": text, "verdict": "pass"}]})
+
+    real, invented = quoting("milk is on the list"), quoting("I bought a dozen eggs")
+    replies = {"a": [real], "b": [invented, real], "c": [invented, invented], "d": [invented, "Hmm."]}
+    model.play("Milk is on the list.")
+    for name, turns in replies.items():
+        project.scenario({"judge": "It is done"}, name=name, prompt=f"/notes <{name}>")
+        model.play(in_turn(*turns), when=f"(?s)<{name}>.*{JUDGED}")
+    recorded = project.run(HAIKU, "--agent=api", "--mode=record")
+    assert [trial["model_calls"] for trial in recorded.trials] == [2, 3, 3, 3]
+    assert sum("not in the evidence" in request.everything for request in questions(model)) == 3
+    for outcome in (recorded, *(project.run(HAIKU, "--agent=api", f"--mode={mode}") for mode in ("replay", "refresh"))):
+        assert outcome.code == 0
+        assert [trial["checks"][0]["criteria"][0]["verified"] for trial in outcome.trials] == [True, True, False, False]
+    assert len(questions(model)) == 7
+    assert project.cli("report").out.count("evidence (unverified): I bought a dozen eggs") == 2

@@ -6,9 +6,9 @@ from pathlib import Path
 import yaml
 from msgspec import structs
 
-from skillprobe_runner.checks import BUILT_IN
-from skillprobe_runner.grade import context_for, run_checks
-from skillprobe_runner.stubs import InstalledStubs
+from skillprobe_runner.checks.built_in import BUILT_IN
+from skillprobe_runner.grade.evaluation import context_for, run_checks
+from skillprobe_runner.stubs.installation import InstalledStubs
 from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.file_changes import FileChangeTracker
 from skillprobe_sandbox import Sandbox

@@ -11,6 +11,9 @@ from PIL import Image, PngImagePlugin
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
+from skillprobe_schema import Files, paths
+from skillprobe_schema.files import FileEntry
+
 
 def saved(document):
     stream = io.BytesIO()
@@ -97,3 +100,10 @@ def edited(data, part, old, new):
     members = unzipped(data)
     assert old.encode() in members[part], members[part]
     return zipped({**members, part: members[part].replace(old.encode(), new.encode())})
+
+
+def files_of(contents):
+    """A workdir with these files, by name."""
+    stored = {f"ws:{name}": data for name, data in contents.items()}
+    folders = {folder: FileEntry("folder") for path in stored for folder in paths.lineage(path)[:-1]}
+    return Files(folders | dict.fromkeys(stored, FileEntry("file")), stored.__getitem__)

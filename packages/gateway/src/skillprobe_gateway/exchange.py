@@ -1,10 +1,12 @@
 """A model request and its reply, in terms that no vendor owns."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from skillprobe_schema.agents import InputPart
+from skillprobe_schema.checks import Picture
 from skillprobe_schema.problems import Fault, Reason
 
 MAIN = "main"
@@ -70,6 +72,14 @@ class Prompt(Struct, frozen=True):
     """A JSON Schema for the answer. Each object in it must require all its properties, and forbid others."""
     max_tokens: int = 16_000
     """Thinking counts against it. 0 leaves the limit to a server that has one of its own."""
+    pictures: dict[str, Picture] = {}
+
+    def parts(self, text: Callable[[str], Any], picture: Callable[[Picture], Any]) -> list[Any]:
+        """The user's message in a vendor's form: the text, and then each picture after its label."""
+        return [
+            text(self.user),
+            *(part for label, item in self.pictures.items() for part in (text(label), picture(item))),
+        ]
 
 
 class ModelRequest(Struct, kw_only=True):

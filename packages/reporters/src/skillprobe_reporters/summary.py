@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from skillprobe_reporters import text
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
-from skillprobe_schema import Report, TrialResult
+from skillprobe_schema import Change, Report, TrialResult
 from skillprobe_schema.results import CheckResult, ScenarioResult
 
 Line = tuple[str, str]
@@ -78,7 +78,7 @@ def trial_details(trial: TrialResult) -> Iterator[Line]:
             yield "green", f"  {check_name(check)}"
             yield from findings(check)
     calls = [text.tool_call(call) for call in trial.tool_calls]
-    changes = [f"{change.kind} {change.path}" for change in trial.changes if not change.exempt]
+    changes = [_change(change) for change in trial.changes if not change.exempt]
     stubbed = [text.one_line(f"{'unanswered: ' * (call.answer is None)}{call}") for call in trial.stub_calls]
     lists = [("tool calls", calls), *[("stub calls", stubbed)] * bool(stubbed), ("changed files", changes)]
     yield from _dialogue(trial)
@@ -102,11 +102,15 @@ def _dialogue(trial: TrialResult) -> Iterator[Line]:
         yield "", f"    turn {number} {text.one_line(line, 200)}"
 
 
+def _change(change: Change) -> str:
+    return f"{change.kind} {change.path}{f' ({change.count:,} files)' if change.count > 1 else ''}"
+
+
 def findings(check: CheckResult) -> Iterator[Line]:
     """A judge's verdict on each criterion, with the evidence that it quoted."""
     for finding in check.criteria:
         yield STYLES[finding.status], f"      {finding.status}: {text.one_line(finding.criterion)}{finding.tally}"
-        yield from _block("evidence: ", finding.evidence, indent=8)
+        yield from _block(f"evidence{' (unverified)' * (finding.verified is False)}: ", finding.evidence, indent=8)
     yield from (("yellow", f"      note: {text.one_line(note)}") for note in check.notes)
 
 

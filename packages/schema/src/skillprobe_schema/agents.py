@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Protocol
 
 from msgspec import Struct
 
-from skillprobe_schema.checks import CommandResult
+from skillprobe_schema.checks import CommandResult, Picture
 from skillprobe_schema.evidence import Listing, ToolCall, Transcript
 from skillprobe_schema.scenario import Trial
 from skillprobe_schema.skills import Plugin, Skill
@@ -176,6 +176,8 @@ class Inquiry(Struct, frozen=True, kw_only=True):
     model: str
     workspace: Workspace
     endpoint: Endpoint
+    pictures: dict[str, Picture] = {}
+    """To be sent after `user`, each after its label."""
 
 
 class InputPart(Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -1,5 +1,6 @@
 """What a check is: a small typed class that looks at a finished trial and gives a verdict."""
 
+import base64
 from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeVar
 
@@ -41,6 +42,8 @@ class CriterionResult(Struct, frozen=True):
     evidence: str
     passes: int
     votes: int
+    verified: bool | None = None
+    """Whether its quotation is in what it was shown. None if it quoted nothing."""
 
     @property
     def tally(self) -> str:
@@ -60,6 +63,23 @@ class Verdict(Struct, frozen=True):
     """What a reader should know whether it passed or not."""
 
 
+class Picture(Struct, frozen=True):
+    """A picture for the judge's model."""
+
+    media_type: str
+    """`image/png` or `image/jpeg`."""
+    data: bytes
+    digest: str
+    """Stands for the picture in a recording, which holds while this is the same."""
+    text: str = ""
+    """The words that it is known to hold. If a secret is among them, the picture is not sent."""
+
+    @property
+    def base64(self) -> str:
+        """The data, as the providers take it."""
+        return base64.b64encode(self.data).decode()
+
+
 class Question(Struct, frozen=True):
     """A question for the judge's model."""
 
@@ -69,6 +89,15 @@ class Question(Struct, frozen=True):
     """Texts by their labels. They are redacted, and sent as a JSON object."""
     schema: dict[str, Any]
     """The JSON Schema of the answer."""
+    pictures: dict[str, Picture] = {}
+    """Pictures by their labels. They are sent after the texts."""
+    review: Callable[[Any, Mapping[str, str]], tuple[Any, str | None]] | None = None
+    """Given the answer's JSON and the evidence as the model saw it, returns the JSON to `read`, and any objection.
+
+    With an objection the model is asked once more, and told it. A recorded answer is reviewed, but never asked again.
+    """
+    formerly: "Callable[[], Question] | None" = None
+    """The question as an earlier version of the check put it. A recorded answer to that one holds too."""
 
 
 class Ask(Protocol):

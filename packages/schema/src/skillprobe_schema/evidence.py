@@ -63,6 +63,10 @@ class Change(Struct):
     exempt: Literal["cache", "agent"] | None = None
     """Why `no_writes_outside` lets it be."""
     diff: str | None = None
+    ignored: str | None = None
+    """For a dependency, or what is git's or git ignores: the outermost such folder, else the file's own path."""
+    count: int = 1
+    """In a report, the changes in an ignored folder are one entry. This is how many it stands for."""
 
 
 class Rerun(Struct):

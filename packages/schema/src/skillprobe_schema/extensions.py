@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from msgspec import Struct, field
 
 from skillprobe_schema.checks import Check
+from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.results import Report, TrialResult
 from skillprobe_schema.scenario import Scenario, Trial
@@ -97,6 +98,9 @@ class Sink:
 
     def trial_finished(self, trial: Trial, result: TrialResult) -> None:
         pass
+
+    def trial_files(self, trial: Trial, result: TrialResult, files: Files) -> None:
+        """Follows `trial_finished` for a graded trial. Reading a file that was not kept raises `Unmeasured`."""
 
     def run_finished(self, report: Report) -> None:
         pass

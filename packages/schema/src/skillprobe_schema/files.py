@@ -6,11 +6,11 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from msgspec import Struct
 
-from skillprobe_schema import paths, plain_text
+from skillprobe_schema import contents, paths, plain_text
 from skillprobe_schema.problems import Unmeasured
 
 MAX_WHOLE = 50_000_000
@@ -67,6 +67,8 @@ class Files:
         self._read = read
         self.own = own
         self._checkpoint: Callable[[], None] = lambda: None
+        self._last_document: list[Any] = [None, ""]
+        """Its bytes and its text, since several checks in a row tend to read the same one."""
         self._spellings = {unicodedata.normalize("NFC", path): path for path in entries if not path.isascii()}
 
     def find(self, pattern: str) -> list[str]:
@@ -94,7 +96,7 @@ class Files:
         return survey
 
     def read(self, path: str, encoding: str | None = None) -> str:
-        """The text of a file of up to 50 MB, which is UTF-8 unless `encoding` says otherwise."""
+        """The text of a file of up to 50 MB, which is UTF-8 unless `encoding` says otherwise, or of a document."""
         return "".join(self._text(path, encoding, MAX_WHOLE))
 
     def stream(self, path: str, encoding: str | None = None) -> Iterator[str]:
@@ -120,9 +122,26 @@ class Files:
     def _text(self, path: str, encoding: str | None, limit: int) -> Iterator[str]:
         """Every check gets a file's text from here."""
         with self._open(path, limit) as file:
-            for piece in plain_text.decode(path, file, encoding):
+            document = self._document(path, file)
+            for piece in plain_text.decode(path, file, encoding) if document is None else [document]:
                 yield piece
                 self._checkpoint()
+
+    def _document(self, path: str, file: BinaryIO) -> str | None:
+        """The text of a PDF, Word, Excel or PowerPoint file. None for any other."""
+        start = file.read(1024)
+        file.seek(0)
+        if not contents.may_be_document(start, path) or not contents.is_document(data := self.read_bytes(path), path):
+            return None
+        if self._last_document[0] != data:
+            try:
+                self._last_document[:] = data, contents.document_text(data, path, self._checkpoint)
+            except contents.UnreadableError as error:
+                raise Unmeasured("unsupported", f"{path} {error}") from None
+        text: str = self._last_document[1]
+        if not text and contents.kind_of(data) == "pdf":
+            raise plain_text.NoText(f"{path} has no text: its pages are pictures, or blank")
+        return text
 
     @contextlib.contextmanager
     def _open(self, path: str, limit: int) -> Iterator[BinaryIO]:

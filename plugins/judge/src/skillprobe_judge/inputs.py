@@ -1,22 +1,25 @@
 """What the judge is shown of a trial. Nothing is shortened, and whatever cannot be shown is named."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from skillprobe_runner.checks import compact_json
+from skillprobe_judge.file_contents import FileContents
+from skillprobe_runner.checks import Ignoring, compact_json, is_glob, lineage
 from skillprobe_schema import Change, Context, StubCall, ToolCall, Unmeasured
 
 TrialPart = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
 
 MAX_CHARACTERS = 400_000
+MAX_IGNORED_NAMES = 30
 
 
 class JudgeInput:
     def __init__(self, context: Context, sees: Sequence[TrialPart], files: Sequence[str]) -> None:
         self.texts: dict[str, str] = {}
         self.missing: list[str] = []
-        self.unshown: list[str] = []
+        self.ignored: dict[str, None] = {}
+        """The folders and files that were left out, in order."""
+        self.contents = FileContents(context)
         self._context, self._size = context, 0
         if "prompt" in sees:
             self._add("the user's prompt", context.prompt)
@@ -28,11 +31,14 @@ class JudgeInput:
             self._add("the agent's final response", context.output)
         shown = [path for pattern in files for path in self._add_files(pattern)]
         if "created" in sees:
-            added = [change.path for change in context.changes if change.kind == "added" and not change.exempt]
+            added = [change.path for change in self._changes(("added",))]
             self._add("the names of the files that the agent created", "\n".join(added) or "[none]")
         if "changes" in sees:
-            changes = [self._change(change, shown) for change in context.changes if not change.exempt]
+            changes = [self._change(change, shown) for change in self._changes(("added", "modified", "deleted"))]
             self._add("the files that the agent changed", "\n\n".join(changes) or "[none]")
+        if self.ignored:
+            names = [*list(self.ignored)[:MAX_IGNORED_NAMES], *["and more"] * (len(self.ignored) > MAX_IGNORED_NAMES)]
+            self._add("not shown, since they are dependencies or git's, or git ignores them", "\n".join(names))
 
     def _add(self, label: str, text: str) -> None:
         self._size += 0 if label in self.texts else len(text)
@@ -47,9 +53,16 @@ class JudgeInput:
 
     def _add_files(self, pattern: str) -> list[str]:
         files = self._context.files
-        paths = files.find_files(pattern)
-        if not paths and files.find(pattern):
-            paths = files.find_files(f"{pattern}/**".replace(":/", ":", 1))
+        found = files.survey(pattern, only_files=True)
+        if not found.found and files.find(pattern):
+            found = files.survey(f"{pattern}/**".replace(":/", ":", 1), only_files=True)
+        paths = self._own_work(pattern, found.found)
+        for gap in found.gaps:
+            if not paths:
+                raise gap
+            # A virtual environment links to its Python.
+            if not any(str(gap).startswith(f"{root}/") for root in self.ignored):
+                self._add(f"more of {pattern}", self.contents.withheld(str(gap)))
         if not paths:
             self.missing.append(pattern)
             self._add(f"the missing file {pattern}", "[missing: there is no such file]")
@@ -57,21 +70,39 @@ class JudgeInput:
             self._add(f"the file {path}", self._content(path))
         return paths
 
+    def _own_work(self, pattern: str, paths: list[str]) -> list[str]:
+        """Without what is ignored, unless the pattern asks for that: it names it, or matches nothing else."""
+        named, ignoring = {path for path in lineage(pattern) if not is_glob(path)}, Ignoring(self._context.files)
+        roots = {path: root for path in paths if (root := ignoring.root(path)) and root not in named}
+        if len(roots) == len(paths):
+            return paths
+        self.ignored |= dict.fromkeys(roots.values())
+        return [path for path in paths if path not in roots]
+
+    def _changes(self, kinds: Sequence[str]) -> list[Change]:
+        changes = [change for change in self._context.changes if change.kind in kinds and not change.exempt]
+        for change in changes:
+            if change.ignored:
+                name = (
+                    f"{change.kind} {change.path}" if change.ignored == change.path else f"changes in {change.ignored}"
+                )
+                self.ignored[name] = None
+        return [change for change in changes if not change.ignored]
+
     def _content(self, path: str) -> str:
-        with contextlib.suppress(Unmeasured):
-            return self._context.files.read(path)
-        self.unshown.append(path)
-        return "[not shown: the file exists, and is binary]"
+        return self.contents.of(path)
 
     def _change(self, change: Change, shown: Sequence[str]) -> str:
         heading = f"{change.kind} {change.path}"
+        is_unseen = change.kind != "deleted" and change.path not in shown and self._is_file(change.path)
         if change.diff:
-            return f"{heading}\n{change.diff}"
-        is_file = self._context.files.survey(change.path, only_files=True).found
-        if change.kind == "deleted" or change.path in shown or not is_file:
-            return heading
-        # A trial keeps diffs only of its first few small text files.
-        return f"{heading}, which now holds:\n{self._content(change.path)}"
+            return "\n".join([heading, change.diff, *(self.contents.beside_text(change.path) if is_unseen else ())])
+        # A trial keeps diffs only of its first few small files.
+        return f"{heading}, which now holds:\n{self._content(change.path)}" if is_unseen else heading
+
+    def _is_file(self, path: str) -> bool:
+        target = self._context.files.target(path)
+        return bool(target and self._context.files.entries[target].kind == "file")
 
 
 def _transcript(context: Context) -> Iterator[str]:

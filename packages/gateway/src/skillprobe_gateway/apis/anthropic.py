@@ -19,6 +19,7 @@ from skillprobe_gateway.exchange import (
     Reply,
 )
 from skillprobe_schema.agents import InputPart
+from skillprobe_schema.checks import Picture
 from skillprobe_schema.storage import digest, parse_json
 
 _SUBSCRIPTION = "anthropic-ratelimit-unified"
@@ -41,7 +42,8 @@ class Anthropic(Api):
         return "/v1/messages"
 
     def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
-        messages = [{"role": "user", "content": prompt.user}]
+        parts = prompt.parts(lambda text: {"type": "text", "text": text}, _image)
+        messages = [{"role": "user", "content": parts if prompt.pictures else prompt.user}]
         body = {"model": model, "max_tokens": prompt.max_tokens, "messages": messages}
         if prompt.system:
             body["system"] = prompt.system
@@ -129,3 +131,7 @@ def _base64(block: dict[str, Any]) -> str | None:
         case {"type": str(), "source": {"type": "text", "data": str(text)}}:
             return base64.b64encode(text.encode()).decode()
     return None
+
+
+def _image(picture: Picture) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": picture.media_type, "data": picture.base64}}

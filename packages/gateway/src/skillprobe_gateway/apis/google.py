@@ -19,6 +19,7 @@ from skillprobe_gateway.exchange import (
     Reply,
 )
 from skillprobe_schema.agents import InputPart
+from skillprobe_schema.checks import Picture
 from skillprobe_schema.storage import compact_json, digest, parse_json
 
 _VERSION = r"/v1(?:beta|alpha)?"
@@ -46,7 +47,7 @@ class Gemini(Api):
         system = {"systemInstruction": {"parts": [{"text": prompt.system}]}} if prompt.system else {}
         return {
             **system,
-            "contents": [{"role": "user", "parts": [{"text": prompt.user}]}],
+            "contents": [{"role": "user", "parts": prompt.parts(lambda text: {"text": text}, _image)}],
             "generationConfig": config,
         }
 
@@ -151,3 +152,7 @@ def _base64(part: dict[str, Any]) -> str | None:
         case {"inlineData": {"data": str(data)}}:
             return data
     return None
+
+
+def _image(picture: Picture) -> dict[str, Any]:
+    return {"inlineData": {"mimeType": picture.media_type, "data": picture.base64}}

@@ -18,6 +18,7 @@ from skillprobe_gateway.exchange import (
     Reply,
 )
 from skillprobe_schema.agents import InputPart
+from skillprobe_schema.checks import Picture
 from skillprobe_schema.storage import parse_json
 
 _OUT_OF_QUOTA = ("insufficient_quota", "usage_limit_reached", "billing_hard_limit_reached", "budget_exceeded")
@@ -67,7 +68,8 @@ class ChatCompletions(OpenAiFamily):
     path = "/chat/completions"
 
     def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
-        said = (("system", prompt.system), ("user", prompt.user))
+        parts = prompt.parts(lambda text: {"type": "text", "text": text}, _image)
+        said = (("system", prompt.system), ("user", parts if prompt.pictures else prompt.user))
         body: dict[str, Any] = {
             "model": model,
             "messages": [{"role": role, "content": text} for role, text in said if text],
@@ -132,3 +134,7 @@ def _heard(message: dict[str, Any]) -> Iterator[InputPart]:
         yield InputPart(kind="result", id=str(message["tool_call_id"]), text="\n".join(texts_in(message["content"])))
     else:
         yield from heard_in_message(message)
+
+
+def _image(picture: Picture) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": f"data:{picture.media_type};base64,{picture.base64}"}}

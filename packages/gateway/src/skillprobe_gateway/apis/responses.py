@@ -14,6 +14,7 @@ from skillprobe_gateway.apis.openai import (
 )
 from skillprobe_gateway.exchange import MAIN, SIDE, HttpRequest, ModelRequest, Prompt, Reply
 from skillprobe_schema.agents import InputPart
+from skillprobe_schema.checks import Picture
 from skillprobe_schema.storage import parse_json
 
 
@@ -22,7 +23,9 @@ class Responses(OpenAiFamily):
     path = "/responses"
 
     def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
-        body: dict[str, Any] = {"model": model, "instructions": prompt.system, "input": prompt.user, "store": False}
+        parts = prompt.parts(lambda text: {"type": "input_text", "text": text}, _image)
+        said = [{"role": "user", "content": parts}] if prompt.pictures else prompt.user
+        body: dict[str, Any] = {"model": model, "instructions": prompt.system, "input": said, "store": False}
         if prompt.max_tokens:
             body["max_output_tokens"] = prompt.max_tokens
         if prompt.schema:
@@ -73,3 +76,7 @@ def _heard(item: dict[str, Any]) -> Iterator[InputPart]:
         yield InputPart(kind="result", id=str(item["call_id"]), text="\n".join(texts_in(item["output"])))
     else:
         yield InputPart(kind="context", text=placeholder_text(kind, item))
+
+
+def _image(picture: Picture) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": f"data:{picture.media_type};base64,{picture.base64}"}

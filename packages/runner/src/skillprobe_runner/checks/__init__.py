@@ -20,15 +20,19 @@ from skillprobe_runner.checks.files import (
     FileUnchanged,
     NoWritesOutside,
 )
+from skillprobe_runner.checks.ignoring import Ignoring
 from skillprobe_runner.checks.json_files import JsonValid, json_flaw
 from skillprobe_runner.checks.reading import shown_text
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
 from skillprobe_runner.checks.stubs import StubPattern, args_fit, fits
 from skillprobe_runner.checks.tool_input import input_fits
+from skillprobe_runner.checks.viewing import file_kind, view_of
 from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.checks import Text
+from skillprobe_schema.paths import is_glob, lineage
 from skillprobe_schema.paths import matches as path_matches
 from skillprobe_schema.patterns import compile_js, run_bounded
+from skillprobe_schema.plain_text import NoText
 from skillprobe_schema.storage import compact_json
 
 __all__ = [
@@ -40,8 +44,10 @@ __all__ = [
     "FileExists",
     "FileNotContains",
     "FileUnchanged",
+    "Ignoring",
     "JsonValid",
     "MaxTurnsUsed",
+    "NoText",
     "NoWritesOutside",
     "OutputContains",
     "OutputNotContains",
@@ -56,11 +62,15 @@ __all__ = [
     "compact_json",
     "compile_js",
     "exemption",
+    "file_kind",
     "fits",
     "input_fits",
+    "is_glob",
     "json_flaw",
+    "lineage",
     "path_matches",
     "run_bounded",
     "shown_text",
     "tools_needed",
+    "view_of",
 ]

@@ -1,8 +1,11 @@
 """Answer the questions that one trial's checks ask: from the recording where it holds, else from the judge."""
 
+import contextlib
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct, structs
 
 from skillprobe_runner.judge.calls import TRIES, JudgeAccount, JudgeCall
 from skillprobe_runner.judge.recordings import JudgeRecording
@@ -10,11 +13,19 @@ from skillprobe_runner.project import Mode
 from skillprobe_runner.trial import Control
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.checks import Question
+from skillprobe_schema.evidence import Usage
 from skillprobe_schema.storage import map_text, parse_json
 
 T = TypeVar("T")
 
 _FENCED = re.compile(r"```(?:json)?\s*(.*?)\s*```", re.DOTALL)
+
+
+class _Reply(Struct, Generic[T]):
+    answer: Any
+    usage: Usage
+    value: T
+    objection: str | None
 
 
 class Judging:
@@ -47,9 +58,18 @@ class Judging:
         return None
 
     def _replayed(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
-        answer, usage = recording.play(question)
         try:
-            value = read(answer)
+            return self._played(recording, question, read)
+        except Unmeasured as error:
+            if question.formerly and error.fault.reason == "cassette_stale":
+                with contextlib.suppress(Unmeasured):
+                    return self._played(recording, question.formerly(), read)
+            raise
+
+    def _played(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
+        answer, usage = recording.play(_as_recorded(question))
+        try:
+            value = read(_reviewed(answer, question)[0])
         except ValueError as error:
             recording.forget_last()
             message = f"{recording.shown_as} holds a damaged answer ({error}). Restore it, or use --mode refresh."
@@ -59,18 +79,49 @@ class Judging:
         return value
 
     def _asked(self, question: Question, read: Callable[[Any], T]) -> T:
-        sent = Question(self._redact(question.instructions), map_text(question.evidence, self._redact), question.schema)
-        for _ in range(TRIES):
+        sent = self._without_secrets(question)
+        reply = self._usable_reply(sent, read, TRIES)
+        if reply.objection:
+            # The first answer stands if there is no second to be had.
+            with contextlib.suppress(Unmeasured):
+                told = structs.replace(sent, instructions=f"{sent.instructions}\n\n{reply.objection}")
+                reply = self._usable_reply(told, read, 1)
+        if self._recording:
+            self._recording.add(_as_recorded(question), reply.answer, reply.usage)
+        return reply.value
+
+    def _usable_reply(self, sent: Question, read: Callable[[Any], T], tries: int) -> _Reply[T]:
+        for _ in range(tries):
             try:
                 text, usage = self._new_call(self.account).make(sent)
-                value = read(answer := _parsed(text))
+                reviewed, objection = _reviewed(answer := _parsed(text), sent)
+                return _Reply(answer, usage, read(reviewed), objection)
             except ValueError as error:
                 trouble = str(error)
-                continue
-            if self._recording:
-                self._recording.add(question, answer, usage)
-            return value
-        raise Unmeasured("judge", f"the judge gave no usable reply in {TRIES} tries. The last one: {trouble}")
+        raise Unmeasured("judge", f"the judge gave no usable reply in {tries} tries. The last one: {trouble}")
+
+    def _without_secrets(self, question: Question) -> Question:
+        """A picture cannot be redacted, so one that shows a secret stays here."""
+        safe = {label: item for label, item in question.pictures.items() if self._redact(item.text) == item.text}
+        withheld = {label: "[not shown: it holds a secret]" for label in question.pictures if label not in safe}
+        if (
+            withheld
+            and (warning := "the judge was not shown a picture or page that holds a secret")
+            not in self.account.warnings
+        ):
+            self.account.warnings.append(warning)
+        evidence = map_text(question.evidence, self._redact) | withheld
+        instructions = self._redact(question.instructions)
+        return structs.replace(question, instructions=instructions, evidence=evidence, pictures=safe)
+
+
+def _as_recorded(question: Question) -> Question:
+    digests = "".join(picture.digest for picture in question.pictures.values())
+    return structs.replace(question, instructions=question.instructions + digests)
+
+
+def _reviewed(answer: Any, question: Question) -> tuple[Any, str | None]:
+    return question.review(answer, question.evidence) if question.review else (answer, None)
 
 
 def _parsed(text: str) -> Any:

@@ -68,6 +68,8 @@ class JudgeCall:
         self._account.usage += usage
         self._control.checkpoint()
         self._raise_if_unanswered(reply)
+        if agent and question.pictures and not any(item.request.attachments for item in session.exchanges):
+            raise Unmeasured("judge", f"the judge ({self._model}) was not sent the pictures by its agent")
         if unfinished := _UNFINISHED.get(session.exchanges[-1].reply.stop):
             raise ValueError(unfinished)
         return reply.output, usage
@@ -76,7 +78,9 @@ class JudgeCall:
         return bool(self._control.fault or self._stops) or time.monotonic() > self._deadline
 
     def _through_api(self, question: Question, quoted: str) -> Transcript:
-        sent = client.Prompt(system=question.instructions, user=quoted, schema=question.schema)
+        sent = client.Prompt(
+            system=question.instructions, user=quoted, schema=question.schema, pictures=question.pictures
+        )
         try:
             reply = client.ask(
                 self._judge.api, self._endpoint, self._model, sent, cancelled=self._is_over, max_tries=TRIES
@@ -94,6 +98,7 @@ class JudgeCall:
             model=self._model,
             workspace=workspace,
             endpoint=self._endpoint,
+            pictures=question.pictures,
         )
         try:
             with _killed_when(self._is_over, workspace):

@@ -28,8 +28,17 @@ class Sinks:
         self.failures: list[str] = []
         self._lost_a_report = False
 
+    def hears(self, event: str) -> bool:
+        return bool(self._hearing(event))
+
+    def _hearing(self, event: str) -> list[tuple[str, Sink]]:
+        """A sink need not be a subclass, and so may lack a method that was added after it was written."""
+        default = getattr(Sink, event)
+        methods = ((item, getattr(item[1], event, default)) for item in self._sinks)
+        return [item for item, method in methods if getattr(method, "__func__", method) is not default]
+
     def tell(self, event: str, *arguments: object) -> None:
-        for plugin, sink in list(self._sinks):
+        for plugin, sink in self._hearing(event):
             try:
                 getattr(sink, event)(*arguments)
             except CRASHES as error:

@@ -79,6 +79,7 @@ class SuiteRun:
     ) -> None:
         self._suite, self._report, self._with_variants, self._started = suite, report, with_variants, time.monotonic()
         self._tell: Callable[..., None] = sinks.tell if sinks else lambda *event: None
+        self._wants_files = bool(sinks and sinks.hears("trial_files"))
         self.finished: list[tuple[Trial, TrialResult]] = []
         self.engine = Engine(suite.project, suite.registry, suite.settings, trials)
         report.run_id, report.confined = self.engine.stored_run.id, self.engine.confined
@@ -115,6 +116,8 @@ class SuiteRun:
 
         def on_finish(trial: Trial, result: TrialResult) -> list[Trial]:
             self._tell("trial_finished", trial, result)
+            if self._wants_files and (stored := self.engine.stored_run.trial(trial.id)) and stored.files:
+                self._tell("trial_files", trial, result, self.engine.stored_run.files(stored.files))
             return self._with_variants(sampler.further(trial, result))
 
         finished = self.engine.run(trials, functools.partial(self._tell, "trial_started"), on_finish)

@@ -28,6 +28,8 @@ VERSION = 1
 MAX_KEPT_FILE = 1_000_000
 MAX_KEPT_PER_TRIAL = 20_000_000
 MAX_KEPT_COUNT = 2_000
+_PRODUCTS = (".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp")
+"""A document or picture that the trial wrote is kept at any size that there is room for."""
 
 
 class KeptFiles(Struct):
@@ -113,14 +115,17 @@ class Run:
         self, files: Files, snapshot: Snapshot, changes: Sequence[Change], redactor: OutputRedactor
     ) -> KeptFiles:
         """Keep the final files for regrading: first those that changed, and none that holds a secret."""
-        changed = [change.path for change in changes if not change.exempt]
+        changed = dict.fromkeys(change.path for change in changes if not (change.exempt or change.ignored))
         untouched = (path for path in snapshot.items if ".git/" not in path)
-        ordinary = (path for path in untouched if not any(paths.covers(prefix, path) for prefix in files.own))
+        ordinary = [path for path in untouched if not any(paths.covers(prefix, path) for prefix in files.own)]
+        ignored = dict.fromkeys(change.path for change in changes if change.ignored and not change.exempt)
+        ordinary = [*(path for path in ordinary if path not in ignored), *ignored]
         room, wanted = MAX_KEPT_PER_TRIAL, list(dict.fromkeys([*changed, *ordinary]))
         items = [(path, item) for path in wanted if (item := snapshot.items.get(path)) and item.kind == "file"]
         for path, item in items[:MAX_KEPT_COUNT]:
             blob = self.folder / "files" / item.content
-            if item.size <= min(room, MAX_KEPT_FILE):
+            is_product = path in changed and path.lower().endswith(_PRODUCTS)
+            if item.size <= min(room, MAX_KEPT_PER_TRIAL if is_product else MAX_KEPT_FILE):
                 room -= item.size
                 if not blob.exists() and not holds_secret(data := files.read_bytes(path), redactor):
                     with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.

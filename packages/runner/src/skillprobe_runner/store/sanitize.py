@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Sequence
 from typing import TypeVar, cast
 
 from msgspec import Struct, inspect, structs
@@ -10,7 +11,7 @@ from skillprobe_sandbox import Redactor
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import TrialResult
 from skillprobe_schema.contents import UnreadableError, comparable_text, document_text, kind_of
-from skillprobe_schema.evidence import Turn
+from skillprobe_schema.evidence import Change, Turn
 from skillprobe_schema.results import CheckResult
 from skillprobe_schema.storage import map_text
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 MAX_RESPONSE = 100_000
 MAX_DETAIL = 4_000
+MAX_IGNORED_ENTRIES = 20
 
 # Made by skillprobe, and matched on later. A passed variable may well hold a word such as `default`.
 _IDENTIFIERS = {(TrialResult, "id"), (TrialResult, "variant"), (CheckResult, "type")}
@@ -65,7 +67,7 @@ def for_report(result: TrialResult) -> TrialResult:
         message=shorten(result.message),
         fault=result.fault and structs.replace(result.fault, message=shorten(result.fault.message)),
         messages=[structs.replace(item, text=shorten(item.text)) for item in result.messages],
-        changes=[structs.replace(item, diff=item.diff and shorten(item.diff)) for item in result.changes],
+        changes=_shortened_changes(result.changes),
         dialogue=[_shortened_turn(turn) for turn in result.dialogue],
         asked=[structs.replace(item, text=shorten(item.text)) for item in result.asked],
         tool_calls=[
@@ -91,8 +93,26 @@ def for_report(result: TrialResult) -> TrialResult:
 
 
 def _shortened_turn(turn: Turn) -> Turn:
-    changes = [structs.replace(item, diff=item.diff and shorten(item.diff)) for item in turn.changes]
+    changes = _shortened_changes(turn.changes)
     return structs.replace(turn, prompt=shorten(turn.prompt), output=shorten(turn.output), changes=changes)
+
+
+def _shortened_changes(changes: Sequence[Change]) -> list[Change]:
+    """The agent's own work, and then one entry for each ignored folder or file."""
+    groups: dict[tuple[str, str | None], list[Change]] = {}
+    for change in changes:
+        if root := change.ignored:
+            if (root, change.exempt) not in groups and len(groups) >= MAX_IGNORED_ENTRIES:
+                root = f"{root.partition(':')[0]}:**"
+            groups.setdefault((root, change.exempt), []).append(change)
+    listed = [structs.replace(item, diff=item.diff and shorten(item.diff)) for item in changes if not item.ignored]
+    for (root, _), (first, *others) in groups.items():
+        kind = first.kind if all(other.kind == first.kind for other in others) else "modified"
+        count = first.count + sum(other.count for other in others)
+        if others or first.path != root:
+            first = structs.replace(first, path=root if others else first.path, kind=kind, diff=None, count=count)
+        listed.append(structs.replace(first, diff=first.diff and shorten(first.diff)))
+    return listed
 
 
 def shorten(text: str, limit: int = MAX_DETAIL) -> str:

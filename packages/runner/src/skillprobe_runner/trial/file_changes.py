@@ -1,13 +1,13 @@
 """What the agent's run did to the workdir and HOME."""
 
-import difflib
 import os
 import posixpath
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from skillprobe_runner.checks import exemption
+from skillprobe_runner.checks import Ignoring, exemption
+from skillprobe_runner.trial.diffs import Diffs
 from skillprobe_sandbox.copying import FIXED_TIME
 from skillprobe_sandbox.permissions import open_file
 from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
@@ -17,10 +17,6 @@ from skillprobe_schema.files import FileEntry, Files
 
 TimeLimit = Callable[[], Callable[[], None]]
 """Gives a new checkpoint, which raises once a look at the files has taken too long or is no longer wanted."""
-
-_MAX_DIFFED_FILE = 100_000
-_MAX_REMEMBERED = 2_000_000
-_MAX_DIFFS = 50
 
 
 def _empty_folders(snapshot: Snapshot, missing_from: Snapshot) -> list[str]:
@@ -35,20 +31,23 @@ class FileChangeTracker:
     def __init__(self, workspace: Workspace, agent: Agent, time_limit: TimeLimit) -> None:
         self._workspace, self._agent, self._time_limit = workspace, agent, time_limit
         self._before = self.after = take_snapshot(workspace.workdir, workspace.home, None, time_limit())
-        self._old_texts = self._remember(self._before)
+        self._diffs = Diffs(self._before, self.read)
 
     def finish(self) -> tuple[list[Change], Files]:
         self.after = take_snapshot(self._workspace.workdir, self._workspace.home, self._before, self._time_limit())
         kinds = self.after.changes_since(self._before)
-        changes = [Change(path, kind, exemption(path, self._agent)) for path, kind in kinds.items()]
-        for change in [change for change in changes if not change.exempt][:_MAX_DIFFS]:
-            change.diff = self._diff(change)
         entries = {path: self._entry(path, item) for path, item in self.after.items.items()}
-        return changes, Files(entries, self._open, self._agent.own_paths)
+        files = Files(entries, self._open, self._agent.own_paths)
+        ignored = Ignoring(files).root
+        changes = [
+            Change(path, kind, exemption(path, self._agent), ignored=ignored(path)) for path, kind in kinds.items()
+        ]
+        self._diffs.add_to(changes, self.after, self._time_limit())
+        return changes, files
 
     def start_over(self) -> None:
         """Count changes from the last `finish` on."""
-        self._before, self._old_texts = self.after, self._remember(self.after)
+        self._before, self._diffs = self.after, Diffs(self.after, self.read)
 
     def redated(self) -> list[str]:
         """What `changes` leaves out of the workdir: files with only a new date, and empty folders that came or went."""
@@ -86,26 +85,6 @@ class FileChangeTracker:
         tmp = workspace.inside(workspace.tmp).replace("\\", "/")
         on_machine = workspace.tmp / target[len(tmp) + 1 :] if target.startswith(f"{tmp}/") else target
         return FileEntry("link", None, to_file=os.path.exists(on_machine) and not os.path.isdir(on_machine))
-
-    def _remember(self, snapshot: Snapshot) -> dict[str, bytes]:
-        """The smaller files, to show later how they changed."""
-        texts, room = {}, _MAX_REMEMBERED
-        for path, item in snapshot.items.items():
-            if item.kind == "file" and item.size <= min(room, _MAX_DIFFED_FILE) and ".git/" not in path:
-                texts[path] = self.read(path)
-                room -= max(item.size, 1000)
-        return texts
-
-    def _diff(self, change: Change) -> str | None:
-        item = self.after.items.get(change.path)
-        if change.kind != "deleted" and not (item and item.kind == "file" and item.size <= _MAX_DIFFED_FILE):
-            return None
-        old = b"" if change.kind == "added" else self._old_texts.get(change.path)
-        new = b"" if change.kind == "deleted" else self.read(change.path)
-        if old is None or b"\0" in old or b"\0" in new:
-            return None
-        sides = [side.decode("utf-8", "replace").splitlines() for side in (old, new)]
-        return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm="", n=2))[2:]) or None
 
 
 def opened_files(folder: Path) -> list[str] | None:

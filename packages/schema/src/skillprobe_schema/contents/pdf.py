@@ -43,19 +43,23 @@ def lines(data: bytes) -> list[str]:
     with opened(data) as document:
         for page in document:
             with closing(page):
-                text = page.get_textpage().get_text_range()
-                size += len(text)
-                within(size, MAX_TEXT_CHARS, "characters of text")
-                # PDFium joins a line that ends in a hyphen to the next, and marks the place.
-                found += text.replace("\ufffe", "-").splitlines()
-                found += _annotations(document, page)
+                on_page = page_lines(document, page)
+            size += sum(map(len, on_page))
+            within(size, MAX_TEXT_CHARS, "characters of text")
+            found += on_page
     return found
+
+
+def page_lines(document: Any, page: Any) -> list[str]:
+    # PDFium joins a line that ends in a hyphen to the next, and marks the place.
+    text = page.get_textpage().get_text_range().replace("\ufffe", "-")
+    return [*text.splitlines(), *_annotations(document, page)]
 
 
 def looks(data: bytes) -> list[str]:
     """A digest of each page, and of the document's properties and bookmarks."""
     with opened(data) as document:
-        pages = [f"page {number}: {_look(page)}" for number, page in enumerate(document, 1)]
+        pages = [f"page {number}: {look(page)}" for number, page in enumerate(document, 1)]
         properties = [document.get_metadata_value(key) for key in _PROPERTIES]
         properties += [(mark.level, mark.get_title()) for mark in document.get_toc()]
         properties += [document.get_attachment(index).get_name() for index in range(document.count_attachments())]
@@ -70,8 +74,11 @@ def render(page: Any, side: int, *, annotations: bool = True) -> Image.Image:
         return picture
 
 
-def _look(page: Any) -> str:
-    """Letters are drawn in this machine's fonts, so text counts by its font and place, and the rest by its pixels."""
+def look(page: Any) -> str:
+    """Letters are drawn in this machine's fonts, so text counts by its font and place, and the rest by its pixels.
+
+    The page is closed, since its text has been switched off.
+    """
     with closing(page):
         facts: list[object] = [page.get_size(), page.get_rotation()]
         for item in page.get_objects():

@@ -11,6 +11,7 @@ from typing import Any
 import openpyxl
 
 from skillprobe_schema.contents import archives, markup
+from skillprobe_schema.contents.limits import MAX_CELLS, within
 
 # It warns of each feature that it would lose on saving, and nothing is saved here.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
@@ -44,7 +45,10 @@ def _workbook(data: bytes, *, values: bool) -> Any:
 def _cells(sheet: Any) -> Iterator[Any]:
     # Some programs declare a wrong extent, and openpyxl would stop there.
     sheet.reset_dimensions()
+    count = 0
     for row in sheet.iter_rows():
+        count += len(row) or 1
+        within(count, MAX_CELLS, "cells in a sheet, with the empty ones between them")
         yield from row
 
 

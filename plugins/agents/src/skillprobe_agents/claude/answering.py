@@ -16,14 +16,26 @@ def answer(program: Path, inquiry: Inquiry) -> Transcript:
     argv += ["--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"]
     argv += [f"--system-prompt-file={workspace.inside(system_file)}", f"--model={inquiry.model}"]
     argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
+    argv += ["--input-format=stream-json"] if inquiry.pictures else []
     env = DEFAULT_ENV | temp_folder(workspace) | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
     # Without the first it would attach any file that the quoted text names with `@`.
     child = AgentProcess(
         workspace, argv, env | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "1"}
     )
-    child.write(inquiry.user.encode())
+    if inquiry.pictures:
+        child.send({"type": "user", "message": {"role": "user", "content": _content(inquiry)}})
+    else:
+        child.write(inquiry.user.encode())
     child.close_input()
     return _read(child)
+
+
+def _content(inquiry: Inquiry) -> list[dict[str, object]]:
+    content: list[dict[str, object]] = [{"type": "text", "text": inquiry.user}]
+    for label, picture in inquiry.pictures.items():
+        source = {"type": "base64", "media_type": picture.media_type, "data": picture.base64}
+        content += [{"type": "text", "text": label}, {"type": "image", "source": source}]
+    return content
 
 
 def _read(child: AgentProcess) -> Transcript:

@@ -24,7 +24,7 @@ function folded(summary, build, open) {
 
 function criterion(finding) {
   const votes = finding.votes > 1 ? ` (${finding.passes} of ${finding.votes} votes to pass)` : "";
-  return make("div", "criterion", badge(finding.status), ` ${finding.criterion}${votes}`, labelled("evidence", finding.evidence));
+  return make("div", "criterion", badge(finding.status), ` ${finding.criterion}${votes}`, labelled(finding.verified === false ? "evidence (unverified)" : "evidence", finding.evidence));
 }
 
 function check(result) {
@@ -46,7 +46,7 @@ function step(item) {
 function change(item) {
   const kinds = { "+": "pass", "-": "fail", "@": "skip" };
   const lines = () => item.diff.replace(/\n$/, "").split("\n").map((line) => make("span", kinds[line[0]], `${line}\n`));
-  const title = [badge("skip", item.kind), " ", make("code", "", item.path), item.exempt && ` (exempt: ${item.exempt})`];
+  const title = [badge("skip", item.kind), " ", make("code", "", item.path), item.count > 1 && ` (${item.count} files)`, item.exempt && ` (exempt: ${item.exempt})`];
   return make("li", "", item.diff ? folded(title, () => make("pre", "diff", lines()), !item.exempt) : title);
 }
 
