@@ -62,6 +62,14 @@ class Reply(Struct):
     def text(self) -> str:
         return "".join(block.text or "" for block in self.blocks)
 
+    @property
+    def calls_tool(self) -> bool:
+        return any(block.tool for block in self.blocks)
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.calls_tool and not self.text.strip()
+
 
 class Prompt(Struct, frozen=True):
     """The whole input of a model call that offers no tools."""
@@ -100,6 +108,13 @@ class ModelRequest(Struct, kw_only=True):
 
     One inside a Gemini tool result is here too, though the result's text does not mention it.
     """
+    """The pictures and documents that are new, by the text that stands in for each in `heard`."""
+    purpose: Literal["compaction", "resumption"] | None = None
+    """As `Agent.purpose_of` tells it."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join([*(part.text for part in self.heard), self.system])
 
 
 class HttpRequest(Struct):

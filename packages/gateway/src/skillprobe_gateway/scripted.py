@@ -41,6 +41,8 @@ class Script(Source):
         thread = call.request.thread
         if thread == SIDE:
             return call.send(Reply([Block(text=_SIDE_REPLY)]))
+        if call.request.purpose == "compaction":
+            return call.send(Reply([Block(text=f"<summary>{_SIDE_REPLY}</summary>")]))
         starter = call.session.tasks.starter(thread) if thread != MAIN and self._subagents else None
         with self._lock:
             replies = self._subagents.get(starter, self._replies)

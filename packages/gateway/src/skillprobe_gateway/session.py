@@ -22,6 +22,7 @@ from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
 
 _SETTLE_SECONDS = 0.2
+_MAX_BLANK_REPLIES = 5
 _log = logging.getLogger(__name__)
 
 
@@ -33,6 +34,8 @@ class Exchange(Struct):
     asked: float
     answered: float
     """When the agent could first act on the reply."""
+    is_conversation: bool = False
+    """Whether it is the main thread's work on the user's message, which compaction is not."""
 
 
 class Source:
@@ -94,12 +97,39 @@ class Session:
         self.model_calls = 0
         self.charges: list[tuple[str, Tokens]] = []
         """The model and tokens of each paid call. Empty tokens mean that the endpoint reported none."""
+        self.turns = 0
+        """The replies of the conversation. An empty one and the agent's next try are one turn."""
+        self.replies_to_prompt: list[Reply] = []
+        """Those since the user's latest message."""
         self._idle, self._in_flight = threading.Condition(), 0
         self._on_stop, self._max_turns, self._toolless = on_stop, max_turns, toolless
 
-    @property
-    def turns(self) -> int:
-        return sum(exchange.request.thread == MAIN for exchange in self.exchanges)
+    def begin_prompt(self) -> None:
+        """Note that the user sends a further message."""
+        with self.lock:
+            self.replies_to_prompt = []
+
+    def note(self, exchange: Exchange) -> None:
+        request, reply = exchange.request, exchange.reply
+        with self.lock:
+            # A model that is told to go on after it has answered may only say that it is done.
+            if self._is_conversation(request) or (request.thread == MAIN and _resumes_work(request, reply)):
+                exchange.is_conversation = True
+                self.turns += not self._follows_blank_reply()
+                self.replies_to_prompt.append(reply)
+            self.exchanges.append(exchange)
+            self.failures.pop(request.thread, None)
+
+    def _is_conversation(self, request: ModelRequest) -> bool:
+        has_answered = any(reply.text.strip() and not reply.calls_tool for reply in self.replies_to_prompt[-1:])
+        is_aside = request.purpose == "compaction" or (request.purpose == "resumption" and has_answered)
+        return request.thread == MAIN and not is_aside
+
+    def _follows_blank_reply(self) -> bool:
+        """Agents ask again a few times. One that never gives up must still run into the limit on turns."""
+        last = self.replies_to_prompt[-_MAX_BLANK_REPLIES:]
+        is_endless = len(last) == _MAX_BLANK_REPLIES and all(reply.is_blank for reply in last)
+        return bool(last) and last[-1].is_blank and not is_endless
 
     def usage(self, reported: Usage | None = None) -> Usage:
         """The tokens counted here, and their cost. `reported` is the agent's own account of the same calls."""
@@ -132,7 +162,8 @@ class Session:
             if route == "count":
                 return self.source.count_tokens(call)
             self.first_request = self.first_request or call.request
-            if call.request.thread == MAIN and self._max_turns and self.turns >= self._max_turns:
+            is_new_turn = self._is_conversation(call.request) and not self._follows_blank_reply()
+            if is_new_turn and self._max_turns and self.turns >= self._max_turns:
                 raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
             self._require_retry_of_broken_call(call.request)
             return self._answer(call)
@@ -147,12 +178,15 @@ class Session:
             raise StopTrial("provider", "the model's reply broke off, and the agent went on from the part that it had")
 
     def _with_agent_details(self, request: ModelRequest, http: HttpRequest) -> ModelRequest:
-        """Add what the agent says outside the API's own format: which subagent calls, and which tool calls failed."""
+        """Add what the agent says outside the API's own format: who calls and why, and which tool calls failed."""
+        request = structs.replace(request, purpose=self.agent.purpose_of(http.headers, request.heard))
         if request.thread == MAIN and (subagent := self.agent.subagent_id(http.headers)):
             return structs.replace(request, thread=subagent)
         if request.thread == MAIN and self.awaits_failures:
             # By position, since some APIs give calls no ids.
-            failed = iter(self.tasks.failed_calls(self.turns))
+            asked = (item.request for item in list(self.exchanges))
+            handled = sum(earlier.thread == MAIN or earlier.purpose == "compaction" for earlier in asked)
+            failed = iter(self.tasks.failed_calls(handled))
             heard = [
                 structs.replace(item, failed=True) if item.kind == "result" and next(failed, False) else item
                 for item in request.heard
@@ -215,6 +249,10 @@ class Session:
         out.send(status, headers, json.dumps(self.api.error_body(message)).encode())
 
 
+def _resumes_work(request: ModelRequest, reply: Reply) -> bool:
+    return request.purpose == "resumption" and reply.calls_tool
+
+
 class Call:
     """One request, and the ways of answering it."""
 
@@ -250,10 +288,7 @@ class Call:
         """Note a whole reply. Do so before its last byte goes out, since the agent may then exit at once."""
         self.reply = reply
         _log.info("%s: status 200, stop %s, %s", self, reply.stop, reply.tokens)
-        exchange = Exchange(self.request, reply, self._asked, self.mark_answered())
-        with self.session.lock:
-            self.session.exchanges.append(exchange)
-            self.session.failures.pop(self.request.thread, None)
+        self.session.note(Exchange(self.request, reply, self._asked, self.mark_answered()))
 
     def failed(self, fault: Fault) -> None:
         _log.info("%s: %s", self, fault.message)

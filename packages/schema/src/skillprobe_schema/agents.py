@@ -243,6 +243,8 @@ class Agent:
     """Whether it loads `Job.mcp_servers`. If not, a scenario with stub MCP tools is `unsupported`."""
     reports_failures: ClassVar[bool] = False
     """Whether it calls `TaskLog.reply_handled`, since its model requests do not show which tool calls failed."""
+    calls_from_code: ClassVar[bool] = False
+    """Whether its model calls tools from code. If so, the adapter must report every call, rejected ones too."""
     reports_list_cost: ClassVar[bool] = False
     """Whether the cost that it reports is the vendor's list price, or None. If so, no price need be looked up."""
     answers_for: ClassVar[str | None] = None
@@ -274,6 +276,12 @@ class Agent:
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         """The subagent that sent a model request with these lower-case headers, or None for the main thread."""
+        return None
+
+    def purpose_of(
+        self, headers: Mapping[str, str], heard: Sequence[InputPart]
+    ) -> Literal["compaction", "resumption"] | None:
+        """Say whether a model request asks for a summary of a full context, or tells the model to go on after one."""
         return None
 
     def common_call(self, tool: str, arguments: Any) -> ToolCall:

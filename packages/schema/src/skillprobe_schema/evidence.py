@@ -93,6 +93,8 @@ class Turn(Struct, kw_only=True):
     """The skills loaded by the end of this turn, earlier turns included."""
     changes: list[Change]
     redated: list[str]
+    unfinished: list[str] = []
+    """Background work that was still running when the turn was ended."""
 
 
 class Asked(Struct, kw_only=True):
@@ -118,11 +120,15 @@ class Transcript(Struct, kw_only=True):
     turns: int = 0
     """Model calls of the main thread."""
     model: str | None = None
+    skill_model: str | None = None
+    """The model that a skill's own `model:` put in place of the one asked for."""
     agent_version: str | None = None
     model_calls: int = 0
     usage: Usage = Usage()
     fault: Fault | None = None
     warnings: list[str] = []
+    unfinished: list[str] = []
+    """Background work that the agent had started, and that was ended with the trial."""
 
 
 class Evidence(Transcript, kw_only=True):

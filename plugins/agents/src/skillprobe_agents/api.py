@@ -5,18 +5,12 @@ import re
 from pathlib import Path
 
 from skillprobe_agents.tools import scripted_calls
-from skillprobe_gateway import APIS, Prompt, Reply, ask
+from skillprobe_gateway import APIS, Prompt, ask
 from skillprobe_runner.store import digest, walk
-from skillprobe_schema import Agent, Fault, Fixture, Job, Message, Scenario, Transcript, Trial, Unmeasured, Usage
+from skillprobe_schema import Agent, Fixture, Job, Message, Scenario, Transcript, Trial, Unmeasured, Usage
 
 _COMMAND = re.compile(r"\s*/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
 _BARE_COMMAND = "Follow your instructions."
-_UNFINISHED = {
-    "cut_off": "the model's reply was cut off by a limit on tokens",
-    "refused": "the model or its provider refused to answer",
-    "paused": "the model paused before the end of its reply",
-    "unknown": "the model's reply ended for an unknown reason",
-}
 
 
 class PlainApi(Agent):
@@ -64,7 +58,6 @@ class PlainApi(Agent):
             turns=1,
             model=model,
             usage=Usage(cost_usd=None),  # Only the gateway knows prices.
-            fault=_fault(reply),
             warnings=[
                 f"{name} was left out: it is not UTF-8 text" for name, text in references.items() if text is None
             ],
@@ -100,10 +93,3 @@ def _question(scenario: Scenario, references: dict[str, str | None]) -> Prompt:
         body, prompt = body.replace("$ARGUMENTS", arguments), arguments or _BARE_COMMAND
     files = [f"## {name}\n\n{text.strip()}" for name, text in references.items() if text is not None]
     return Prompt("\n\n".join(filter(None, [body, *files, scenario.system_prompt])), prompt)
-
-
-def _fault(reply: Reply) -> Fault | None:
-    """Half an answer, or none, would pass every negative check and fail the others."""
-    if reply.stop in _UNFINISHED:
-        return Fault("provider", _UNFINISHED[reply.stop])
-    return None if reply.text.strip() else Fault("provider", "the model's reply holds no text")

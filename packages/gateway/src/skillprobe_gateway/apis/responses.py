@@ -21,6 +21,7 @@ from skillprobe_schema.storage import parse_json
 class Responses(OpenAiFamily):
     name = "openai-responses"
     path = "/responses"
+    between_texts = "\n\n"
 
     def prompt_body(self, model: str, prompt: Prompt) -> dict[str, Any]:
         parts = prompt.parts(lambda text: {"type": "input_text", "text": text}, _image)

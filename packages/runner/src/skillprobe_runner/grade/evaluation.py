@@ -23,6 +23,15 @@ class _WithoutTools:
     __getattr__ = __getitem__ = __iter__ = __len__ = __call__ = __eq__ = _refuse
 
 
+class _WithoutResponse(Context):
+    """An empty response would pass every negative check and fail the others, so reading it ends the check."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name == "output":
+            raise Unmeasured("provider", "the model's final reply was empty, so there is no response to check")
+        return super().__getattribute__(name)
+
+
 def context_for(
     scenario: Scenario, evidence: Evidence, files: Files, *, has_tools: bool = True, **of_live_trial: Any
 ) -> Context:
@@ -64,6 +73,8 @@ def skipped(check: Check) -> CheckResult:
 
 def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> CheckResult:
     result = CheckResult(type=check.type, status="error", message="", arguments=arguments_of(check))
+    if not context.output.strip():
+        context = _WithoutResponse(**structs.asdict(context))
     try:
         verdict = check.evaluate(context)
         if not isinstance(verdict, Verdict) or not isinstance(verdict.passed, bool):

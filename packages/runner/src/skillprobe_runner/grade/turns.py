@@ -1,4 +1,4 @@
-"""Grade a dialogue: what each turn's checks see, and which failures a missing answer may have caused."""
+"""Grade a dialogue: what each turn's checks see, and which failures a missing answer or lack of time may explain."""
 
 import json
 import re
@@ -14,6 +14,9 @@ from skillprobe_schema.evidence import Asked, Evidence
 from skillprobe_schema.files import Files
 from skillprobe_schema.results import CheckResult
 from skillprobe_schema.scenario import Scenario
+
+# What breaks one of these stays done, however long the agent goes on.
+_PAST_UNDOING = ("tool_not_used", "stub_not_called", "skill_not_used", "max_turns_used")
 
 
 class _NotKept(Files):
@@ -48,7 +51,8 @@ def context_of_turn(number: int | None, whole: Context, evidence: Evidence, file
 def without_false_failures(
     results: Sequence[CheckResult], contexts: Sequence[Context], scenario: Scenario, evidence: Evidence
 ) -> list[CheckResult]:
-    """Turn a failure into an error where an unanswered question, and not the skill, may have caused it."""
+    """Turn a failure into an error where we, and not the skill, may have caused it."""
+    results = [_after_background(*pair, evidence) for pair in zip(results, scenario.check_turns, strict=True)]
     gap = next((item for item in evidence.asked if item.outcome == "unanswered"), None)
     if gap is None or not needs_answers(scenario):
         return list(results)
@@ -59,6 +63,15 @@ def without_false_failures(
         else result
         for result, context, check, turn in zip(results, contexts, scenario.checks, scenario.check_turns, strict=True)
     ]
+
+
+def _after_background(result: CheckResult, turn: int | None, evidence: Evidence) -> CheckResult:
+    running = evidence.dialogue[turn - 1].unfinished if turn and evidence.dialogue else evidence.unfinished
+    if result.status != "fail" or not running or result.type in _PAST_UNDOING:
+        return result
+    work = ", ".join(f"`{task}`" for task in running)
+    message = f"it does not hold, perhaps because {work} was not left to finish in the background: {result.message}"
+    return structs.replace(result, status="error", reason="timeout", message=message)
 
 
 def _failed_before_asking(check: Check, context: Context) -> bool:

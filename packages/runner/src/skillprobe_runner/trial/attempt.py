@@ -15,7 +15,8 @@ from skillprobe_runner.trial.activation import ActivationObserver
 from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker, opened_files
-from skillprobe_runner.trial.gateway_account import SkillListing, corrected, skill_listing
+from skillprobe_runner.trial.gateway_account import GatewayAccount, SkillListing
+from skillprobe_runner.trial.skill_use import SkillFinder, edit_warnings
 from skillprobe_runner.trial.staging import skill_folder, stage
 from skillprobe_runner.trial.temp_disk import TempDisk
 from skillprobe_runner.trial.turns import TurnLog
@@ -58,7 +59,11 @@ class Attempt:
         self._stubs = InstalledStubs(trial.scenario, agent, workspace)
         self._user = ScenarioUser(trial.scenario, self._end_turn)
         is_query = trial.scenario.should_trigger is not None
-        self._observer = ActivationObserver(trial, agent, workspace, self._end_early) if is_query else None
+        self._folders = {skill: skill_folder(skill, trial.scenario, agent) for skill in trial.scenario.skills}
+        inside = {skill: workspace.inside(workspace.path(folder)) for skill, folder in self._folders.items()}
+        finder = SkillFinder(trial.scenario, agent, inside)
+        self._account = GatewayAccount(trial, agent, session, finder)
+        self._observer = ActivationObserver(trial, agent, finder, self._end_early) if is_query else None
         self._made_at = time.monotonic()
         session.observer, session.awaits_failures = self._observer, agent.reports_failures
         control.new_attempt(workspace)
@@ -94,7 +99,7 @@ class Attempt:
             self._prepare()
             with self._gateway.serving(self.session):
                 transcript = self.agent.run(self._job(model))
-                if self.trial.scenario.reruns and not transcript.fault:
+                if self.trial.scenario.reruns and not (transcript.fault or self._account.ending()):
                     transcript, rerun = self._run_again(model, transcript)
         except Unmeasured as error:
             transcript = Transcript(fault=error.fault)
@@ -107,7 +112,7 @@ class Attempt:
         self.session.settle()
         if self._direct_env is None:
             transcript = structs.replace(transcript, usage=self.session.usage(transcript.usage))
-        return self._evidence(self._corrected(transcript), rerun, origin, duration)
+        return self._evidence(transcript if rerun else self._corrected(transcript), rerun, origin, duration)
 
     def disk_fault(self, calls: Sequence[ToolCall]) -> Fault | None:
         """On a full disk, neither a pass nor a failure says anything of the skill."""
@@ -129,7 +134,7 @@ class Attempt:
         """Put together what the agent, the gateway, the files, the stubs and the user each have to tell."""
         opened = self._opened_files() if transcript.opened_files is None else transcript.opened_files
         changes, redated = self._file_changes()
-        listing = skill_listing(self.session, self.trial, self.agent)
+        listing = self._account.listing()
         stub_calls, stub_fault = self._stubs.end_run()
         fault = self._user.fault_after(
             self.disk_fault(transcript.tool_calls)
@@ -141,6 +146,9 @@ class Attempt:
             self._log_turn(transcript, len(stub_calls))
             fault = self._control.fault
         warnings = [*transcript.warnings, *listing.warnings, *self._user.warnings(finished=not fault)]
+        warnings += [*edit_warnings(changes, self._folders), *self._model_warnings(transcript)]
+        if fault:
+            transcript = structs.replace(transcript, output="")
         return Evidence(
             **structs.asdict(structs.replace(transcript, opened_files=opened, fault=fault, warnings=warnings)),
             origin=origin,
@@ -156,11 +164,16 @@ class Attempt:
         )
 
     def _corrected(self, transcript: Transcript) -> Transcript:
-        if self._observer:
-            used = list(dict.fromkeys([*transcript.skills_used, *self._observer.picked]))
-            calls = [*transcript.tool_calls, *self._observer.withheld]
-            transcript = structs.replace(transcript, skills_used=used, tool_calls=calls)
-        return corrected(transcript, self.session) if self._direct_env is None else transcript
+        picked, withheld = (self._observer.picked, self._observer.withheld) if self._observer else ([], [])
+        transcript = structs.replace(transcript, tool_calls=[*transcript.tool_calls, *withheld])
+        if self._direct_env is None:
+            transcript = self._account.corrected(transcript)
+        return structs.replace(transcript, skills_used=list(dict.fromkeys([*transcript.skills_used, *picked])))
+
+    def _model_warnings(self, transcript: Transcript) -> list[str]:
+        asked = self.trial.model or "the agent's default"
+        warning = f"the skill's own `model:` made it run on {transcript.skill_model}, in place of {asked}"
+        return [warning] if transcript.skill_model else []
 
     def _opened_files(self) -> list[str] | None:
         scenario = self.trial.scenario
@@ -192,6 +205,8 @@ class Attempt:
         failed_call = failures.get(MAIN) or next(iter(failures.values()), None)
         if stopped and stopped.reason == "timeout" and failed_call:
             return Fault(failed_call.reason, f"{failed_call.message}, and then there was {stopped.message}")
+        if stopped and stopped.reason == "diverged":
+            return stopped
         if reported and reported.reason in ("skill_not_loaded", "model_changed"):
             return reported
         skill = self.trial.scenario.skill
@@ -201,6 +216,8 @@ class Attempt:
             return self._control.cancelled
         # A subagent whose calls failed leaves the main thread to finish on half the facts.
         fault = stopped or failed_call or reported
+        if not (failed_call or (stopped and stopped.reason != "max_turns")):
+            fault = self._account.ending(out_of_turns=bool(fault and fault.reason == "max_turns")) or fault
         if fault is None and not transcript.turns and not self.session.exchanges and not transcript.model_calls:
             return Fault("crash", "the agent ended without calling a model")
         return fault
@@ -214,9 +231,13 @@ class Attempt:
 
     def _end_turn(self, so_far: Transcript) -> bool:
         so_far = self._corrected(so_far)
+        if fault := so_far.fault or self._account.ending():
+            self._control.stop(fault)
+            return False
         self._log_turn(so_far, self._stubs.calls_so_far)
         if fault := self._over_the_limit(so_far, further_calls=1):
             self._control.stop(fault)
+        self.session.begin_prompt()
         return self._control.fault is None
 
     def _log_turn(self, so_far: Transcript, stub_calls: int) -> None:
@@ -233,11 +254,13 @@ class Attempt:
     def _run_again(self, model: str | None, first: Transcript) -> tuple[Transcript, Rerun]:
         self._control.end()
         tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
+        first = self._corrected(first)
+        self.session.begin_prompt()
         second = self.agent.run(self._job(model))
-        usage, calls = first.usage + second.usage, first.model_calls + second.model_calls
+        usage, calls = first.usage + second.usage, self.session.model_calls or first.model_calls + second.model_calls
         changed = [change.path for change in tracker.finish()[0] if not change.exempt]
-        both = structs.replace(first, fault=second.fault, usage=usage, model_calls=calls)
-        return both, Rerun(second.output, [*changed, *tracker.redated()])
+        both = structs.replace(first, fault=first.fault or second.fault, usage=usage, model_calls=calls)
+        return both, Rerun(self._account.response(second.output), [*changed, *tracker.redated()])
 
     def _end_early(self) -> None:
         self.session.close()

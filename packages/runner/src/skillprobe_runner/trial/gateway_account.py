@@ -1,18 +1,29 @@
 """What the gateway saw of a run, which outranks what the agent says of it."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, structs
 
-from skillprobe_gateway.exchange import MAIN
-from skillprobe_gateway.session import Session
+from skillprobe_gateway.exchange import SIDE, Reply
+from skillprobe_gateway.session import Exchange, Session
+from skillprobe_runner.trial.call_account import with_witnessed_calls
+from skillprobe_runner.trial.skill_use import SkillFinder, not_invoked, own_model
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
-from skillprobe_schema.evidence import Listing, Transcript
+from skillprobe_schema.evidence import Listing, Message, Transcript
+from skillprobe_schema.problems import Fault
 
 _DESCRIPTION_WARNINGS = {
     "cut": "the agent cut the description of `{}` short in its list of skills",
     "dropped": "the agent dropped the description of `{}` from its list of skills, and showed only the name",
 }
 _NAMES_ONLY = "this agent shows the model the names of skills, but no descriptions, unless given --show-descriptions"
+_UNFINISHED = {
+    "cut_off": "the model's reply was cut off by a limit on tokens",
+    "refused": "the model or its provider refused to answer",
+    "paused": "the model paused before the end of its reply",
+    "unknown": "the model's reply ended for an unknown reason",
+}
 
 
 class SkillListing(Struct, frozen=True):
@@ -22,33 +33,91 @@ class SkillListing(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
 
 
-def corrected(transcript: Transcript, session: Session) -> Transcript:
-    """The transcript with the gateway's counts, and with the whole of a reply that came in parts."""
-    return structs.replace(
-        transcript,
-        turns=session.turns,
-        model_calls=session.model_calls,
-        output=transcript.output and _cut_off_opening(session) + transcript.output,
-        model=transcript.model or (session.first_request.model if session.first_request else None),
-    )
+class GatewayAccount:
+    def __init__(self, trial: Trial, agent: Agent, session: Session, finder: SkillFinder) -> None:
+        self._trial, self._agent, self._session, self._finder = trial, agent, session, finder
+
+    def corrected(self, reported: Transcript) -> Transcript:
+        """The agent's account so far, with all that the gateway saw put in place of its own."""
+        session, exchanges = self._session, list(self._session.exchanges)
+        told = structs.replace(reported, messages=_without_asides(reported.messages, exchanges))
+        told = with_witnessed_calls(told, exchanges, self._agent)
+        loads = self._finder.loads(exchanges, reported.skills_used)
+        installed = {skill.name for skill in self._trial.scenario.skills}
+        # Only the agent can name a skill of its own.
+        used = [name for name in reported.skills_used if name in loads or name not in installed or not exchanges]
+        fault = reported.fault or (not_invoked(self._trial.scenario, reported, loads) if exchanges else None)
+        return structs.replace(
+            told,
+            turns=session.turns,
+            model_calls=session.model_calls,
+            output="" if fault else self.response(reported.output),
+            skills_used=list(dict.fromkeys([*used, *loads])),
+            model=self._model(reported.model),
+            skill_model=own_model(self._trial, loads, exchanges),
+            fault=fault,
+        )
+
+    def response(self, reported: str) -> str:
+        """The whole of the final reply. If that is a tool call, only the agent knows what it made of it."""
+        replies = self._session.replies_to_prompt
+        if not replies or replies[-1].calls_tool:
+            return reported
+        between = self._session.api.between_texts
+        parts = [*_opening(replies), replies[-1]]
+        return "".join(between.join(block.text for block in reply.blocks if block.text) for reply in parts)
+
+    def ending(self, *, out_of_turns: bool = False) -> Fault | None:
+        """Why the final reply cannot be graded. Half an answer would pass every negative check, and fail the others."""
+        session = self._session
+        # An agent that offers no tools has no main thread.
+        replies = session.replies_to_prompt if session.turns else [item.reply for item in session.exchanges[-1:]]
+        if not replies or (out_of_turns and replies[-1].calls_tool):
+            return None
+        last = replies[-1]
+        if last.is_blank and last.stop == "end":
+            last = next(reversed(_opening(replies)), last)
+        if last.stop != "end":
+            return Fault("provider", _UNFINISHED[last.stop] + (f" ({last.stop_reason})" if last.stop_reason else ""))
+        if last.is_blank and (out_of_turns or self._trial.scenario.should_trigger is not None):
+            return Fault("provider", "the model's reply was empty")
+        return None
+
+    def listing(self) -> SkillListing:
+        trial, agent = self._trial, self._agent
+        skill, request = trial.scenario.skill, self._session.first_request
+        if not (skill and request):
+            return SkillListing()
+        shown = agent.listing(skill, request.text)
+        if shown == "dropped" and agent.hides_descriptions and not trial.settings.show_descriptions:
+            # A skill that is called by name needs no description.
+            return SkillListing(shown, () if trial.scenario.prompt.startswith("/") else (_NAMES_ONLY,))
+        warning = _DESCRIPTION_WARNINGS.get(shown or "")
+        return SkillListing(shown, (warning.format(skill.name),) if warning else ())
+
+    def _model(self, reported: str | None) -> str | None:
+        """The agent's name for the model stands if it is that of the model called: it may add a provider."""
+        session = self._session
+        first = next((item.request for item in session.exchanges if item.is_conversation), session.first_request)
+        if first is None or (reported and (first.thread == SIDE or first.model in reported or reported in first.model)):
+            return reported
+        return first.model
 
 
-def skill_listing(session: Session, trial: Trial, agent: Agent) -> SkillListing:
-    skill, request = trial.scenario.skill, session.first_request
-    if not (skill and request):
-        return SkillListing()
-    shown = agent.listing(skill, "\n".join([*(part.text for part in request.heard), request.system]))
-    if shown == "dropped" and agent.hides_descriptions and not trial.settings.show_descriptions:
-        # A skill that is called by name needs no description.
-        return SkillListing(shown, () if trial.scenario.prompt.startswith("/") else (_NAMES_ONLY,))
-    warning = _DESCRIPTION_WARNINGS.get(shown or "")
-    return SkillListing(shown, (warning.format(skill.name),) if warning else ())
+def _opening(replies: Sequence[Reply]) -> list[Reply]:
+    """The earlier parts of the last reply: an agent asks for the rest of one that ran out of tokens."""
+    parts: list[Reply] = []
+    for reply in reversed(replies[:-1]):
+        if reply.is_blank:
+            continue
+        if reply.calls_tool or reply.stop not in ("cut_off", "paused"):
+            break
+        parts.insert(0, reply)
+    return parts
 
 
-def _cut_off_opening(session: Session) -> str:
-    """An agent asks for the rest of a reply that ran out of tokens, and then reports only that rest."""
-    earlier = [exchange.reply for exchange in session.exchanges if exchange.request.thread == MAIN][:-1]
-    opening = ""
-    while earlier and earlier[-1].stop == "cut_off" and not any(block.tool for block in earlier[-1].blocks):
-        opening = earlier.pop().text + opening
-    return opening
+def _without_asides(messages: Sequence[Message], exchanges: Sequence[Exchange]) -> list[Message]:
+    """An agent may report a summary of its context as if it had said that to the user."""
+    asides = {item.reply.text.strip() for item in exchanges if item.request.purpose and not item.is_conversation}
+    asides -= {item.reply.text.strip() for item in exchanges if item.is_conversation}
+    return [message for message in messages if message.role == "user" or message.text.strip() not in asides]

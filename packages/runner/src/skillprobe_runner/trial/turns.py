@@ -62,6 +62,7 @@ class TurnLog:
             skills_used=list(so_far.skills_used),
             changes=changes,
             redated=redated,
+            unfinished=list(so_far.unfinished),
         )
         self.turns.append(turn)
         if number < len(self._scenario.prompts) and number in self._scenario.check_turns:

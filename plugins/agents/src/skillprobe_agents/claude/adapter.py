@@ -4,8 +4,9 @@ import functools
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
@@ -56,6 +57,9 @@ class ClaudeCode(Agent):
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         return headers.get("x-claude-code-agent-id")
+
+    def purpose_of(self, headers: Mapping[str, str], heard: Sequence[InputPart]) -> Literal["compaction"] | None:
+        return "compaction" if any(map(wording.asks_for_summary, heard)) else None
 
     def programs(self) -> list[Path]:
         return [self._program]

@@ -123,6 +123,7 @@ class Conversation:
         with self._lock:
             if threading.current_thread() is not self._background_timer:
                 return
+            self._reader.transcript.unfinished = list(self._reader.background)
             goes_on = self._next_turn()
             if running := ", ".join(f"`{task}`" for task in self._reader.background):
                 seconds, fate = self._scenario.background_wait, "the next turn began" if goes_on else "was ended"

@@ -2,11 +2,11 @@
 
 import contextlib
 import json
-import posixpath
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from skillprobe_agents.skill_lookup import skill_read_by
 from skillprobe_runner.collect import parse_skill
 from skillprobe_schema import Skill, ToolCall, Workspace
 
@@ -18,17 +18,11 @@ _WRITERS = (
 _GRANT = re.compile(rb"""(?:allowed-tools|hooks|permissionMode|isolation)(?=["']?\s*:)""")
 _FRONTMATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?---.*?^---", re.DOTALL | re.MULTILINE)
 _GRANTING_FILES = ("**/SKILL.md", "skills/*/SKILL.md", "**/commands/**/*.md", "**/agents/**/*.md")
-_FROM_HOME = re.compile(r"(?:~|\.\.)(/\.claude/.*)")
 
 
 def skill_picked_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
-    if call.name == "Read":
-        path = posixpath.normpath(str(call.input.get("file_path")).replace("\\", "/"))
-        files = {f"{at}/SKILL.md".replace("\\", "/"): skill.name for skill, at in folders.items()}
-        tail = _FROM_HOME.fullmatch(path)
-        return next((name for file, name in files.items() if file == path or (tail and file.endswith(tail[1]))), None)
     if call.name != "Skill":
-        return None
+        return skill_read_by(call, folders)
     name = str(call.input.get("skill")).strip().removeprefix("/")
     # A folder's name beats another skill's alias.
     skill = next((s for s in sorted(folders, key=lambda s: s.name != name) if name in s.names), None)

@@ -13,6 +13,8 @@ from skillprobe_schema import Fault, Message, Scenario, Skill, TaskLog, ToolCall
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
 
 _FORKED_COMMAND = "forked-command-"
+# A call that is malformed, or that the frontmatter or a hook forbids, never starts to load the skill.
+_TURNED_DOWN = re.compile(r"<tool_use_error>|[\w:]+ hook ")
 
 Event = dict[str, Any]
 
@@ -33,6 +35,10 @@ class StreamReader:
         self._state: str | None = None
         self._fallback: str | None = None
         self._subagent_error: Fault | None = None
+        self._broken_loads: dict[str, str] = {}
+        """What Claude Code said, for each installed skill that it set out to load and could not."""
+        self._known: set[str] = set()
+        """The full names of all its skills and commands."""
 
     @property
     def is_idle(self) -> bool:
@@ -65,6 +71,7 @@ class StreamReader:
     def start_turn(self, prompt: str) -> None:
         self._prompt, self._earlier_replies, self._result = prompt, len(self._replies), None
         self.transcript.messages.append(Message("user", prompt, len(self._calls)))
+        self.transcript.unfinished = []
 
     def _counted(self) -> Transcript:
         transcript = self.transcript
@@ -74,6 +81,10 @@ class StreamReader:
 
     def finish(self, exit_report: Callable[[], str]) -> Transcript:
         transcript = self._counted()
+        for skill in self._scenario.skills:
+            if skill.name in self._broken_loads and skill.name not in transcript.skills_used:
+                said = self._broken_loads[skill.name]
+                self._not_loaded(skill, f"`{skill.name}` broke as it loaded. Claude Code said: {said}")
         if self._fallback and self._result is None:
             self.fail(Fault("model_changed", self._fallback))
         if self._result is None or not (self.is_idle or self._result.get("is_error")):
@@ -125,14 +136,18 @@ class StreamReader:
         transcript.model = str(event["model"])
         transcript.agent_version = str(event.get("claude_code_version"))
         for skill in self._scenario.skills:
-            flaw = _why_not_loaded(skill, event)
-            if flaw and (skill == self._scenario.skill or self._scenario.skill is None):
-                self.fail(Fault("skill_not_loaded", flaw))
-            elif flaw:
-                transcript.warnings.append(flaw)
+            if flaw := _why_not_loaded(skill, event):
+                self._not_loaded(skill, flaw)
+        self._known = {*event.get("skills", ()), *event.get("slash_commands", ())}
         for server in (server for server in event.get("mcp_servers", ()) if server.get("status") == "failed"):
             self._tasks.failed_to_start("mcp_server", str(server["name"]))
             transcript.warnings.append(f"the MCP server `{server['name']}` failed to start")
+
+    def _not_loaded(self, skill: Skill, flaw: str) -> None:
+        if self._scenario.skill in (skill, None):
+            self.fail(Fault("skill_not_loaded", flaw))
+        else:
+            self.transcript.warnings.append(flaw)
 
     def _read_assistant(self, event: Event) -> None:
         message, parent = event["message"], event.get("parent_tool_use_id")
@@ -156,15 +171,21 @@ class StreamReader:
         if event.get("isReplay"):
             self._read_echo(_text(content))
             return
+        loads = []
         for block in content if isinstance(content, list) else ():
             if block["type"] == "tool_result" and (call := self._calls.get(block["tool_use_id"])):
                 call.result, call.failed = _text(block.get("content") or ""), bool(block.get("is_error"))
-                if call.name == "Skill" and not call.failed:
-                    self._use_skill(str(call.input.get("skill")).strip().removeprefix("/"))
+                loads += [call] if call.name == "Skill" else []
         for meta in event.get("tool_result_meta") or ():
             rejected = (meta.get("permission_decision") or {}).get("decision") == "reject"
             if rejected or meta.get("call_ended") == "target_unavailable":
                 self._refuse(meta["id"])
+        for call in loads:
+            name = str(call.input.get("skill")).strip().removeprefix("/")
+            if not call.failed:
+                self._use_skill(name)
+            elif (skill := self._installed(name)) and not call.refused and not _TURNED_DOWN.match(call.result or ""):
+                self._broken_loads[skill.name] = call.result or ""
 
     def _read_echo(self, text: str) -> None:
         typed = SLASH_COMMAND.fullmatch(self._prompt)
@@ -190,10 +211,16 @@ class StreamReader:
         if call := self._calls.get(call_id or ""):
             call.refused = True
 
-    def _use_skill(self, name: str) -> None:
+    def _installed(self, name: str) -> Skill | None:
+        """A short name or an alias loses to any skill that has it for its full name, such as a bundled one."""
         skills = self._scenario.skills
-        by_identity = (skill.name for skill in skills if name == listed_name(skill))
-        used = next(by_identity, None) or next((skill.name for skill in skills if name in skill.names), name)
+        by_alias = (skill for skill in skills if name in skill.names and (":" in name or name not in self._known))
+        return next((skill for skill in skills if name == listed_name(skill)), None) or next(by_alias, None)
+
+    def _use_skill(self, name: str) -> None:
+        skill = self._installed(name)
+        is_namesake = not skill and any(name in other.names for other in self._scenario.skills)
+        used = skill.name if skill else f"{name} (another skill of that name)" if is_namesake else name
         if used not in self.transcript.skills_used:
             self.transcript.skills_used.append(used)
 

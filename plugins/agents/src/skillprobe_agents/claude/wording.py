@@ -44,6 +44,11 @@ _SUBAGENT_FRAME = re.compile(
 _LISTING_HEAD = "The following skills are available"
 
 
+def asks_for_summary(heard: InputPart) -> bool:
+    """Compaction offers the same tools as any other call, and no header marks it."""
+    return heard.kind != "result" and "Respond with TEXT ONLY" in heard.text[:100] and "<summary>" in heard.text
+
+
 def without_own_words(heard: InputPart) -> list[InputPart]:
     if heard.kind == "context":
         return _parts_in_remark(heard.text)

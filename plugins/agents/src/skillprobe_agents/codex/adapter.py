@@ -1,15 +1,15 @@
 """Codex behind the agent interface."""
 
 import functools
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
 from skillprobe_agents.options import AgentOptions
 from skillprobe_agents.process import AgentProcess, npm_program
-from skillprobe_agents.skill_lookup import skill_among
+from skillprobe_agents.skill_lookup import skill_among, skill_read_by
 from skillprobe_runner.store import parse_json
 from skillprobe_schema import (
     Agent,
@@ -39,16 +39,20 @@ class Codex(Agent):
     holds_dialogues = True
     asks_permission = True
     loads_mcp_servers = True
+    calls_from_code = True
 
     def api(self, trial: Trial) -> str:
         return "openai-responses"
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         """Codex names a subagent by a path below `/root`, which is the same in every run."""
-        name = parse_json(headers.get("x-codex-turn-metadata", "{}").encode()).get("agent_name", "/root")
+        name = _metadata(headers).get("agent_name", "/root")
         if name != "/root":
             return str(name)
         return headers.get("thread-id") if "x-openai-subagent" in headers else None
+
+    def purpose_of(self, headers: Mapping[str, str], heard: Sequence[InputPart]) -> Literal["compaction"] | None:
+        return "compaction" if _metadata(headers).get("request_kind") == "compaction" else None
 
     def programs(self) -> list[Path]:
         return [self._program]
@@ -78,8 +82,7 @@ class Codex(Agent):
         return command == "git" and "CODEX_THREAD_ID" not in variables
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
-        files = reading.files_read(str(call.input.get("command", "")), str(call.input.get("workdir", "")))
-        return skill_among(files, folders)
+        return skill_read_by(call, folders)
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return skill_among(wording.injected_files(text), folders)
@@ -93,3 +96,7 @@ class Codex(Agent):
     @functools.cached_property
     def _program(self) -> Path:
         return npm_program("codex", "Codex", "@openai/codex")
+
+
+def _metadata(headers: Mapping[str, str]) -> dict[str, Any]:
+    return dict(parse_json(headers.get("x-codex-turn-metadata", "{}").encode()))

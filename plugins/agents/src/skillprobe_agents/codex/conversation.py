@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import structs
 
 from skillprobe_agents.codex import launch
-from skillprobe_agents.codex.items import Item, calls_in, failed_patches, note_subagents
-from skillprobe_agents.codex.permissions import permits
+from skillprobe_agents.codex.items import Item, calls_in, note_subagents, rejected_calls, without_shell
+from skillprobe_agents.codex.permissions import is_restricted, permits
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
 from skillprobe_agents.process import AgentProcess
 from skillprobe_agents.slash_commands import invoked_skill
@@ -26,7 +26,9 @@ class Conversation:
         self._transcript = Transcript(usage=Usage(cost_usd=None))
         self._awaited: list[Callable[[Item], None]] = []
         self._calls: dict[str, list[ToolCall]] = {}
-        self._raw_calls: dict[str, Item] = {}
+        self._raw_calls: dict[str, tuple[Item, int]] = {}
+        """Each call of the model's, with the number of items that came before it."""
+        self._running: dict[str, str] = {}
         self._usage: dict[str, Usage] = {}
         self._loaded: dict[Skill, Item] = {}
         self._thread = self._answer = ""
@@ -49,6 +51,7 @@ class Conversation:
     def _transcript_so_far(self) -> Transcript:
         transcript = self._transcript
         transcript.tool_calls = [call for calls in self._calls.values() for call in calls]
+        transcript.unfinished = list(self._running.values())
         transcript.usage = sum(self._usage.values(), Usage(cost_usd=None))
         return transcript
 
@@ -126,8 +129,9 @@ class Conversation:
                 # What is typed into a running shell is a command like any other.
                 self._add([ToolCall("Bash", {"command": params["stdin"]}, "write_stdin")], is_main=is_main)
             case "rawResponseItem/completed" if call_id := params["item"].get("call_id"):
-                call = self._raw_calls.setdefault(call_id, params["item"])
-                self._add(failed_patches(call, params["item"]), is_main=is_main)
+                call, earlier = self._raw_calls.setdefault(call_id, (params["item"], len(self._calls)))
+                reported = [made for calls in list(self._calls.values())[earlier:] for made in calls]
+                self._add(rejected_calls(call, params["item"], reported), is_main=is_main)
             case "thread/tokenUsage/updated":
                 self._count_call(params["threadId"], params["tokenUsage"]["total"])
             case "model/rerouted" if is_main:
@@ -140,6 +144,10 @@ class Conversation:
             self._answer = item["text"]
             self._transcript.messages.append(Message("assistant", item["text"], self._call_count))
         note_subagents(item, self._job.tasks)
+        if is_done:
+            self._running.pop(item["id"], None)
+        elif item["type"] == "commandExecution":
+            self._running[item["id"]] = without_shell(item["command"])
         if calls := calls_in(item, self._folders):
             # A command that was left running may end after the answer.
             if is_main and item["id"] not in self._calls:
@@ -186,7 +194,7 @@ class Conversation:
             return {"error": {"code": -32601, "message": "Nobody is here to answer."}}
         calls = self._calls.get(params["itemId"], [])
         is_allowed = bool(calls) and all(permits(call, self._scenario, self._job.user) for call in calls)
-        return {"result": {"decision": "accept" if is_allowed else "decline"}}
+        return {"result": {"decision": "accept" if is_allowed or not is_restricted(self._scenario) else "decline"}}
 
     def _use(self, skill: str) -> None:
         if skill not in self._transcript.skills_used:

@@ -1,9 +1,13 @@
 """Read the items that Codex reports as tool calls under the common names."""
 
+import contextlib
+import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from msgspec import structs
 
 from skillprobe_agents.codex import reading
 from skillprobe_agents.codex.scripting import PATCH_TOOL
@@ -12,7 +16,10 @@ from skillprobe_schema import Skill, TaskLog, ToolCall
 
 Item = dict[str, Any]
 
-_PATCH_FAILURE = re.compile(r"apply_patch verification failed[^\n]*")
+_REJECTION = re.compile(
+    r"(?:apply_patch verification failed|exec_command failed|failed to parse function arguments"
+    r"|\Aunsupported (?:custom tool )?call)[^\n]*"
+)
 # The patch may be a string in JavaScript or JSON.
 _PATCHED_FILE = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+?)(?:\n|\\n)")
 
@@ -27,23 +34,43 @@ def calls_in(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
     return calls
 
 
-def failed_patches(call: Item, result: Item) -> list[ToolCall]:
-    """Find patches that did not apply. They never become items, so only the model's call and result tell."""
-    output = result.get("output")
+def rejected_calls(call: Item, result: Item, reported: Sequence[ToolCall]) -> list[ToolCall]:
+    """Find what the model asked for and Codex did not start. That is no item, so only the call and its result tell.
+
+    `reported` holds the calls that Codex has reported since.
+    """
+    output, text = result.get("output"), str(call.get("input") or call.get("arguments"))
     said = "\n".join(part.get("text", "") for part in output) if isinstance(output, list) else str(output)
-    failure, text = _PATCH_FAILURE.search(said), str(call.get("input") or call.get("arguments"))
-    if not failure:
+    # A command's own output may quote anything.
+    for made in reported:
+        said = said.replace(json.dumps(made.result, ensure_ascii=False), "").replace(made.result or "\0", "")
+    rejection = _REJECTION.search(said)
+    if not rejection:
         return []
-    return [
-        ToolCall(
-            "Write" if action == "Add" else "Edit",
-            {"file_path": path, "patch": text},
-            native_name=PATCH_TOOL,
-            result=failure[0],
-            failed=True,
-        )
-        for action, path in _PATCHED_FILE.findall(text)
+    asked = _asked_for(str(call.get("name")), text, is_patch=rejection[0].startswith(PATCH_TOOL))
+    for made in reported:
+        same = (item for item in asked if item.name == made.name and _subject(made).endswith(_subject(item)))
+        if found := next(same, None):
+            asked.remove(found)
+    is_refusal = not rejection[0].startswith((PATCH_TOOL, "failed to parse"))
+    return [structs.replace(item, result=rejection[0], failed=True, refused=is_refusal) for item in asked]
+
+
+def _asked_for(tool: str, text: str, *, is_patch: bool) -> list[ToolCall]:
+    arguments: Any = text
+    with contextlib.suppress(ValueError):
+        arguments = json.loads(text)
+    commands = [] if is_patch else reading.commands_in(tool, arguments)
+    patched = [
+        ToolCall("Write" if action == "Add" else "Edit", {"file_path": path, "patch": text}, PATCH_TOOL)
+        for action, path in ([] if commands else _PATCHED_FILE.findall(text))
     ]
+    calls = [ToolCall("Bash", {"command": command}, reading.SHELL_TOOL) for command in commands] + patched
+    return calls or [ToolCall(tool, arguments if isinstance(arguments, dict) else {"input": text})]
+
+
+def _subject(call: ToolCall) -> str:
+    return str(call.input.get("command") or call.input.get("file_path") or "")
 
 
 def note_subagents(item: Item, tasks: TaskLog) -> None:
@@ -60,7 +87,7 @@ def note_subagents(item: Item, tasks: TaskLog) -> None:
 def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
     match item["type"]:
         case "commandExecution":
-            return reading.calls_of(_without_shell(item["command"]), item["cwd"], folders)
+            return reading.calls_of(without_shell(item["command"]), item["cwd"], folders)
         case "fileChange":
             return [_change(change) for change in item["changes"]]
         case "mcpToolCall":
@@ -76,7 +103,7 @@ def _calls(item: Item, folders: Mapping[Skill, str]) -> list[ToolCall]:
     return []
 
 
-def _without_shell(command: str) -> str:
+def without_shell(command: str) -> str:
     """Take the command out of `/bin/bash -c 'COMMAND'`, which is how Codex reports it."""
     try:
         words = shlex.split(command)

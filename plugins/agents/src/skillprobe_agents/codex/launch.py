@@ -59,9 +59,10 @@ def thread(job: Job) -> dict[str, Any]:
         "model": job.model,
         # Its own sandbox would hide a stray write from the checks, and cut the network.
         "sandbox": "danger-full-access",
-        "approvalPolicy": "untrusted" if is_restricted(scenario) else "never",
+        # Where it may never ask, it rejects commands that it thinks risky, such as `rm -f`.
+        "approvalPolicy": "untrusted" if is_restricted(scenario) else "on-request",
         "developerInstructions": scenario.system_prompt or None,
-        # Nothing else shows a patch that did not apply.
+        # Nothing else shows a call that it rejected.
         "experimentalRawEvents": True,
     }
 

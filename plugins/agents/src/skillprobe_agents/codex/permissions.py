@@ -1,6 +1,6 @@
 """A scenario's `tools` and `answers`, and a trigger query's ban on writing, as replies to Codex's requests."""
 
-from skillprobe_agents.codex.shell import is_read_only
+from skillprobe_agents.shell_syntax import is_read_only
 from skillprobe_schema import Scenario, ToolCall, Unmeasured, User, Workspace
 
 LACKED_TOOLS = ("Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "TodoWrite")

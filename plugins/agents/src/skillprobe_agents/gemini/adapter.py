@@ -10,6 +10,7 @@ from typing import Any
 
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
 from skillprobe_agents.process import npm_program
+from skillprobe_agents.skill_lookup import skill_read_by
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import (
     Agent,
@@ -90,7 +91,7 @@ class GeminiCli(Agent):
         return skills.listed_name(skill)
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
-        return skills.picked_by(call, folders)
+        return skills.picked_by(call, folders) or skill_read_by(call, folders)
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return skills.invoked_by(text, folders)

@@ -11,6 +11,7 @@ from skillprobe_schema import Fault, McpServer, Message, Skill, ToolCall, Transc
 
 Event = dict[str, Any]
 
+_IN_BACKGROUND = "Command moved to background"
 _OUTSIDE = "Path not in workspace"
 _REFUSAL = re.compile(rf'Tool execution (?:for .* )?denied by policy|Tool "[^"]*" not found|{_OUTSIDE}')
 _OUTSIDE_WARNING = (
@@ -67,6 +68,8 @@ class StreamReader:
                 self._apply_response(self._calls[logged["id"]], response)
         replies = chats.replies(logs.main)
         transcript.tool_calls, transcript.skills_used = list(self._calls.values()), self._skills_used(logs)
+        in_background = (call for call in transcript.tool_calls if (call.result or "").startswith(_IN_BACKGROUND))
+        transcript.unfinished = [str(call.input.get("command")) for call in in_background]
         transcript.turns, transcript.model_calls = len(replies), len(replies) + len(chats.replies(logs.subagents))
         models = [str(reply["model"]) for reply in replies if reply.get("model")]
         transcript.model = next(iter(models), None)

@@ -2,14 +2,14 @@
 
 import functools
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from skillprobe_agents.opencode import database, launch, permissions, providers, staging, tools, wording
 from skillprobe_agents.opencode.stream import StreamReader
 from skillprobe_agents.process import AgentProcess, npm_program
-from skillprobe_agents.skill_lookup import skill_among, skill_called
+from skillprobe_agents.skill_lookup import skill_called, skill_read_by
 from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_agents.tools import scripted_calls
 from skillprobe_schema import (
@@ -49,6 +49,11 @@ class OpenCode(Agent):
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         return headers.get("x-session-id") if "x-parent-session-id" in headers else None
+
+    def purpose_of(
+        self, headers: Mapping[str, str], heard: Sequence[InputPart]
+    ) -> Literal["compaction", "resumption"] | None:
+        return None if self.subagent_id(headers) else wording.purpose_of(heard)
 
     def programs(self) -> list[Path]:
         program, ripgrep = self._program, shutil.which("rg")
@@ -104,9 +109,9 @@ class OpenCode(Agent):
         return wording.listed_name(skill)
 
     def skill_picked_by(self, call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
-        if call.name == "Read":
-            return skill_among([str(call.input.get("file_path"))], folders)
-        return skill_called(str(call.input.get("skill")), folders, self.listed_name) if call.name == "Skill" else None
+        if call.name == "Skill":
+            return skill_called(str(call.input.get("skill")), folders, self.listed_name)
+        return skill_read_by(call, folders)
 
     def skill_in_text(self, text: str, folders: Mapping[Skill, str]) -> str | None:
         return next((s.name for s, at in folders.items() if f"Base directory for this skill: {at}\n" in text), None)

@@ -46,8 +46,7 @@ class StreamReader:
         """`skill` is the one that the prompt calls. The stream says nothing of that."""
         transcript, self._stop = self.transcript, None
         transcript.output = ""
-        asked = Message("user", prompt, len(transcript.tool_calls))
-        transcript.messages.append(asked)
+        transcript.messages.append(Message("user", prompt, len(transcript.tool_calls)))
         for event in events:
             try:
                 self._read(event, skill, exit_report)
@@ -60,8 +59,6 @@ class StreamReader:
             transcript.fault = Fault("provider", _UNFINISHED[self._stop])
         elif self._stop in (None, "tool-calls"):
             transcript.fault = Fault("crash", f"OpenCode ended before it had finished, with {exit_report()}")
-        elif transcript.messages[-1] is asked and len(transcript.tool_calls) == asked.after_calls:
-            transcript.fault = Fault("provider", "OpenCode found neither text nor a tool call in the model's reply")
         else:
             transcript.output = "\n".join(self._texts)
 

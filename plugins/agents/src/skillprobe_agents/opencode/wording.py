@@ -3,6 +3,8 @@
 import contextlib
 import json
 import re
+from collections.abc import Sequence
+from typing import Literal
 
 from msgspec import structs
 
@@ -10,6 +12,7 @@ from skillprobe_schema import InputPart, Listing, Skill
 
 _SKILL_FILES = re.compile(r"\n<skill_files>\n(?:<file>.*</file>\n)*</skill_files>(?=\n</skill_content>\Z)")
 _SAMPLE_SIZE = 10
+_GO_ON = "Continue if you have next steps, or stop and ask for clarification if you are unsure how to proceed."
 # It names patched files from the top of the repository or of the disk, with no slash in front.
 _ABOVE_HOME = re.compile(r"^([AMD] ).*?skillprobe[^/\n]*/(?=home/)", re.MULTILINE)
 
@@ -28,6 +31,14 @@ def listing(skill: Skill, request_text: str) -> Listing:
     name, folder = re.escape(listed_name(skill)), re.escape(skill.name)
     entry = rf"<name>{name}</name>\s*<description>(?:(?!</skill>).)*</description>\s*<location>[^<]*[/\\]{folder}[/\\]"
     return "whole" if re.search(entry, request_text, re.DOTALL) else "unlisted"
+
+
+def purpose_of(heard: Sequence[InputPart]) -> Literal["compaction", "resumption"] | None:
+    """After a summary it tells the model to go on, even if that had already answered."""
+    last = heard[-1].text if heard and heard[-1].kind == "text" else ""
+    if last.startswith("Here is the conversation so far:\n\n<conversation>"):
+        return "compaction"
+    return "resumption" if last.endswith(_GO_ON) else None
 
 
 def without_own_words(heard: InputPart) -> list[InputPart]:

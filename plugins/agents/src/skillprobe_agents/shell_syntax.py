@@ -1,11 +1,13 @@
 """Take a line of shell apart, as far as that can be done without running it."""
 
 import contextlib
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 
 _HARMLESS = ("cat", "cd", "echo", "grep", "head", "ls", "nl", "pwd", "stat", "tail", "test", "true", "wc")
+_READERS = ("cat", "nl", "head", "tail", "less", "more", "bat", "sed", "awk")
 _GIT_QUERIES = ("status", "log", "diff", "show", "ls-files", "rev-parse")
 _SILENCING = re.compile(r"(?<=\s)2>(?:&1|\s*/dev/null)(?=[\s;|&]|$)")
 # Redirection, and whatever the shell would expand into words that cannot be seen here.
@@ -33,6 +35,30 @@ def simple_commands(command: str) -> Iterator[list[str]]:
                 words = []
     if words:
         yield words
+
+
+def files_read(command: str, workdir: str = "") -> list[str]:
+    files = []
+    for program, *words in simple_commands(command):
+        if program == "cd" and words:
+            workdir = _joined(workdir, words[-1])
+        elif (reader := posixpath.basename(program)) in _READERS:
+            files += [_joined(workdir, word) for word in _operands(reader, words)]
+    return files
+
+
+def _operands(reader: str, words: list[str]) -> list[str]:
+    text = re.sub(r"(?:^|\0)2\0>&?\0[^\0]*", "", "\0".join(words))
+    words = text.split("\0")
+    # What is sent to a file is not shown, and a here-document is no file.
+    if any(word.startswith((">", "<<", "&>")) or (reader == "sed" and word.startswith("-i")) for word in words):
+        return []
+    operands = [word for word in words if word and not re.fullmatch(r"-.*|\+?\d+|<", word)]
+    return operands[1:] if reader in ("sed", "awk") else operands
+
+
+def _joined(folder: str, path: str) -> str:
+    return posixpath.normpath(path if path.startswith(("~", "$")) else posixpath.join(folder, path))
 
 
 def is_read_only(command: str) -> bool:
