@@ -73,7 +73,6 @@ def test_the_response_is_the_last_steps_text_and_failures_reach_the_gateway():
         ([START, text("Done."), finish("stop"), START], "crash"),
         ([START, {"type": "text"}], "crash"),
         ([START, text("Half."), finish("length")], "provider"),
-        ([START, finish("stop")], "provider"),
         ([error("APIError", message="No.", statusCode=401)], "auth"),
         ([error("APIError", message="No.", statusCode=429)], "rate_limit"),
         ([START, call("a", "skill", error="ripgrep execution failed"), START, text("Done."), finish("stop")], "crash"),

@@ -66,7 +66,8 @@ class TerminalSink(Sink):
         self._running.pop(trial.id, None)
         self._finished += 1
         if result.reason != "interrupted":
-            column = f" [{', '.join(filter(None, [trial.agent, trial.model]))}]" if self._is_matrix else ""
+            model = text.model_name(trial.model, result.skill_model)
+            column = f" [{', '.join(filter(None, [trial.agent, model]))}]" if self._is_matrix else ""
             self._show_trial(f"{trial.scenario.name}{column}", result, repeated=trial.settings.repeat != 1)
         self._show_progress()
 

@@ -71,5 +71,11 @@ def is_matrix(report: Report) -> bool:
 
 
 def title(scenario: ScenarioResult, *, matrix: bool) -> str:
-    column = ", ".join(filter(None, [scenario.agent, scenario.requested_model]))
+    column = ", ".join(filter(None, [scenario.agent, model_name(scenario.requested_model, scenario.skill_model)]))
     return f"{scenario.name} [{column}]" if matrix else scenario.name
+
+
+def model_name(asked: str | None, skill_model: str | None) -> str | None:
+    if not skill_model:
+        return asked
+    return f"{skill_model} by the skill's choice" + (f", not {asked}" if asked and asked != skill_model else "")

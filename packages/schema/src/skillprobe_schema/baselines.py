@@ -39,6 +39,8 @@ class ScenarioOutcome(Struct, kw_only=True, omit_defaults=True):
     response: str = ""
     duration_s: float = 0.0
     expectations: list[CheckOutcome] = []
+    skill_model: str | None = None
+    """The model that a skill's own `model:` put in place of the subject's."""
 
     @property
     def held(self) -> bool:
@@ -70,6 +72,7 @@ class SkillResult(Struct, kw_only=True):
             agent=self.subject.agent,
             provider=self.subject.provider,
             model=self.subject.model,
+            skill_model=next((outcome.skill_model for outcome in self.outcomes if outcome.skill_model), None),
             recorded_at=self.recorded_at,
             branch=self.branch,
             commit=self.commit,

@@ -47,6 +47,7 @@ class BaselineComparison(Struct, kw_only=True):
     agent: str
     provider: str | None = None
     model: str | None
+    skill_model: str | None = None
     status: ComparisonStatus
     message: str
     fails_gate: bool = False
@@ -68,6 +69,7 @@ class HistoryPoint(Struct, kw_only=True):
     agent: str
     provider: str | None = None
     model: str | None
+    skill_model: str | None = None
     recorded_at: str
     branch: str | None = None
     commit: str | None = None
@@ -82,6 +84,9 @@ class VariantComparison(Struct, kw_only=True):
     skill: str
     agent: str
     model: str | None
+    models: list[str] = []
+    other_models: list[str] = []
+    """The models on which each side ran. They differ if a skill has its own `model:`."""
     variant: str
     revision: str | None = None
     removed_plugins: list[str] = []

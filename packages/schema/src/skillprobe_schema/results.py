@@ -94,6 +94,8 @@ class ScenarioResult(Struct, kw_only=True):
     model: str | None
     """The model that was asked for, else the one that the agent chose."""
     requested_model: str | None = None
+    skill_model: str | None = None
+    """The model that a skill's own `model:` put in place of `model`."""
     provider: str | None = None
     """Whose API the `api` agent called."""
     should_trigger: bool | None = None

@@ -56,7 +56,8 @@ class BaselineDiff:
         return finding(
             self._now.subject,
             status,
-            message,
+            message + self._change_of_model(),
+            skill_model=next((scenario.skill_model for scenario in self._shared if scenario.skill_model), None),
             fails_gate=status == "regression" and self._options.fail_on_regression,
             store=self._options.baseline,
             commit=self._baseline.commit,
@@ -66,6 +67,13 @@ class BaselineDiff:
             rate=self._passed / shared if shared else None,
             flipped=[scenario.name for scenario in self.flipped],
         )
+
+    def _change_of_model(self) -> str:
+        asked, then = self._now.subject.model, {item.id: item.skill_model for item in self._baseline.outcomes}
+        pairs = ((item.skill_model or asked, then[item.id] or asked) for item in self._shared)
+        now, before = next((pair for pair in pairs if pair[0] != pair[1]), (None, None))
+        note = f". A skill's own `model:` put the two on different models: {now} now, and {before} in the baseline"
+        return note if now else ""
 
     def _exceeds_margin(self, lost: int, total: int) -> bool:
         return total > 0 and Fraction(lost, total) > exact(self._options.regression_margin)

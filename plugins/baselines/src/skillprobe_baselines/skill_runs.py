@@ -79,6 +79,7 @@ def _outcome(scenario: ScenarioResult) -> ScenarioOutcome:
         response=trial.output,
         duration_s=trial.duration_s,
         expectations=list(_expectations(trial)),
+        skill_model=scenario.skill_model,
     )
 
 

@@ -86,6 +86,8 @@ def _compare(
         skill=scenarios[0].skill,
         agent=scenarios[0].agent,
         model=next((scenario.model for scenario in scenarios if scenario.model), None),
+        models=_models(trial for trial, _ in pairs),
+        other_models=_models(other for _, other in pairs),
         variant=variant,
         revision=revision,
         removed_plugins=sorted(removed),
@@ -101,6 +103,10 @@ def _compare(
         pass_anyway=pass_anyway,
         left_out=left_out,
     )
+
+
+def _models(trials: Iterable[TrialResult]) -> list[str]:
+    return sorted({name for trial in trials if (name := trial.skill_model or trial.model)})
 
 
 def _pairs(scenario: ScenarioResult, variant: str) -> list[Pair]:

@@ -17,7 +17,7 @@ _ID_PREFIX = f"{TYPE}-"
 
 PROJECTION = """{
   _id, schemaVersion, timestamp, branch, commit, "cost": costEstimate.estimatedCostUsd,
-  results[]{file, passRate, scenario, source, status, skippedChecks, passedOnRerun}
+  results[]{file, passRate, scenario, source, status, skippedChecks, passedOnRerun, skillModel}
 }"""
 
 
@@ -29,6 +29,7 @@ class _Test(Struct, rename="camel"):
     status: str | None = None
     skipped_checks: int | None = None
     passed_on_rerun: bool | None = None
+    skill_model: str | None = None
 
 
 class Stored(Struct, rename="camel", kw_only=True):
@@ -50,6 +51,7 @@ class Stored(Struct, rename="camel", kw_only=True):
                 source=test.source,
                 skipped_checks=test.skipped_checks or 0,
                 passed_on_rerun=bool(test.passed_on_rerun),
+                skill_model=test.skill_model,
             )
             for test in self.results
         ]
@@ -102,6 +104,7 @@ def _test(outcome: ScenarioOutcome) -> dict[str, Any]:
         "status": "pass" if outcome.passed else "fail",
         "skippedChecks": outcome.skipped_checks,
         "passedOnRerun": outcome.passed_on_rerun,
+        **({"skillModel": outcome.skill_model} if outcome.skill_model else {}),
         "prompt": outcome.prompt,
         "response": outcome.response[:_RESPONSE_LENGTH],
         "passRate": sum(held) / len(held),

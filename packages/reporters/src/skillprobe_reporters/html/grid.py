@@ -51,7 +51,8 @@ def build(report: Report) -> Grid:
 
 def _cell(scenario: ScenarioResult) -> Cell:
     labels, shown = wording.labels(scenario), wording.representative_trial(scenario)
-    about = [scenario.status, column_name(scenario), f"{scenario.source}:{scenario.line}", *labels]
+    column = ", ".join(filter(None, [scenario.agent, text.model_name(scenario.requested_model, scenario.skill_model)]))
+    about = [scenario.status, column, f"{scenario.source}:{scenario.line}", *labels]
     data = {
         "name": scenario.name,
         "about": " · ".join([*about, *wording.comparisons(scenario)]),
@@ -82,7 +83,7 @@ def _facts(trial: TrialResult) -> dict[str, str]:
     usage = trial.usage
     saved = f"{text.count(trial.saved_calls, 'call')}, {text.cost(trial.saved_usage)}" if trial.saved_calls else None
     facts = {
-        "Model": trial.model,
+        "Model": text.model_name(trial.model, trial.skill_model),
         "Time": f"{trial.duration_s:.1f} s",
         "Turns": str(trial.turns),
         "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from skillprobe_reporters.text import model_name
 from skillprobe_schema.findings import HistoryPoint
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 388, 10, 110
@@ -22,7 +23,8 @@ def build(history: list[HistoryPoint]) -> list[Plot]:
     series: dict[str, list[HistoryPoint]] = {}
     for point in sorted(history, key=lambda point: point.recorded_at):
         if point.total:
-            title = f"{point.skill} ({', '.join(filter(None, [point.agent, point.model]))})"
+            model = model_name(point.model, point.skill_model)
+            title = f"{point.skill} ({', '.join(filter(None, [point.agent, model]))})"
             series.setdefault(title, []).append(point)
     return [Plot(title, _dots(points)) for title, points in series.items()]
 

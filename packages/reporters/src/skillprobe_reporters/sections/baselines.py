@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skillprobe_reporters.sections.section import Section, Tone
+from skillprobe_reporters.text import model_name
 from skillprobe_schema import Report
 from skillprobe_schema.findings import BaselineComparison
 
@@ -16,4 +17,4 @@ def sections(report: Report) -> Iterator[Section]:
 
 
 def _title(item: BaselineComparison) -> str:
-    return f"{item.skill} [{', '.join(filter(None, [item.provider or item.agent, item.model]))}]"
+    return f"{item.skill} [{', '.join(filter(None, [item.provider or item.agent, model_name(item.model, item.skill_model)]))}]"

@@ -40,12 +40,15 @@ def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
     }
     notes: list[tuple[Tone, str]] = [(_TONES[item.verdict], verdicts[item.verdict])]
     notes += [("unsure", "Scripted: this compares the skill's scripts, not what a model makes of it.")] * scripted
+    if item.models != item.other_models:
+        sides = f"{', '.join(item.models)} with the skill, and {', '.join(item.other_models)} {other}"
+        notes.append(("unsure", f"The two sides ran on different models: {sides}. That may make the difference."))
     for name in item.removed_plugins:
         notes.append(("unsure", f"The whole plugin {name} was removed, so any part of it may make the difference."))
     if item.pass_anyway and not item.revision:
         notes.append(("unsure", f"These pass without the skill: {', '.join(item.pass_anyway)}"))
     notes += [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]
-    title = f"{item.skill}, against {other} ({item.model or item.agent})".replace(
+    title = f"{item.skill}, against {other} ({', '.join(item.models) or item.model or item.agent})".replace(
         "against as of", "against itself as of"
     )
     return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)

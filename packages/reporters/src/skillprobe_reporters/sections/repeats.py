@@ -47,12 +47,16 @@ def _pass_at_k(repeats: Repeats) -> str:
     return f"pass@{k} {repeats.pass_at_k[k - 1]:.0%}, pass^{k} {repeats.pass_all_k[k - 1]:.0%}" if k else ""
 
 
+def _cell(scenario: ScenarioResult) -> str:
+    return _verdict(scenario) + (f", on {scenario.skill_model}" if scenario.skill_model else "")
+
+
 def _matrix(report: Report) -> Section:
     cells = {(scenario.id, column_name(scenario)): scenario for scenario in report.scenarios}
     names = {scenario.id: scenario.name for scenario in report.scenarios}
     columns = list(dict.fromkeys(column for _, column in cells))
     rows = [
-        [name, *(_verdict(cells[row, column]) if (row, column) in cells else "" for column in columns)]
+        [name, *(_cell(cells[row, column]) if (row, column) in cells else "" for column in columns)]
         for row, name in names.items()
     ]
     totals = []

@@ -64,7 +64,8 @@ class Bench:
     def write(self, name: str, content: Any) -> None:
         """Anything but text is written as JSON, which is also YAML."""
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+        text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+        (self.root / name).write_text(text, encoding="utf-8")
 
     def scenario(self, *checks: dict[str, Any], **keys: Any) -> None:
         document = {"name": "case", "skill": {"path": "skills/notes"}, "prompt": "Remember milk.", **keys}
@@ -75,10 +76,12 @@ class Bench:
         base = url + urllib.parse.urlsplit(self.api.default_url).path
         self.env |= {self.api.url_variable: base, self.api.key_variables[0]: key}
 
+    def model(self, *replies: ScriptedReply) -> contextlib.AbstractContextManager[StandIn]:
+        return self.serving(StandIn(replies, TOKENS, self.agent))
+
     @contextlib.contextmanager
-    def model(self, *replies: ScriptedReply) -> Iterator[StandIn]:
+    def serving(self, source: StandIn) -> Iterator[StandIn]:
         """Start the stand-in model. It answers 401 to any key but `self.key`."""
-        source = StandIn(replies, TOKENS, self.agent)
         source.requests = []
         kind = self.api.key_variables[0]
         session = Session(self.api, source, Ledger({}), lambda _: None, credential_kind=kind, agent=self.agent)

@@ -1,4 +1,13 @@
+from pathlib import Path
+
 import pytest
+
+from skillprobe_agents.conformance.bench import Bench
+
+
+@pytest.fixture
+def bench(tmp_path: Path, agent: str, request: pytest.FixtureRequest) -> Bench:
+    return Bench(tmp_path, agent, request.config.getoption("--model"))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -14,11 +14,6 @@ LOAD = ScriptedCall("Skill", {"skill": "notes"})
 ANY_PRICE = {"input": 1_000_000, "output": 1_000_000}
 
 
-@pytest.fixture
-def bench(tmp_path: Path, agent: str, request: pytest.FixtureRequest) -> Bench:
-    return Bench(tmp_path, agent, request.config.getoption("--model"))
-
-
 def bash(command: str) -> ScriptedCall:
     return ScriptedCall("Bash", {"command": command})
 
