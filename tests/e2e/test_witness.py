@@ -97,3 +97,18 @@ def test_a_check_that_fails_after_background_work_was_ended_is_an_error(project)
     project.scenario({"file_exists": "out"}, name="waited", **keys)
     project.scenario({"tool_not_used": "Bash"}, name="forbidden", **keys)
     assert verdicts(project.scripted()) == {"waited": ("error", "timeout"), "forbidden": ("fail", "checks")}
+
+
+def test_the_agent_that_a_hook_starts_is_no_part_of_the_conversation(project, model):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "agent", "prompt": "VERIFY the work."}]}]}}
+    fixture = {"files": {".claude/settings.json": json.dumps(hooks)}}
+    project.scenario({"output_matches": "^ok$"}, {"tool_not_used": "Bash"}, {"max_turns_used": 1}, fixture=fixture)
+    model.play(bash("ls"), ["It holds.", tool("StructuredOutput", ok=True)], "Verified.", when="VERIFY")
+    outcome = project.run()
+    assert (outcome.verdict, len(model.requests) > 2) == ("pass", True)
+
+
+def test_without_the_gateway_the_agents_own_account_is_graded(project, model):
+    project.scenario("skill_used", {"output_contains": "ok"}, prompt="Note this.")
+    model.play(bash("cat ~/.claude/skills/notes/SKILL.md"), "ok")
+    assert project.run("--no-gateway").verdict == "pass"

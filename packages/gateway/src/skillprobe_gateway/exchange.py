@@ -109,8 +109,13 @@ class ModelRequest(Struct, kw_only=True):
     One inside a Gemini tool result is here too, though the result's text does not mention it.
     """
     """The pictures and documents that are new, by the text that stands in for each in `heard`."""
-    purpose: Literal["compaction", "resumption"] | None = None
+    purpose: Literal["compaction", "resumption", "hook"] | None = None
     """As `Agent.purpose_of` tells it."""
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether the agent asks for its own ends, and not to get on with the user's task."""
+        return self.thread == SIDE or self.purpose in ("compaction", "hook")
 
     @property
     def text(self) -> str:

@@ -122,8 +122,7 @@ class Session:
 
     def _is_conversation(self, request: ModelRequest) -> bool:
         has_answered = any(reply.text.strip() and not reply.calls_tool for reply in self.replies_to_prompt[-1:])
-        is_aside = request.purpose == "compaction" or (request.purpose == "resumption" and has_answered)
-        return request.thread == MAIN and not is_aside
+        return request.thread == MAIN and not (request.is_aside or (request.purpose == "resumption" and has_answered))
 
     def _follows_blank_reply(self) -> bool:
         """Agents ask again a few times. One that never gives up must still run into the limit on turns."""
@@ -179,7 +178,7 @@ class Session:
 
     def _with_agent_details(self, request: ModelRequest, http: HttpRequest) -> ModelRequest:
         """Add what the agent says outside the API's own format: who calls and why, and which tool calls failed."""
-        request = structs.replace(request, purpose=self.agent.purpose_of(http.headers, request.heard))
+        request = structs.replace(request, purpose=self.agent.purpose_of(http.headers, request.heard, request.tools))
         if request.thread == MAIN and (subagent := self.agent.subagent_id(http.headers)):
             return structs.replace(request, thread=subagent)
         if request.thread == MAIN and self.awaits_failures:

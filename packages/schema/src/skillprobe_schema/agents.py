@@ -279,9 +279,9 @@ class Agent:
         return None
 
     def purpose_of(
-        self, headers: Mapping[str, str], heard: Sequence[InputPart]
-    ) -> Literal["compaction", "resumption"] | None:
-        """Say whether a model request asks for a summary of a full context, or tells the model to go on after one."""
+        self, headers: Mapping[str, str], heard: Sequence[InputPart], tools: Collection[str]
+    ) -> Literal["compaction", "resumption", "hook"] | None:
+        """Spot a request that asks for a summary of a full context, says to go on after one, or is a hook's own."""
         return None
 
     def common_call(self, tool: str, arguments: Any) -> ToolCall:

@@ -17,4 +17,5 @@ def sections(report: Report) -> Iterator[Section]:
 
 
 def _title(item: BaselineComparison) -> str:
-    return f"{item.skill} [{', '.join(filter(None, [item.provider or item.agent, model_name(item.model, item.skill_model)]))}]"
+    model = model_name(item.model, item.skill_model)
+    return f"{item.skill} [{', '.join(filter(None, [item.provider or item.agent, model]))}]"

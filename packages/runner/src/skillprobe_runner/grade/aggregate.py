@@ -39,7 +39,9 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project,
         agent=trial.agent,
         model=trial.model or next((result.model for result in results if result.model), None),
         requested_model=trial.model,
-        skill_model=next((item.skill_model for item in results if item.skill_model and item.variant == "default"), None),
+        skill_model=next(
+            (item.skill_model for item in results if item.skill_model and item.variant == "default"), None
+        ),
         provider=None if registry.agent(trial.agent).has_tools else trial.settings.provider,
         min_pass_rate=trial.settings.min_pass_rate,
         min_score=trial.settings.min_score,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from skillprobe_gateway.exchange import SIDE, ModelRequest, Reply
+from skillprobe_gateway.exchange import ModelRequest, Reply
 from skillprobe_gateway.session import CallObserver
 from skillprobe_runner.trial.skill_use import SkillFinder
 from skillprobe_schema import Trial
@@ -26,12 +26,12 @@ class ActivationObserver(CallObserver):
 
     def ends_at_request(self, request: ModelRequest) -> bool:
         """A `/name` query, or a command that was not taken for a pick, brings the skill's text in."""
-        if request.thread != SIDE:
+        if not request.is_aside:
             self._first_request = self._first_request or request.text
         return self._note(self._finder.in_request(request, self._inputs))
 
     def ends_at_reply(self, request: ModelRequest, reply: Reply) -> bool:
-        if request.thread == SIDE or request.purpose == "compaction":
+        if request.is_aside:
             return False
         self._calls_left -= 1
         self._inputs |= {block.id: str(block.input) for block in reply.blocks if block.tool}

@@ -61,7 +61,7 @@ class Attempt:
         is_query = trial.scenario.should_trigger is not None
         self._folders = {skill: skill_folder(skill, trial.scenario, agent) for skill in trial.scenario.skills}
         inside = {skill: workspace.inside(workspace.path(folder)) for skill, folder in self._folders.items()}
-        finder = SkillFinder(trial.scenario, agent, inside)
+        self._finder = finder = SkillFinder(trial.scenario, agent, inside)
         self._account = GatewayAccount(trial, agent, session, finder)
         self._observer = ActivationObserver(trial, agent, finder, self._end_early) if is_query else None
         self._made_at = time.monotonic()
@@ -168,6 +168,8 @@ class Attempt:
         transcript = structs.replace(transcript, tool_calls=[*transcript.tool_calls, *withheld])
         if self._direct_env is None:
             transcript = self._account.corrected(transcript)
+        else:
+            picked = self._finder.in_results(transcript.tool_calls)
         return structs.replace(transcript, skills_used=list(dict.fromkeys([*transcript.skills_used, *picked])))
 
     def _model_warnings(self, transcript: Transcript) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import structs
 
-from skillprobe_gateway.exchange import MAIN, SIDE
+from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.session import Exchange
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import ToolCall, Transcript
@@ -44,7 +44,7 @@ def _witnessed(exchanges: Sequence[Exchange], agent: Agent) -> Iterator[ToolCall
     }
     for item in exchanges:
         thread = item.request.thread
-        if thread == SIDE or item.request.purpose == "compaction":
+        if item.request.is_aside:
             continue
         for block in item.reply.blocks:
             if block.tool:

@@ -10,7 +10,7 @@ from skillprobe_gateway.exchange import SIDE, ModelRequest
 from skillprobe_gateway.session import Exchange
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
-from skillprobe_schema.evidence import Change, Transcript
+from skillprobe_schema.evidence import Change, ToolCall, Transcript
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import SLASH_COMMAND, Skill
@@ -45,7 +45,7 @@ class SkillFinder:
 
     def in_request(self, request: ModelRequest, inputs: Mapping[str | None, str]) -> list[str]:
         """`inputs` holds the input of each tool call so far, by its id."""
-        if request.thread == SIDE:
+        if request.thread == SIDE or request.purpose == "hook":
             return []
         found = []
         for part in request.heard:
@@ -55,6 +55,10 @@ class SkillFinder:
             if part.kind == "result" or (self._scenario.should_trigger is None and not framed):
                 found += self._in_text(part.text, inputs.get(part.id, ""))
         return found
+
+    def in_results(self, calls: Sequence[ToolCall]) -> list[str]:
+        """Without the gateway, the results that the agent reports are all there is to look in."""
+        return [name for call in calls for name in self._in_text(call.result or "", str(call.input))]
 
     def _in_text(self, text: str, asked_for: str) -> Iterator[str]:
         lines = _lines_shown(text)
@@ -115,7 +119,7 @@ def not_invoked(scenario: Scenario, reported: Transcript, loaded: Collection[str
 
 def own_model(trial: Trial, loads: Mapping[str, Exchange], exchanges: Sequence[Exchange]) -> str | None:
     """The model that a skill's `model:` put in place of the one asked for."""
-    calls = [item for item in exchanges if item.request.thread != SIDE]
+    calls = [item for item in exchanges if not item.request.is_aside]
     for skill in trial.scenario.skills:
         pinned, load = str(skill.text.fields.get("model") or "inherit"), loads.get(skill.name)
         if pinned == "inherit" or load is None or not calls:

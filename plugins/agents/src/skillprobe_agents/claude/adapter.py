@@ -58,7 +58,12 @@ class ClaudeCode(Agent):
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         return headers.get("x-claude-code-agent-id")
 
-    def purpose_of(self, headers: Mapping[str, str], heard: Sequence[InputPart]) -> Literal["compaction"] | None:
+    def purpose_of(
+        self, headers: Mapping[str, str], heard: Sequence[InputPart], tools: Collection[str]
+    ) -> Literal["compaction", "hook"] | None:
+        # No header marks the agent that a hook starts. It gives its verdict with this tool.
+        if "StructuredOutput" in tools and "Agent" not in tools and not self.subagent_id(headers):
+            return "hook"
         return "compaction" if any(map(wording.asks_for_summary, heard)) else None
 
     def programs(self) -> list[Path]:

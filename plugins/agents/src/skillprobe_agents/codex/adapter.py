@@ -51,7 +51,9 @@ class Codex(Agent):
             return str(name)
         return headers.get("thread-id") if "x-openai-subagent" in headers else None
 
-    def purpose_of(self, headers: Mapping[str, str], heard: Sequence[InputPart]) -> Literal["compaction"] | None:
+    def purpose_of(
+        self, headers: Mapping[str, str], heard: Sequence[InputPart], tools: Collection[str]
+    ) -> Literal["compaction"] | None:
         return "compaction" if _metadata(headers).get("request_kind") == "compaction" else None
 
     def programs(self) -> list[Path]:

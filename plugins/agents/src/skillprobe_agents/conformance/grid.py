@@ -1,8 +1,5 @@
 """Every built-in check against awkward endings and inputs. All agents must give the same status, or `unsupported`."""
 
-import contextlib
-import re
-from collections import Counter
 from typing import Any
 
 import pytest

@@ -4,8 +4,6 @@ import socket
 from pathlib import Path
 from typing import Any
 
-import pytest
-
 from skillprobe_agents.conformance.bench import BODY, DESCRIPTION, TOKENS, Bench, expect
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import ScriptedCall

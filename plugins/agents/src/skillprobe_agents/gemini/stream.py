@@ -11,6 +11,7 @@ from skillprobe_schema import Fault, McpServer, Message, Skill, ToolCall, Transc
 
 Event = dict[str, Any]
 
+_EMPTY_REPLY = ("The model returned an empty", "The model returned reasoning thoughts but no")
 _IN_BACKGROUND = "Command moved to background"
 _OUTSIDE = "Path not in workspace"
 _REFUSAL = re.compile(rf'Tool execution (?:for .* )?denied by policy|Tool "[^"]*" not found|{_OUTSIDE}')
@@ -126,6 +127,8 @@ class StreamReader:
         if error.get("type") == "FatalTurnLimitedError":
             return out_of_turns(self.transcript.turns)
         message = str(error.get("message") or self._error)
+        if message.startswith(_EMPTY_REPLY):  # That is for the checks which read it to say.
+            return None
         if str(error.get("type")).startswith("Fatal"):
             return Fault("auth" if error["type"] == "FatalAuthenticationError" else "crash", message)
         # It exits with the HTTP status, modulo 256.

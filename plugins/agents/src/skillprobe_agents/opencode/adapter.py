@@ -51,7 +51,7 @@ class OpenCode(Agent):
         return headers.get("x-session-id") if "x-parent-session-id" in headers else None
 
     def purpose_of(
-        self, headers: Mapping[str, str], heard: Sequence[InputPart]
+        self, headers: Mapping[str, str], heard: Sequence[InputPart], tools: Collection[str]
     ) -> Literal["compaction", "resumption"] | None:
         return None if self.subagent_id(headers) else wording.purpose_of(heard)
 
