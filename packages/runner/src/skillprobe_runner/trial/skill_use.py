@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from skillprobe_gateway.exchange import SIDE, ModelRequest
+from skillprobe_gateway.exchange import ModelRequest
 from skillprobe_gateway.session import Exchange
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
@@ -45,7 +45,8 @@ class SkillFinder:
 
     def in_request(self, request: ModelRequest, inputs: Mapping[str | None, str]) -> list[str]:
         """`inputs` holds the input of each tool call so far, by its id."""
-        if request.thread == SIDE or request.purpose == "hook":
+        # A result that fills the context may reach the model only in the request for a summary.
+        if request.is_aside and request.purpose != "compaction":
             return []
         found = []
         for part in request.heard:

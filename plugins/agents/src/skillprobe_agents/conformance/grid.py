@@ -63,9 +63,8 @@ class Ending(Struct, frozen=True):
 
 
 ENDINGS = {
-    "whole": Ending(),
-    "compacted_midway": Ending(full_at=0),
-    "compacted_at_the_end": Ending(full_at=1),
+    "whole_and_compacted_midway": Ending(full_at=0),
+    "whole_and_compacted_at_the_end": Ending(full_at=1),
     "empty": Ending(texts=()),
     "cut_off": Ending(stop="cut_off"),
     "refused": Ending(stop="refused"),
