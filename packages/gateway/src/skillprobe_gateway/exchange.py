@@ -108,7 +108,6 @@ class ModelRequest(Struct, kw_only=True):
 
     One inside a Gemini tool result is here too, though the result's text does not mention it.
     """
-    """The pictures and documents that are new, by the text that stands in for each in `heard`."""
     purpose: Literal["compaction", "resumption", "hook"] | None = None
     """As `Agent.purpose_of` tells it."""
 
