@@ -76,3 +76,28 @@ def test_so_does_a_deleted_input_or_a_link_to_nothing(project, selected):
     (project.root / "evals/case/old").symlink_to("gone")
     git(project, "add .", "commit -qm Next")
     assert selected() == CASE
+
+
+def test_what_git_cannot_see_inside_an_input_counts_as_changed(project, selected):
+    project.write(".gitignore", "dist/\n__pycache__/\n")
+    git(project, "add .", "commit -qm Next")
+    project.write("skills/other/__pycache__/run.pyc", "Never installed.")
+    assert selected() == set()
+    project.write("skills/other/dist/tool.sh", "exit 1")
+    assert selected() == OTHER
+    git(project, "update-index --assume-unchanged fixtures/shop/list.txt")
+    assert selected() == OTHER | NOTES
+
+
+def test_so_does_a_change_in_what_a_scenario_depends_on_or_its_check_runs(project, selected, monkeypatch):
+    for name in ("src/cli/a.py", "src/cli/b.py", "src/cli/notes.txt", "bin/verify"):
+        project.write(name, "#!/bin/sh\n")
+    monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=":")
+    project.scenario({"command_succeeds": "sh -c verify"}, name="other", skill="skills/other", depends_on="src/**/*.py")
+    found = []
+    for command in ("rm -q src/cli/notes.txt", "rm -q src/cli/b.py", "mv src/cli/a.py src/cli/c.py"):
+        git(project, "add .", "commit -qm Next", command)
+        found.append(selected())
+    git(project, "commit -qm Next")
+    project.write("bin/verify", "#!/bin/false\n")
+    assert [*found, selected()] == [set(), OTHER, OTHER, OTHER]

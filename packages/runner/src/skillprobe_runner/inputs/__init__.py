@@ -1,18 +1,29 @@
 """The one account of what goes into a trial, for resuming, regrading, `--changed-since` and cassettes."""
 
+from skillprobe_runner.inputs.account import Account, account_of, called_programs, set_by_flags
+from skillprobe_runner.inputs.fields import paths_in
 from skillprobe_runner.inputs.labels import InputChange, changed_inputs, label, read_label
 from skillprobe_runner.inputs.shown import shown_to_model, unused_answers
 from skillprobe_runner.inputs.skill import skill_lines
-from skillprobe_runner.inputs.version_1 import fingerprint, task_digest
+from skillprobe_runner.inputs.sources import sources_of
+from skillprobe_runner.inputs.standing import Standing, standing_of
+from skillprobe_runner.inputs.version_1 import fingerprint
 
 __all__ = [
+    "Account",
     "InputChange",
+    "Standing",
+    "account_of",
+    "called_programs",
     "changed_inputs",
     "fingerprint",
     "label",
+    "paths_in",
     "read_label",
+    "set_by_flags",
     "shown_to_model",
     "skill_lines",
-    "task_digest",
+    "sources_of",
+    "standing_of",
     "unused_answers",
 ]

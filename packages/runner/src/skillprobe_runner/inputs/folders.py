@@ -23,6 +23,10 @@ class File(Struct, frozen=True):
     executable: bool
 
     @property
+    def mark(self) -> str:
+        return self.digest + "+x" * self.executable
+
+    @property
     def text_digest(self) -> str:
         """The same for a text file whichever line endings git checked it out with."""
         return _text_digest(self.path, self.digest)
@@ -40,6 +44,12 @@ def files_under(source: Path, exclude: frozenset[Path] = frozenset()) -> dict[st
             mark = _file_digest(real, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
             files[name] = File(real, mark, bool(status.st_mode & stat.S_IXUSR))
     return files
+
+
+def empty_folders(source: Path, exclude: frozenset[Path]) -> list[str]:
+    entries = dict(walk(source, exclude))
+    filled = {name.rpartition("/")[0] for name in entries if name}
+    return [name for name, real in entries.items() if name not in filled and real.is_dir()]
 
 
 def copied_files(scenario: Scenario) -> dict[str, File]:

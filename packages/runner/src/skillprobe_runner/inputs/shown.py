@@ -22,7 +22,7 @@ _LISTED_FIELDS = ("name", "description", "when_to_use", "disable-model-invocatio
 _LISTING_POLICY = "agents/openai.yaml"
 _PLUGIN_PARTS = (".claude-plugin", ".mcp.json", "hooks/hooks.json", "commands", "agents", "settings.json")
 _LATER_PLUGIN_PARTS = (".lsp.json", "monitors/monitors.json")
-_MARKETPLACE = ".claude-plugin/marketplace.json"
+MARKETPLACE = ".claude-plugin/marketplace.json"
 _MANIFEST_KEYS = ("commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles")
 _MAX_NAMED_FILES = 40
 
@@ -32,6 +32,26 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str], version: int = 
 
     `version` is the cassette's. The keys and digests of a version never change.
     """
+    scenario = trial.scenario
+    inputs = stated_inputs(trial, version) | _grouped("fixture_file", fixture_marks(scenario, version))
+    inputs |= stub_inputs(scenario.stubs)
+
+    def add(marks: dict[str, str]) -> None:
+        # Two plugins may each have a file, or a skill, of one name.
+        inputs.update({k: digest([inputs[k], v]) if version > 1 and k in inputs else v for k, v in marks.items()})
+
+    for skill in scenario.skills:
+        add({label("description", skill.name): digest(_listed(skill, version))})
+        # A trigger query ends before the model can see the body of the skill under test.
+        if skill.name in loaded_skills and (scenario.should_trigger is None or skill != scenario.skill):
+            add({label("loaded", skill.name): digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))})
+    for plugin in scenario.plugins:
+        add(_grouped("plugin_file", _plugin_marks(plugin, scenario, version)))
+    return inputs
+
+
+def stated_inputs(trial: Trial, version: int) -> dict[str, str]:
+    """The part that is neither files nor stubs."""
     scenario, fixture = trial.scenario, trial.scenario.fixture
     optional = {
         "the fixture's `git`": fixture.git,
@@ -48,22 +68,11 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str], version: int = 
     inputs = {label("model"): trial.model or "the agent's own", label("prompt"): digest(scenario.prompt)}
     inputs |= {label("turn", number): digest(text) for number, text in enumerate(scenario.follow_ups, 2)}
     inputs |= {label("answer", number): digest(answer) for number, answer in enumerate(scenario.answers, 1)}
-    inputs |= {name: digest(value) for name, value in optional.items() if value}
-    inputs |= _grouped("fixture_file", fixture_marks(scenario, version))
-    inputs |= _offered_stubs(scenario.stubs) | _stub_answers(scenario.stubs)
+    return inputs | {name: digest(value) for name, value in optional.items() if value}
 
-    def add(marks: dict[str, str]) -> None:
-        # Two plugins may each have a file, or a skill, of one name.
-        inputs.update({k: digest([inputs[k], v]) if version > 1 and k in inputs else v for k, v in marks.items()})
 
-    for skill in scenario.skills:
-        add({label("description", skill.name): digest(_listed(skill, version))})
-        # A trigger query ends before the model can see the body of the skill under test.
-        if skill.name in loaded_skills and (scenario.should_trigger is None or skill != scenario.skill):
-            add({label("loaded", skill.name): digest((skill.path / "SKILL.md").read_text("utf-8-sig", "replace"))})
-    for plugin in scenario.plugins:
-        add(_grouped("plugin_file", _plugin_marks(plugin, scenario, version)))
-    return inputs
+def stub_inputs(stubs: Stubs) -> dict[str, str]:
+    return _offered_stubs(stubs) | _stub_answers(stubs)
 
 
 def fixture_marks(scenario: Scenario, version: int) -> dict[str, str]:
@@ -88,7 +97,7 @@ def _listed(skill: Skill, version: int) -> list[object]:
 
 def _plugin_marks(plugin: Plugin, scenario: Scenario, version: int) -> dict[str, str]:
     """Of the files that the agent reads by itself: in the usual places, and wherever the manifest points."""
-    manifest = _manifest(plugin)
+    manifest = plugin.manifest if version > 1 else _own_manifest(plugin)
     parts = [*_PLUGIN_PARTS, "output-styles", *(path for key in _MANIFEST_KEYS for path in _paths(manifest.get(key)))]
     parts += _LATER_PLUGIN_PARTS * (version > 1)
     skill_folders, known = list(_paths(manifest.get("skills"))), {skill.path / "SKILL.md" for skill in scenario.skills}
@@ -100,13 +109,13 @@ def _plugin_marks(plugin: Plugin, scenario: Scenario, version: int) -> dict[str,
     files = {n: file for n, file in files_under(plugin.path, scenario.withheld).items() if is_read(PurePosixPath(n))}
     if version == 1:
         return {name: file.digest for name, file in files.items()}
-    marks = {name: file.text_digest for name, file in files.items() if name != _MARKETPLACE}
-    if manifest and PLUGIN_MANIFEST in marks:
+    marks = {name: file.text_digest for name, file in files.items() if name != MARKETPLACE}
+    if manifest:
         marks[PLUGIN_MANIFEST] = digest(sorted(item for item in manifest.items() if item[0] != "version"))
     return marks
 
 
-def _manifest(plugin: Plugin) -> dict[str, Any]:
+def _own_manifest(plugin: Plugin) -> dict[str, Any]:
     try:
         return dict(json.loads((plugin.path / PLUGIN_MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from skillprobe_runner.plan.impact import affected
 from skillprobe_runner.plan.trials import why_skipped
-from skillprobe_runner.project import Project, changes_since
+from skillprobe_runner.project import Project, changes_since, mode_of
 from skillprobe_schema import Settings
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
@@ -35,7 +35,8 @@ def select(
     notices: list[str] = []
     if ref := settings.changed_since:
         before = len(chosen)
-        chosen, notices = affected(chosen, project, changes_since(ref, project.root))
+        changes = changes_since(ref, project.root)
+        chosen, notices = affected(chosen, project, changes, replays=mode_of(settings).replays)
         if not chosen:
             raise NothingToRunError(f"no change since {ref} affects any of {before} scenarios")
     selection = _capped(chosen, settings.max_per_skill, settings) if settings.max_per_skill else Selection(chosen)

@@ -11,8 +11,8 @@ from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import plan, skip_reason
 from skillprobe_runner.plan.untrusted import refuse_overreach
 from skillprobe_runner.project import Project, Registry, by_former_id, mode_of
-from skillprobe_runner.store import RunStore
-from skillprobe_schema import Settings, Trial
+from skillprobe_runner.store import LastVerdicts, RunStore
+from skillprobe_schema import Scenario, Settings, Trial
 from skillprobe_schema.findings import Shard
 from skillprobe_schema.problems import InputError, suggest
 
@@ -38,7 +38,7 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     if collection.errors:
         raise InputError(*collection.problems)
     suite = Suite(project, registry, settings, collection)
-    failed_last = _failed_last(suite) if settings.last_failed else set()
+    failed_last = _failed_last(suite, flags) if settings.last_failed else set()
     try:
         suite.selection = select(collection.scenarios, project, settings, failed_last)
         if settings.untrusted:
@@ -59,11 +59,20 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     return suite
 
 
-def _failed_last(suite: Suite) -> set[str]:
+def _failed_last(suite: Suite, flags: dict[str, Any]) -> set[str]:
     known = by_former_id(suite.collection.scenarios, suite.project)
-    return RunStore(suite.project).failed_last(
-        scripted=mode_of(suite.settings).is_scripted, id_today=lambda then: known.get((then.id, then.source), then).id
+    last = LastVerdicts(
+        RunStore(suite.project),
+        scripted=mode_of(suite.settings).is_scripted,
+        id_today=lambda then: known.get((then.id, then.source), then).id,
     )
+
+    def has_failed(scenario: Scenario) -> bool:
+        settings = suite.project.settings(flags, scenario)
+        models: Sequence[str | None] = settings.model or (None,)
+        return last.has_failed(scenario.id, [(agent, model) for agent in settings.agent for model in models])
+
+    return {scenario.id for scenario in suite.collection.scenarios if has_failed(scenario)}
 
 
 def _partial_skills(suite: Suite) -> list[str]:

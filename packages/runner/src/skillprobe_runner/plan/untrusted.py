@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec import Struct, structs
-
+from skillprobe_runner.inputs import paths_in
 from skillprobe_runner.project import Project
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
@@ -28,25 +27,13 @@ def refuse_overreach(scenarios: Sequence[Scenario], project: Project, settings: 
 def _overreach(scenario: Scenario, root: Path) -> Iterator[str]:
     if scenario.pass_env:
         yield "`pass_env`, which hands over this machine's variables"
-    for path in dict.fromkeys(_paths_in(scenario)):
+    for path in dict.fromkeys(paths_in(scenario)):
         try:
             reached = (path / name for name, real in walk(path, scenario.withheld) if not _is_within(real, root))
             if outside := next(reached, None):
                 yield f"{outside}, which leads out of the project, or into a .git"
         except (SandboxError, OSError) as error:
             yield f"{path}, which cannot be examined: {error}"
-
-
-def _paths_in(value: object) -> Iterator[Path]:
-    """Every field is searched, so that no key, check or format has to be listed. A set holds only exclusions."""
-    if isinstance(value, Path):
-        yield value
-    elif isinstance(value, Struct):
-        yield from _paths_in(structs.astuple(value))
-    elif isinstance(value, dict):
-        yield from _paths_in(tuple(value.values()))
-    elif isinstance(value, tuple | list):
-        yield from (path for item in value for path in _paths_in(item))
 
 
 def _is_within(real: Path, root: Path) -> bool:

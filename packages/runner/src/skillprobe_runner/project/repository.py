@@ -35,6 +35,11 @@ class Changes(Struct, frozen=True):
     top: Path
     changed: frozenset[Path]
     ignored: frozenset[Path]
+    tracked: frozenset[Path]
+    """The files, submodules' too, in which git would notice a change."""
+
+    def outermost_ignored(self, path: Path) -> Path:
+        return next((up for up in reversed(path.parents) if up in self.ignored), path)
 
     def can_see(self, path: Path) -> bool:
         return path.is_relative_to(self.top) and self.ignored.isdisjoint((path, *path.parents))
@@ -49,7 +54,11 @@ def changes_since(ref: str, folder: Path) -> Changes:
         base = _merge_base(top, ref) or _fetched_merge_base(top, ref)
         edited = _paths(top, "diff", "--name-only", "--no-renames", "--ignore-submodules=none", "-z", base, "--")
         untracked = ("ls-files", "--others", "--exclude-standard", "-z")
-        return Changes(top, edited | _paths(top, *untracked), _paths(top, *untracked, "--ignored", "--directory"))
+        ignored = _paths(top, *untracked, "--ignored", "--directory")
+        # Any other letter is for a file that git was told to assume unchanged, or to skip.
+        listed = git(top, "ls-files", "--recurse-submodules", "-v", "-z").split("\0")
+        tracked = frozenset(top / line[2:] for line in listed if line.startswith("H "))
+        return Changes(top, edited | _paths(top, *untracked), ignored, tracked)
     except GitError as error:
         raise InputError(f"--changed-since: cannot tell what changed since `{ref}`: {error}") from None
 

@@ -11,16 +11,17 @@ from typing import Self
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
-from skillprobe_runner.inputs import fingerprint, task_digest
+from skillprobe_runner.inputs import Account, account_of, called_programs, set_by_flags
 from skillprobe_runner.judge import JUDGE_SUFFIX
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
 from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path
 from skillprobe_runner.run.detectors import check_detectors
 from skillprobe_runner.run.grading import GradedTrial, Grading
+from skillprobe_runner.run.resuming import cassettes_digest, resumed_result
 from skillprobe_runner.run.scheduler import Scheduler
 from skillprobe_runner.run.sources import LiveReplies, RecordedReplies, ReplySource, ScriptedReplies
-from skillprobe_runner.store import Run, RunStore, StoredTrial, for_report, redacted
+from skillprobe_runner.store import RunStore, StoredTrial, for_report, redacted
 from skillprobe_runner.trial import (
     Control,
     Credentials,
@@ -36,7 +37,6 @@ from skillprobe_schema import Settings, Trial, TrialResult, Unmeasured
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.results import ScenarioResult
-from skillprobe_schema.storage import digest
 
 _TRIALS_PER_COLLECTION = 25
 _log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class Engine:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
         self.stored_run.release()
-        self._store.prune(self.settings.keep_runs)
+        self._store.prune(self.settings.keep_runs, self.stored_run)
 
     @property
     def interrupted(self) -> bool:
@@ -131,22 +131,28 @@ class Engine:
         if why := skip_reason(trial):
             return not_run(trial, why)
         try:
-            if self.settings.resume and (resumed := resumed_result(self.stored_run, trial, self.project)):
+            run = self.stored_run
+            if self.settings.resume and (resumed := resumed_result(run, trial, self.project, self._registry)):
                 _log.info("%s: nothing has changed, so its stored result is used", trial.id)
                 return resumed
             if control.cancelled:
                 return not_run(trial, control.cancelled)
             if mode_of(trial.settings).records and not trial.recorded_as:
                 move_to_own_id(self.project, trial, (JUDGE_SUFFIX, cassettes.SUFFIX))
-            inputs, task = fingerprint(trial), task_digest(trial.scenario)
+            inputs = account_of(trial, self._registry, run.id)
         except (OSError, SandboxError) as error:
             return not_run(trial, Fault("crash", f"the scenario's files cannot be read: {error}"))
+        except Unmeasured as error:
+            return not_run(trial, error.fault)
+        except CRASHES as error:  # An adapter has a say in the inputs.
+            _log.exception("%s: skillprobe crashed", trial.id)
+            return not_run(trial, Fault("crash", f"skillprobe could not run the trial: {describe_crash(error)}"))
         for origin in mode_of(trial.settings).sources:
             graded = self._run_with(self._sources[origin], trial, control)
             if graded.result.reason not in NEEDS_RECORDING:
                 break
             _log.info("%s: the replay ended with: %s", trial.id, graded.result.message)
-        result = self._save(trial, graded, inputs, task)
+        result = self._save(trial, graded, inputs)
         if result.fault and result.reason == "auth" and result.model_calls and result.origin == "live":
             self._credentials.note_refusal(api_of(trial, self._registry), result.message)
         return result
@@ -169,15 +175,17 @@ class Engine:
             )
             return GradedTrial(not_run(trial, control.cancelled or fault), traceback=traceback.format_exc())
 
-    def _save(self, trial: Trial, graded: GradedTrial, inputs: str, task: str) -> TrialResult:
+    def _save(self, trial: Trial, graded: GradedTrial, inputs: Account) -> TrialResult:
         redactor = OutputRedactor(self._credentials.secrets_of(trial.scenario))
         raw, clean = graded.result, redacted(graded.result, redactor)
+        if raw.model_calls:
+            self.stored_run.note_payment()
         try:
             self.stored_run.save_trial(
                 StoredTrial(
-                    fingerprint=inputs,
-                    task=task,
-                    cassettes=_cassettes_digest(trial, self.project),
+                    inputs=inputs | called_programs(trial.scenario, clean.tool_calls),
+                    flags=set_by_flags(trial, self.project),
+                    cassettes=cassettes_digest(trial, self.project),
                     result=clean,
                     redacted=(raw.output, raw.tool_calls, raw.changes)
                     != (clean.output, clean.tool_calls, clean.changes),
@@ -188,24 +196,6 @@ class Engine:
         except OSError as error:
             clean.warnings.append(f"the result could not be stored, so --resume will run this again: {error}")
         return for_report(clean)
-
-
-def resumed_result(run: Run, trial: Trial, project: Project) -> TrialResult | None:
-    """The trial's stored result, if it was measured and nothing that affects it has changed."""
-    stored = run.trial(trial.id)
-    if stored is None or not stored.result.measured or stored.fingerprint != fingerprint(trial):
-        return None
-    if stored.cassettes != _cassettes_digest(trial, project):
-        return None
-    stored.result.resumed = True
-    return for_report(stored.result)
-
-
-def _cassettes_digest(trial: Trial, project: Project) -> str:
-    if not mode_of(trial.settings).uses_cassettes:
-        return ""
-    path = cassette_path(project, trial)
-    return digest([digest(file.read_bytes()) for file in sorted(path.parent.glob(f"{path.stem}.*"))])
 
 
 def _refuse_contradictions(settings: Settings) -> None:

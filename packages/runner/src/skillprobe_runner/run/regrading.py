@@ -1,5 +1,7 @@
 """Apply today's checks to a stored run's evidence, with no agent."""
 
+from collections.abc import Sequence
+
 from msgspec import structs
 
 from skillprobe_runner.checks import (
@@ -27,14 +29,16 @@ from skillprobe_runner.grade import (
     with_verdict,
     without_false_failures,
 )
-from skillprobe_runner.inputs import task_digest
+from skillprobe_runner.inputs import Standing, standing_of
 from skillprobe_runner.project import Project, Registry, by_former_id
 from skillprobe_runner.store import Run, StoredTrial, for_report
-from skillprobe_schema import Check, Context, Report, TrialResult
+from skillprobe_sandbox import SandboxError
+from skillprobe_schema import Check, Context, Report, Trial, TrialResult
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.results import CheckResult, ScenarioResult
 from skillprobe_schema.scenario import Scenario
 
+_MAX_NAMED = 5
 # These read only what is either kept exactly or not kept at all.
 _BLIND_TO_REDACTION = (
     *(FileExists, FileAbsent, FileContains, FileNotContains, FileUnchanged),
@@ -55,7 +59,7 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     renamed = by_former_id(scenarios.values(), project)
     for result in report.scenarios:
         scenario = renamed.get((result.id, result.source)) or scenarios.get(result.id)
-        result.trials = [_regrade_trial(trial, scenario, run, registry, result) for trial in result.trials]
+        result.trials = [_regrade_trial(trial, scenario, run, registry, project, result) for trial in result.trials]
         result.should_trigger = scenario.should_trigger if scenario else result.should_trigger
         decide(result)
     findings = {"comparisons": report.comparisons, "baselines": report.baselines}
@@ -66,36 +70,66 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
 
 
 def _regrade_trial(
-    result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, column: ScenarioResult
+    result: TrialResult, scenario: Scenario | None, run: Run, registry: Registry, project: Project, row: ScenarioResult
 ) -> TrialResult:
-    min_score, agent = column.min_score, registry.agents.get(column.agent)
-    if not result.checks or result.variant != "default":
+    # A skip that has checks and no reason is one whose checks were all skipped.
+    if result.variant != "default" or not (result.measured or (result.checks and not result.reason)):
         return result
+
+    def refused(why: str) -> TrialResult:
+        return with_verdict(result, Fault("unsupported", f"cannot be regraded: {why}"), [], row.min_score)
+
     stored = run.trial(result.id)
-    if scenario is None or stored is None or stored.files is None:
-        gone = "its scenario is no longer in its file" if scenario is None else "its stored evidence is gone"
-        return with_verdict(result, Fault("unsupported", f"cannot be regraded: {gone}"), [], min_score)
-    if stored.task != task_digest(scenario):
-        changed = "its prompt or fixture has changed"
-        if scenario.follow_ups or scenario.answers or stored.result.dialogue or stored.result.asked:
-            changed = "its turns, answers or fixture have changed"
-        return with_verdict(result, Fault("unsupported", f"cannot be regraded: {changed}"), [], min_score)
+    if scenario is None:
+        return refused("its scenario is no longer in its file")
+    if stored is None or stored.result.status != result.status or (result.checks and stored.files is None):
+        return refused("its stored evidence is gone")
+    today = _as_planned_today(scenario, stored, run, project, row)
+    try:
+        standing = standing_of(stored, today)
+    except (OSError, SandboxError) as error:
+        return refused(f"the scenario's files cannot be read: {error}")
+    if changes := standing.changes:
+        more = f", and {len(changes) - _MAX_NAMED} more" * (len(changes) > _MAX_NAMED)
+        return refused(f"{', '.join(changes[:_MAX_NAMED])}{more}. Run it again.")
+    if stored.version > 1:
+        row.min_score = row.min_score if "min_score" in stored.flags else today.settings.min_score
+        row.min_pass_rate = row.min_pass_rate if "min_pass_rate" in stored.flags else today.settings.min_pass_rate
+    if stored.files is None or result.fault:  # It failed for how it ended, which no check can alter.
+        return result
+    agent = registry.agents.get(row.agent)
     context = context_for(scenario, stored.result, run.files(stored.files), has_tools=not agent or agent.has_tools)
     earlier = {number: run.files(kept) for number, kept in stored.files.at_turn.items()}
     contexts = [context_of_turn(turn, context, stored.result, earlier) for turn in scenario.check_turns]
     each = zip(scenario.checks, scenario.check_turns, contexts, strict=True)
-    checks = [_regrade_check(check, turn, stored, seen, registry) for check, turn, seen in each]
+    checks = [_regrade_check(check, turn, stored, standing, seen, registry) for check, turn, seen in each]
     checks = without_false_failures(checks, contexts, scenario, stored.result)
-    return for_report(with_verdict(stored.result, None, scored(checks, scenario), min_score))
+    regraded = with_verdict(stored.result, None, scored(checks, scenario), row.min_score)
+    if regraded.status == "fail" and result.status != "fail" and standing.stood_in:
+        return refused(f"it was replayed with a stand-in for {', '.join(standing.stood_in)}, and now fails")
+    return for_report(structs.replace(regraded, warnings=[*regraded.warnings, *standing.notes]))
+
+
+def _as_planned_today(
+    scenario: Scenario, stored: StoredTrial, run: Run, project: Project, row: ScenarioResult
+) -> Trial:
+    settings = project.settings({"mode": run.mode}, scenario)
+    models: Sequence[str | None] = settings.model or (None,)
+    model = row.requested_model if "model" in stored.flags or row.requested_model in models else models[0]
+    return Trial(scenario=scenario, agent=row.agent, model=model, settings=settings)
 
 
 def _regrade_check(
-    check: Check, turn: int | None, stored: StoredTrial, context: Context, registry: Registry
+    check: Check, turn: int | None, stored: StoredTrial, standing: Standing, context: Context, registry: Registry
 ) -> CheckResult:
     wanted = (check.type, arguments_of(check), turn)
     old = next((old for old in stored.result.checks if (old.type, old.arguments, old.turn) == wanted), None)
+    old = None if check in standing.outdated else old
     if check.asks_model:
         return old or _unjudged(check, stored.result)
+    if check in standing.unsupported:
+        message = "the stored run may not have had this stub, so only a new run can tell"
+        return structs.replace(skipped(check), status="error", reason="unsupported", message=message)
     new = run_check(check, context, registry.plugin_of_check)
     if stored.redacted and new.status != "error" and type(check) not in _BLIND_TO_REDACTION:
         message = "a secret was redacted from the stored evidence, so only a new run can tell"
@@ -107,6 +141,7 @@ def _unjudged(check: Check, result: TrialResult) -> CheckResult:
     if result.origin == "scripted" or any(old.status == "skip" for old in result.checks):
         return skipped(check)
     message = (
-        "this check is new or changed, and regrading calls no model. Run it again, with --mode refresh if recorded."
+        "this check, or the judge, is new or changed, and regrading calls no model. "
+        "Run it again, with --mode refresh if recorded."
     )
     return structs.replace(skipped(check), status="error", reason="unsupported", message=message)

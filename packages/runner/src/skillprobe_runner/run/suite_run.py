@@ -11,9 +11,10 @@ from skillprobe_runner.collect import chosen_skill
 from skillprobe_runner.grade import Sampler, scenario_results, settle
 from skillprobe_runner.plan import Suite
 from skillprobe_runner.project import mode_of
-from skillprobe_runner.run.engine import Engine, resumed_result
+from skillprobe_runner.run.engine import Engine
 from skillprobe_runner.run.pruning import tidy_cassettes
 from skillprobe_runner.run.reporting import Reporting, Sinks
+from skillprobe_runner.run.resuming import resumed_result, with_unselected
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import Report, Trial, TrialResult
 from skillprobe_schema.experiments import Variants
@@ -45,7 +46,7 @@ def still_to_run(suite: Suite) -> list[Trial]:
     last = RunStore(suite.project).resumable(suite.settings.mode) if suite.settings.resume else None
     with _variants(suite) as with_variants:
         trials = with_variants(suite.trials)
-        return [trial for trial in trials if not (last and resumed_result(last, trial, suite.project))]
+        return [trial for trial in trials if not (last and resumed_result(last, trial, suite.project, suite.registry))]
 
 
 def new_report(suite: Suite) -> Report:
@@ -93,7 +94,9 @@ class SuiteRun:
         with self.engine:
             try:
                 if kind is None:
-                    self.engine.stored_run.save_report(settle(self._report))
+                    run, suite = self.engine.stored_run, self._suite
+                    settle(self._report)
+                    run.save_report(with_unselected(self._report, run, suite.collection.scenarios, suite.project))
             except OSError as error:
                 self._report.warnings.append(f"the report could not be stored: {error}")
 

@@ -1,5 +1,6 @@
 """Runs on disk, with secrets taken out."""
 
+from skillprobe_runner.store.failures import LastVerdicts
 from skillprobe_runner.store.runs import KeptFiles, Run, RunStore, StoredTrial, read_report
 from skillprobe_runner.store.sanitize import for_report, redacted
 from skillprobe_sandbox.copying import copy_tree, walk
@@ -9,6 +10,7 @@ from skillprobe_schema.storage import digest, parse_json, slug, write_atomically
 
 __all__ = [
     "KeptFiles",
+    "LastVerdicts",
     "Run",
     "RunStore",
     "StoredTrial",

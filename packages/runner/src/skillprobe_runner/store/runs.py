@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -19,12 +19,12 @@ from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import FileEntry, Files
 from skillprobe_schema.problems import InputError
-from skillprobe_schema.results import REPORT_VERSION, ScenarioResult
+from skillprobe_schema.results import REPORT_VERSION
 from skillprobe_schema.storage import digest, write_atomically
 
 T = TypeVar("T")
 
-VERSION = 1
+VERSION = 2
 MAX_KEPT_FILE = 1_000_000
 MAX_KEPT_PER_TRIAL = 20_000_000
 MAX_KEPT_COUNT = 2_000
@@ -41,9 +41,14 @@ class KeptFiles(Struct):
 
 class StoredTrial(Struct, kw_only=True):
     version: int = VERSION
-    fingerprint: str
-    task: str
-    """A digest of the prompt and fixture: evidence says nothing about a different task."""
+    inputs: dict[str, dict[str, str]] = {}
+    """The account of its inputs."""
+    flags: list[str] = []
+    """The options that the command line set."""
+    fingerprint: str = ""
+    """In version 1, one digest of the inputs."""
+    task: str = ""
+    """In version 1, a digest of the prompt and fixture."""
     cassettes: str = ""
     """A digest of the recordings that it made or replayed."""
     result: TrialResult
@@ -71,6 +76,14 @@ class Run:
     @property
     def is_scripted(self) -> bool:
         return self.mode in MODES and MODES[self.mode].is_scripted
+
+    @property
+    def is_paid(self) -> bool:
+        return self.mode in MODES and "live" in MODES[self.mode].sources and not (self.folder / "free").exists()
+
+    def note_payment(self) -> None:
+        with contextlib.suppress(OSError):
+            (self.folder / "free").unlink(missing_ok=True)
 
     def claim(self) -> None:
         import psutil
@@ -165,11 +178,14 @@ class RunStore:
 
     def start(self, mode: str, *, resume: bool) -> Run:
         run = self.resumable(mode) if resume else None
+        is_new = run is None
         run = run or Run(self._folder / f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{os.urandom(2).hex()}-{mode}")
         try:
             if not (self._state / ".gitignore").exists():
                 write_atomically(self._state / ".gitignore", b"*\n")
             run.claim()
+            if is_new and run.is_paid:
+                (run.folder / "free").touch()
         except OSError as error:
             with contextlib.suppress(OSError):  # Left empty, it would be the run that --resume picks.
                 run.folder.rmdir()
@@ -184,19 +200,11 @@ class RunStore:
             raise InputError(f"there is no stored run{f' `{name}`' if name else ''} in {self._folder}. {known}")
         return found
 
-    def failed_last(self, *, scripted: bool, id_today: Callable[[ScenarioResult], str]) -> set[str]:
-        """The scenarios whose latest verdict is a failure or an error. A scripted one says nothing of a model."""
-        failed: dict[str, bool] = {}
-        for run in (run for run in reversed(self.runs()) if run.is_scripted == scripted):
-            with contextlib.suppress(InputError):
-                decided = [scenario for scenario in run.report().scenarios if scenario.status != "skip"]
-                failed |= {id_today(scenario): False for scenario in decided}
-                failed |= {id_today(scenario): True for scenario in decided if scenario.status != "pass"}
-        return {scenario_id for scenario_id, has_failed in failed.items() if has_failed}
-
-    def prune(self, keep: int) -> None:
-        for run in self.runs()[keep:]:
-            if not run.is_active:
+    def prune(self, keep: int, after: Run) -> None:
+        """Paid runs and free ones are counted apart, so that no number of free runs can push out a paid one."""
+        is_paid = after.is_paid
+        for run in [run for run in self.runs() if run.is_paid == is_paid][keep:]:
+            if run.id != after.id and not run.is_active:
                 shutil.rmtree(run.folder, ignore_errors=True)
 
 
