@@ -2,14 +2,15 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from string import Template
 
 from skillprobe_cli.bundled import bundled_files
-from skillprobe_runner.collect import DEFAULT_FOLDER, is_skill
+from skillprobe_runner.collect import DEFAULT_FOLDER, ProjectFiles, enclosing_plugin, is_plugin, is_skill, skill_at
 from skillprobe_runner.project import Project
 from skillprobe_runner.store import slug
-from skillprobe_schema import InputError, Skill
+from skillprobe_schema import InputError, Plugin, Skill
 
 
 def find_skill(typed: str) -> Skill:
@@ -20,55 +21,76 @@ def find_skill(typed: str) -> Skill:
         inside = sorted(file.parent.name for file in folder.glob("*/SKILL.md"))
         hint = f" Name one of the skills inside it: {', '.join(inside)}." if inside else ""
         raise InputError(f"`{typed}` is not a folder with a SKILL.md. Tried {folder}.{hint}")
-    is_plain = re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", folder.name)
-    return Skill(folder.parent.resolve() / folder.name, folder.name if is_plain else slug(folder.name))
+    return Skill(folder.parent.resolve() / folder.name, folder.name if _is_plain(folder.name) else slug(folder.name))
 
 
 def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
     """Return each scenario's text, by its path from the project's root."""
-    renamed = "" if skill.name == skill.path.name else f', name: "{skill.name}"'
-    values = {"name": skill.name, "skill": f"{{path: {_quoted(_path_to(skill, project))}{renamed}}}"}
+    own, plugin = skill_at(skill.path, project.root), _plugin_of(skill, project)
+    if plugin:
+        skill = next(item for item in plugin.skills if item.path.samefile(skill.path))
+    elif own.name != skill.path.name and _is_plain(own.name):
+        skill = own
+    name = skill.name if _is_plain(skill.name) else slug(skill.name)
+    renamed = "" if plugin or skill.name == own.name else f', name: "{skill.name}"'
+    subject = f"{{path: {_quoted(_path_to(skill.path, project, is_skill))}{renamed}}}"
+    subject += f"\nplugin: {_quoted(_path_to(plugin.path, project, is_plugin))}" if plugin else ""
+    values, called = {"name": name, "skill": subject}, _quoted(skill.listed_name)
     files, calls, opening = {"README.md": "The agent starts in a throwaway folder that holds these files."}, [], ""
     if file := _file_matching_paths(skill):
         files, opening = {file: "The skill's `paths` offer it only once such a file is read."}, f"Read {file}. "
         calls.append(f"{{tool: Read, input: {{file_path: {_quoted('{{workdir}}/' + file)}}}}}")
-    if _model_may_pick(skill):
-        calls.append(f'{{tool: Skill, input: {{skill: "{skill.name}"}}}}')
+    if skill.text.model_may_invoke:
+        calls.append(f"{{tool: Skill, input: {{skill: {called}}}}}")
         opening += f"Use the {skill.name} skill."
     else:
-        opening = f"/{skill.name}"
+        opening = f"/{skill.listed_name}"
     values |= {
         "files": "".join(f"\n    {_quoted(name)}: {_quoted(text)}" for name, text in files.items()),
         "opening": _quoted(opening)[1:-1],
         "loading": "".join(f"\n  - {call}" for call in calls),
     }
     return {
-        f"{DEFAULT_FOLDER}/{skill.name}-{file}": Template(text).substitute(values)
+        f"{DEFAULT_FOLDER}/{_file_prefix(skill, project)}{name}-{file}": Template(text).substitute(values)
         for file, text in bundled_files("templates").items()
     }
 
 
 def _file_matching_paths(skill: Skill) -> str | None:
     """A file that fits the first glob in the skill's `paths`."""
-    globs = skill.text.fields.get("paths") or ""
-    text = str(globs[0] if isinstance(globs, list) else globs)
+    text = next(iter(skill.text.paths), "")
     text = re.sub(r"\{([^,}]*)[^}]*\}|\[(.)[^]]*\]", lambda choice: choice[1] or choice[2] or "", text)
-    glob = re.sub(r"/$", "/*", text.partition(",")[0].strip()).replace("**/", "")
+    glob = re.sub(r"/$", "/*", text).replace("**/", "")
     parts = re.sub(r"\*+", "example", glob).replace("?", "x").split("/")
     return "/".join(part for part in parts if part.strip(".")) or None
 
 
-def _model_may_pick(skill: Skill) -> bool:
-    return str(skill.text.fields.get("disable-model-invocation")).lower() not in ("true", "yes", "on", "1")
+def _is_plain(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name))
 
 
-def _path_to(skill: Skill, project: Project) -> str:
-    path = project.shown(skill.path)
-    # A scenario's paths are also tried from its own folder, where this one may lead to another skill.
-    if is_skill(Path(os.path.normpath(project.root / DEFAULT_FOLDER / path))):
-        path = skill.path.as_posix()
+def _plugin_of(skill: Skill, project: Project) -> Plugin | None:
+    try:
+        return enclosing_plugin(skill, project.root)
+    except InputError:  # `validate` warns of the faulty manifest.
+        return None
+
+
+def _file_prefix(skill: Skill, project: Project) -> str:
+    """What keeps its files apart from those of another skill of the same name."""
+    if set(ProjectFiles(project).skills_called(skill.path.name)) <= {skill.path.resolve()}:
+        return ""
+    above = Path(project.shown(skill.path)).parent.parts
+    return "".join(f"{re.sub(r'[^A-Za-z0-9_-]', '', part)}-" for part in above if part not in ("skills", ".."))
+
+
+def _path_to(folder: Path, project: Project, fits: Callable[[Path], bool]) -> str:
+    path = project.shown(folder)
+    # A scenario's paths are also tried from its own folder, where this one may lead to another skill or plugin.
+    if fits(Path(os.path.normpath(project.root / DEFAULT_FOLDER / path))):
+        path = folder.as_posix()
     if re.search(r"[\\\ud800-\udfff]", path):
-        raise InputError(f"a scenario cannot name {skill.path}: it holds a backslash, or is not UTF-8. Rename it.")
+        raise InputError(f"a scenario cannot name {folder}: it holds a backslash, or is not UTF-8. Rename it.")
     return f"./{path}" if path.startswith("~") else path
 
 

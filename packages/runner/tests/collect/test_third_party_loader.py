@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from skillprobe_runner.collect.collection import collect
 from skillprobe_runner.collect.scenario_loader import ScenarioLoader
 from skillprobe_runner.project.config import Project
-from skillprobe_schema import Document, InputError, Loader, Node, Scenario, Skill
+from skillprobe_schema import Document, InputError, Loader, Node, Scenario, Settings, Skill
 
 
 class TomlLoader(Loader):
@@ -42,7 +42,7 @@ def test_its_files_are_found_read_reported_and_withheld(project, monkeypatch):
     project.write("skills/notes/other.toml", "no test")
     registry = SimpleNamespace(checks={}, loaders=[TomlLoader(), ScenarioLoader()])
 
-    found = collect(["skills"], Project.find(project.root), registry, SimpleNamespace(skill=None, scaffold=False))
+    found = collect(["skills"], Project.find(project.root), registry, Settings())
 
     assert [scenario.name for scenario in found.scenarios] == ["alone", "case/main"]
     assert [problem.message for problem in found.problems] == ["broken.toml is not TOML"]

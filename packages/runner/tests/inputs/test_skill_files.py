@@ -44,6 +44,7 @@ def test_the_skill_is_its_folder_its_rivals_its_plugin_and_what_it_depends_on(pr
         "plugin/tools": "kit",
         "depends_on/src/cli": "src/cli",
         "depends_on/lib/real.sh": "lib/real.sh",
+        "depends_on/lib": "lib",  # A linked script may need the files beside it.
         "depends_on/app/[id]": "app/[id]",
     }
     files = skill_files(scenario)

@@ -101,6 +101,9 @@ class VariantComparison(Struct, kw_only=True):
     """Like the time and the cost, the mean difference for one trial."""
     seconds: float | None = None
     cost_usd: float | None = None
+    trigger_rates: dict[str, Rate] = {}
+    """Recall, specificity and precision, if it is trigger queries that are compared. `rate` is then the accuracy."""
+    other_trigger_rates: dict[str, Rate] = {}
     pass_anyway: list[str] = []
     """Scenarios whose every counterpart passed."""
     left_out: dict[str, str] = {}

@@ -81,10 +81,22 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """Other labels that its subject may have had, under which its cassettes and baselines are looked for too."""
     rivals: tuple[Skill, ...] = ()
     plugins: tuple[Plugin, ...] = ()
+    plugin_role: Literal["subject", "named", "implied"] = "subject"
+    """Unless the plugin is what is tested, an agent that loads no plugins gets the skill alone."""
     depends_on: tuple[Dependency, ...] = ()
+    withhold: tuple[str, ...] = ()
+    """Globs within the skills' and plugins' folders that adjust `withheld`. One that starts with `!` is let in."""
     withheld: frozenset[Path] = frozenset()
     """Test files inside the skills' folders. They hold the answers, so they are not installed."""
+    withheld_unread: frozenset[Path] = frozenset()
+    """Those of `withheld` that go by their names alone, such as an `eval/` folder. Release 0.1.0 installed them."""
+    keeps_links: bool = True
+    """Whether links within a skill's folder are installed as links. Release 0.1.0 copied their targets."""
+    linked: tuple[Path, ...] = ()
+    """Folders of the project's that hold a script to which a skill links, and so are installed with it."""
     fixture: Fixture = Fixture()
+    first_fixture: Fixture | None = None
+    """The fixture as release 0.1.0 made it of the same file, where that differs."""
     stubs: Stubs = field(default_factory=Stubs)
     env: dict[str, str] = {}
     pass_env: tuple[str, ...] = ()

@@ -110,6 +110,10 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     skill: Annotated[
         Text | None, option("The skill under test, for other tools' formats.", "PATH", scope="execution", is_path=True)
     ] = None
+    withhold: Annotated[
+        tuple[Text, ...],
+        option("Keep these files of a skill from the agent. `!GLOB` lets some in.", "GLOB", scope="execution"),
+    ] = ()
     concurrency: Annotated[
         int, Meta(ge=1, le=256), option("Trials talking to the model at once.", "N", scope="execution")
     ] = 1

@@ -2,13 +2,14 @@
 
 import math
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from skillprobe_experiments.copies import installed_folder
 from skillprobe_experiments.options import ExperimentOptions
 from skillprobe_experiments.variants import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_runner.grade import Z_95, rate, with_verdict
-from skillprobe_schema import Analyser, FinishedRun, Scenario, ScenarioResult, TrialResult, VariantComparison
+from skillprobe_schema import Analyser, FinishedRun, Rate, Scenario, ScenarioResult, TrialResult, VariantComparison
 
 Pair = tuple[TrialResult, TrialResult]
 """A trial with the skill as it is, and its counterpart."""
@@ -24,16 +25,33 @@ class Comparer(Analyser):
         present |= {item.variant for item in report.comparisons}
         revision = options.against or next((item.revision for item in report.comparisons if item.revision), None)
         planned = {trial.scenario.id: trial.scenario for trial, _ in run.finished if trial.variant == "default"}
-        columns: dict[tuple[str, str, str | None], list[ScenarioResult]] = {}
-        for scenario in (scenario for scenario in report.scenarios if scenario.status != "skip"):
-            columns.setdefault((scenario.skill, scenario.agent, scenario.requested_model), []).append(scenario)
         earlier = report.comparisons
         report.comparisons = [
             _compare(scenarios, variant, revision if variant == AGAINST else None, planned, earlier)
             for variant in (WITHOUT, AGAINST)
             if asked[variant] or variant in present
-            for scenarios in columns.values()
+            for scenarios in _columns(report.scenarios, variant)
         ]
+
+
+def _columns(scenarios: list[ScenarioResult], variant: str) -> list[list[ScenarioResult]]:
+    """Whether a skill is picked and whether it works are two questions, so its trigger queries are compared apart."""
+    columns: dict[tuple[str, str, str | None, bool], list[ScenarioResult]] = {}
+    for item in (scenario for scenario in scenarios if scenario.status != "skip"):
+        is_query = variant == AGAINST and item.should_trigger is not None
+        columns.setdefault((item.skill, item.agent, item.requested_model, is_query), []).append(item)
+    return list(columns.values())
+
+
+def _trigger_rates(queries: list[ScenarioResult], side: int) -> dict[str, Rate]:
+    """Over the paired trials of one side: 0 is the skill as it is, and 1 its counterpart."""
+    counts = Counter((query.should_trigger, pair[side].status) for query in queries for pair in _pairs(query, AGAINST))
+    hits, quiet = counts[True, "pass"], counts[False, "pass"]
+    return {
+        "recall": rate(hits, hits + counts[True, "fail"]),
+        "specificity": rate(quiet, quiet + counts[False, "fail"]),
+        "precision": rate(hits, hits + counts[False, "fail"]),
+    }
 
 
 def paired_interval(wins: int, losses: int, pairs: int) -> tuple[float, float]:
@@ -62,6 +80,7 @@ def _compare(
     alike = [item for item in of_shards if (item.skill, item.variant) == (scenarios[0].skill, variant)]
     explained = {name: why for item in alike for name, why in item.left_out.items()}
     removed = {name for item in alike for name in item.removed_plugins}
+    of_triggers = variant == AGAINST and scenarios[0].should_trigger is not None
     pairs: list[Pair] = []
     left_out, pass_anyway = {}, []
     for scenario in scenarios:
@@ -73,7 +92,7 @@ def _compare(
             removed |= {plugin.name for plugin in case.plugins if plugin.path == installed_folder(case)}
         if all(other.status == "pass" for _, other in own):
             pass_anyway.append(scenario.name)
-        if any(_uses_skill(trial, scenario) for trial, _ in own):
+        if of_triggers or any(_uses_skill(trial, scenario) for trial, _ in own):
             pairs += own
         else:
             left_out[scenario.name] = "the skill was never used in it, so a difference would not be the skill's"
@@ -100,6 +119,8 @@ def _compare(
         tokens=_mean_difference(sampled, _tokens),
         seconds=_mean_difference(live, lambda trial: trial.duration_s),
         cost_usd=_mean_difference(sampled, lambda trial: (trial.usage + trial.saved_usage).cost_usd),
+        trigger_rates=_trigger_rates(scenarios, 0) if of_triggers else {},
+        other_trigger_rates=_trigger_rates(scenarios, 1) if of_triggers else {},
         pass_anyway=pass_anyway,
         left_out=left_out,
     )

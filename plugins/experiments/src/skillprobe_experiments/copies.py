@@ -41,7 +41,10 @@ def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
         return new / path.relative_to(old) if path.is_relative_to(old) else path
 
     skill, real = scenario.skill, old.resolve()
-    tests = {new / path.relative_to(real) for path in scenario.withheld if path.is_relative_to(real)}
+
+    def in_both(paths: frozenset[Path]) -> frozenset[Path]:
+        return paths | {new / path.relative_to(real) for path in paths if path.is_relative_to(real)}
+
     copies = tuple(
         (moved(source) if is_part_of_skill(source, scenario) else source, to) for source, to in scenario.fixture.copies
     )
@@ -49,6 +52,8 @@ def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
         scenario,
         fixture=structs.replace(scenario.fixture, copies=copies),
         skill=skill and structs.replace(skill, path=moved(skill.path)),
+        rivals=tuple(structs.replace(item, path=moved(item.path)) if item.plugin else item for item in scenario.rivals),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
-        withheld=scenario.withheld | tests,
+        withheld=in_both(scenario.withheld),
+        withheld_unread=in_both(scenario.withheld_unread),
     )

@@ -53,7 +53,13 @@ def _labels(scenarios: list[Scenario], root: Path) -> dict[Path, str]:
 
 def skill_files(scenario: Scenario) -> dict[str, bool]:
     """Return the files that the skill offers the agent, and whether each is a script."""
-    found = walk(scenario.skill.path, scenario.withheld) if scenario.skill else ()
+    if scenario.skill is None:
+        return {}
+    top = scenario.skill.path.resolve()
+    # A link to another of its files is that file under a second name.
+    found = (
+        (name, real) for name, real in walk(top, scenario.withheld) if real == top / name or top not in real.parents
+    )
     return {name: _is_script(real) for name, real in found if real.is_file() and not _NOT_FOR_THE_AGENT.search(name)}
 
 

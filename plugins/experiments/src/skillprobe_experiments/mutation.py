@@ -11,7 +11,8 @@ from skillprobe_experiments.copies import installed_folder, relocated
 from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, failures_needed
 from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run import Engine
-from skillprobe_runner.store import TempFolder, copy_tree, digest
+from skillprobe_runner.store import TempFolder, digest
+from skillprobe_runner.trial import install_copy
 from skillprobe_schema import Mode, Scenario, Trial, TrialResult
 
 
@@ -125,6 +126,6 @@ class _MutantRun:
         folder = installed_folder(scenario) or mutant.skill.path
         copy = self._scratch.resolve() / digest(str(folder)) / folder.name
         if not copy.exists():
-            copy_tree(folder, copy, scenario.withheld)
+            install_copy(folder, copy, scenario)
             (copy / mutant.skill.path.relative_to(folder) / mutant.file).write_bytes(mutant.content.encode())
         return relocated(scenario, folder, copy)

@@ -28,6 +28,9 @@ def folder_at(revision: str, folder: Path, scratch: Path) -> Path | None:
             target = Path(os.path.normpath(link.parent / link.readlink()))
             if target.is_relative_to(copy) and target.relative_to(copy) not in seen:
                 wanted.append(target.relative_to(copy))
+                # A script may need the files beside it.
+                if not real.is_relative_to(top.resolve() / (beside := target.parent.relative_to(copy))):
+                    wanted += [beside] * (beside not in seen)
     result = copy / real.relative_to(top.resolve())
     return result if result.is_dir() else None
 

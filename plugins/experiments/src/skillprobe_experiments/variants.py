@@ -19,7 +19,12 @@ AGAINST = "against"
 
 
 def compared_checks(scenario: Scenario) -> list[int]:
-    """Return the positions of the checks that say something about the work, and not just whether the skill fired."""
+    """Return the positions of the checks that say something about the work, and not just whether the skill fired.
+
+    For a trigger query, that is the work.
+    """
+    if scenario.should_trigger is not None:
+        return list(range(len(scenario.checks)))
     stated = [scoring.compared for scoring in scenario.scoring] or [None] * len(scenario.checks)
     pairs = enumerate(zip(scenario.checks, stated, strict=True))
     return [
@@ -28,7 +33,7 @@ def compared_checks(scenario: Scenario) -> list[int]:
 
 
 def why_not_compared(scenario: Scenario, variant: str) -> str | None:
-    if not compared_checks(scenario):
+    if not compared_checks(scenario) or (variant == WITHOUT and scenario.should_trigger is not None):
         return "its checks only ask whether the skill fired"
     if variant == WITHOUT and _prompt_without_skill(scenario.prompt, scenario, scenario.prompt_without_skill) is None:
         return "its prompt is only the skill's name. Give it a `prompt_without_skill`"

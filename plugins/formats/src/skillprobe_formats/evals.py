@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillprobe_formats.graders import RegexGrader
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, inside, items_of, keys_of, wrapper_of
-from skillprobe_formats.subjects import skill_of_file
+from skillprobe_formats.subjects import in_plugin, plugin_around, skill_of_file
 from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed, Text
 from skillprobe_runner.collect import Prompt, fixture_path, has_key
 from skillprobe_schema import Check, Document, Fixture, LoadContext, Loader, Node, Scenario, Skill
@@ -77,7 +77,10 @@ class EvalsLoader(Loader):
         nodes = [root] if holder is root and keys_of(root) else reader.cases(holder)
         skill = skill_of_file(reader, suite.skill_name) if suite and nodes else None
         cases = [(node, reader.entry(node, Case, "a case")) for node in nodes]
-        return reader.all_or_none([_scenario(reader, node, case, skill) for node, case in cases if case and skill])
+        plugin = plugin_around(reader, skill) if skill else None
+        return reader.all_or_none(
+            [in_plugin(_scenario(reader, node, case, skill), plugin) for node, case in cases if case and skill]
+        )
 
 
 def _scenario(reader: Reader, node: Node, case: Case, skill: Skill) -> Scenario:
@@ -143,7 +146,7 @@ def _checks(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[Check
 
 def _activation(reader: Reader, node: Node, case: Case, skill: Skill) -> list[Check]:
     wanted = case.should_trigger
-    if case.expected_skill and case.expected_skill not in {*skill.names, skill.path.name}:
+    if case.expected_skill and case.expected_skill.rpartition(":")[2] not in {*skill.names, skill.path.name}:
         reader.warn(node, f"`expected_skill` is not checked: `{case.expected_skill}` is not the skill under test")
     elif wanted is None and node.get("expected_skill"):
         wanted = bool(case.expected_skill)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, ClassVar, TypeVar
@@ -14,6 +13,7 @@ from skillprobe_formats.markdown import read_markdown
 from skillprobe_formats.mocks import Mocks
 from skillprobe_formats.options import FormatOptions
 from skillprobe_formats.reading import ForeignEntry, Reader, inside, items_of, keys_of
+from skillprobe_formats.scaffolds import Scaffold
 from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import (
     PLUGIN_MANIFEST,
@@ -22,7 +22,6 @@ from skillprobe_runner.collect import (
     is_skill,
     nearest_skill,
     read_plugin,
-    read_text,
     sole_skill,
 )
 from skillprobe_runner.project import Positive, Seconds
@@ -45,7 +44,6 @@ E = TypeVar("E", bound=ForeignEntry)
 CASE_FILE, PROMPT_FILE = "case.yaml", "prompt.md"
 _DEFAULTS = {"repeat": 3, "max_turns": 10, "timeout": 300}
 _OWN_PARTS = (CASE_FILE, PROMPT_FILE, "graders", "mocks")
-_SCAFFOLD = ".skillprobe-scaffold"
 
 
 def _eval_variable(name: str) -> str:
@@ -113,7 +111,7 @@ class _Builder:
         self._skip_reasons: list[str] = []
 
     def build(self) -> Scenario | None:
-        case, graders, fixture = self._case(), list(self._graders()), self._fixture()
+        case, graders, (fixture, first_fixture) = self._case(), list(self._graders()), self._fixtures()
         skill, plugins = self._subject(case)
         stubs = self._mocks(plugins, [check for check, _ in graders])
         skip = "; ".join(dict.fromkeys(self._skip_reasons)) or None
@@ -131,6 +129,7 @@ class _Builder:
             plugins=plugins,
             withheld=self._withheld(skill, plugins),
             fixture=fixture,
+            first_fixture=first_fixture,
             stubs=stubs,
             env=case.env or {},
             allow_tools=case.allowed_tools or (),
@@ -181,7 +180,8 @@ class _Builder:
             self._skip_reasons.append("it grades `mock_calls`, but has no mocks that could be called")
         return stubs
 
-    def _fixture(self) -> Fixture:
+    def _fixtures(self) -> tuple[Fixture, Fixture | None]:
+        """Today's, and that of release 0.1.0 if it differs."""
         context = self._section("context", CaseContext) or CaseContext()
         if context.history_file:
             self._skip_reasons.append("`history_file` is not supported")
@@ -189,15 +189,11 @@ class _Builder:
         copies = [(path, f"ws:{path.relative_to(self._folder).as_posix()}") for path in folders]
         script = self._own_path(context.scaffold_script, "scaffold_script") if context.scaffold_script else None
         if script is None:
-            return Fixture(tuple(copies))
+            return Fixture(tuple(copies)), None
         if not FormatOptions.of(self._reader.context.settings).scaffold:
             self._skip_reasons.append("its `scaffold_script` runs only with --scaffold")
-        # The script may read the files beside it. They are gone again before the agent starts.
-        beside = sorted(path for path in self._folder.iterdir() if path.name not in _OWN_PARTS and path != script)
-        copies += [(path, f"home:{_SCAFFOLD}/{path.name}") for path in beside]
-        name = f"{_SCAFFOLD}/{script.relative_to(self._folder).as_posix()}"
-        command = f"bash ~/{shlex.quote(name)} && rm -r ~/{_SCAFFOLD}"
-        return Fixture(tuple(copies), {f"home:{name}": read_text(script)}, setup=(command,))
+        scaffold = Scaffold(script, self._folder, (CASE_FILE, PROMPT_FILE), _OWN_PARTS)
+        return scaffold.within_suite(copies, self._suite_folders()[-1]), scaffold.within_case(copies)
 
     def _subject(self, case: Case) -> tuple[Skill | None, tuple[Plugin, ...]]:
         reader, chosen = self._reader, self._reader.context.skill

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
+
+from msgspec import structs
 
 from skillprobe_formats.reading import Reader
-from skillprobe_runner.collect import is_skill, nearest_skill
-from skillprobe_schema import Node, Skill
+from skillprobe_runner.collect import enclosing_plugin, is_skill, nearest_skill
+from skillprobe_schema import InputError, Node, Plugin, Scenario, Skill
 
 _SKILL_PLACES = ("skills/*", ".claude/skills/*", ".agents/skills/*", "plugins/*/skills/*", "*")
 _LEVELS_SEARCHED = 4
@@ -23,6 +26,23 @@ def skill_of_file(reader: Reader, named: str | None) -> Skill | None:
     elif named:
         warn_if_other(reader, node, named, skill)
     return skill
+
+
+def plugin_around(reader: Reader, skill: Skill) -> Plugin | None:
+    """The plugin that the skill is installed with. One whose manifest is faulty is warned of once all is loaded."""
+    try:
+        return enclosing_plugin(skill, reader.context.root)
+    except InputError:
+        return None
+
+
+def in_plugin(scenario: Scenario, plugin: Plugin | None, role: Literal["named", "implied"] = "implied") -> Scenario:
+    """The scenario with the plugin loaded. A rival that the plugin brings is not installed a second time."""
+    if plugin is None:
+        return scenario
+    loaded = structs.replace(scenario, plugins=(plugin,), plugin_role=role)
+    rivals = tuple(loaded.as_brought(item) or item if item.name == item.path.name else item for item in scenario.rivals)
+    return structs.replace(loaded, skill=loaded.as_brought(scenario.skill), rivals=rivals)
 
 
 def warn_if_other(reader: Reader, node: Node, named: str, skill: Skill) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, items_of, keys_of, wrapper_of
-from skillprobe_formats.subjects import skill_of_file
+from skillprobe_formats.subjects import in_plugin, plugin_around, skill_of_file
 from skillprobe_runner.checks import SkillNotUsed, SkillUsed, Text
 from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals, has_key
 from skillprobe_schema import Document, Fixture, LoadContext, Loader, Node, Scenario, ScriptedReply, Skill
@@ -16,6 +16,7 @@ class TriggerSet(ForeignEntry):
     spellings = {"skill": "skill_name"}
     others = ("description", "version", "$schema")
     skill_name: Text | None = None
+    plugin: Text | None = None
     fixture: FixtureEntry | None = None
     rivals: tuple[SkillEntry, ...] = ()
 
@@ -56,8 +57,13 @@ class TriggerLoader(Loader):
             return []
         fixture = find_fixture(shared.fixture or FixtureEntry(), root, reader.locator)
         rivals = find_rivals(shared.rivals, skill, root, reader.locator)
+        scenarios = [_scenario(reader, node, query, skill, fixture, rivals) for node, query in queries if query]
+        if shared.plugin:
+            plugin = reader.locator.plugin(shared.plugin, (root.get("plugin") or root).line, skill)
+        else:
+            plugin = plugin_around(reader, skill)
         return reader.all_or_none(
-            [_scenario(reader, node, query, skill, fixture, rivals) for node, query in queries if query]
+            [in_plugin(item, plugin, "named" if shared.plugin else "implied") for item in scenarios]
         )
 
 

@@ -31,7 +31,12 @@ def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
         "cost": (item.cost_usd, "{:+.4f} USD"),
     }
     rows = [["pass rate with the skill", share(item.rate)], [f"pass rate {other}", share(item.other_rate)]]
+    if item.trigger_rates:
+        rows = [["accuracy now", share(item.rate)], [f"accuracy {other}", share(item.other_rate)]]
     rows += [["difference", points]]
+    for name, now in item.trigger_rates.items():
+        if (then := item.other_trigger_rates[name]).total or now.total:
+            rows += [[f"{name} now", share(now)], [f"{name} {other}", share(then)]]
     rows += [[f"{name} a trial", form.format(value)] for name, (value, form) in each.items() if value is not None]
     verdicts = {
         "better": f"It does better than {other}.",
@@ -51,6 +56,7 @@ def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
     title = f"{item.skill}, against {other} ({', '.join(item.models) or item.model or item.agent})".replace(
         "against as of", "against itself as of"
     )
+    title = f"Triggers of {title}" if item.trigger_rates else title
     return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
 
 

@@ -1,12 +1,14 @@
 """From test files to scenarios."""
 
+from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.collection import collect
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER
 from skillprobe_runner.collect.formats import YAML, has_key
 from skillprobe_runner.collect.identity import path_label
 from skillprobe_runner.collect.loading import Collection
 from skillprobe_runner.collect.locations import Locator, chosen_skill, is_skill, nearest_skill
-from skillprobe_runner.collect.plugins import read_plugin, sole_skill
+from skillprobe_runner.collect.plugin_needs import why_plugin_is_needed
+from skillprobe_runner.collect.plugins import enclosing_plugin, is_plugin, read_plugin, sole_skill
 from skillprobe_runner.collect.scenario_file import (
     Argument,
     FixtureEntry,
@@ -18,6 +20,7 @@ from skillprobe_runner.collect.scenario_file import (
 )
 from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture, find_rivals
 from skillprobe_runner.collect.stub_entries import check_schema
+from skillprobe_runner.collect.survey import ProjectFiles
 from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests_withheld
 from skillprobe_schema.decoding import BoolOrText, Decoder, bare
 from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_text
@@ -36,6 +39,7 @@ __all__ = [
     "Decoder",
     "FixtureEntry",
     "Locator",
+    "ProjectFiles",
     "Prompt",
     "ScenarioFile",
     "ScenarioLoader",
@@ -44,12 +48,14 @@ __all__ = [
     "check_schema",
     "chosen_skill",
     "collect",
+    "enclosing_plugin",
     "find_fixture",
     "find_rivals",
     "fixture_exclusions",
     "fixture_path",
     "folder_name",
     "has_key",
+    "is_plugin",
     "is_skill",
     "json_schema",
     "nearest_skill",
@@ -59,6 +65,8 @@ __all__ = [
     "path_label",
     "read_plugin",
     "read_text",
+    "skill_at",
     "sole_skill",
+    "why_plugin_is_needed",
     "with_tests_withheld",
 ]

@@ -10,17 +10,19 @@ from msgspec import structs
 from skillprobe_runner.collect.advice import advise
 from skillprobe_runner.collect.discovery import Candidate, Search
 from skillprobe_runner.collect.formats import Formats
-from skillprobe_runner.collect.identity import Survey, identified
+from skillprobe_runner.collect.identity import identified
+from skillprobe_runner.collect.install_advice import advise_on_installing
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
 from skillprobe_runner.collect.overlooked import FoundFiles
+from skillprobe_runner.collect.survey import Survey
 from skillprobe_runner.collect.withholding import with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import Problem
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.scenario import Dependency, Scenario
 from skillprobe_schema.settings import Settings
 
 
@@ -46,12 +48,14 @@ def collect(
         return _without_twins(FoundFiles(loaded, project, plain, formats).collection(()).scenarios)
 
     scenarios = identified(_without_twins(tests.scenarios), project, Survey(project, formats, load_as_written))
-    scenarios = with_tests_withheld(scenarios, project, registry)
+    if settings.withhold:
+        scenarios = [structs.replace(item, withhold=(*settings.withhold, *item.withhold)) for item in scenarios]
+    scenarios = [_depending_on_links(item, project) for item in with_tests_withheld(scenarios, project, registry)]
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):
         where = ", ".join(typed_paths or project.scenario_paths) or f"{project.root / 'scenarios'}"
         problems.append(Problem(message=f"no scenarios found in {where}. `skillprobe init` writes a first one."))
-    problems += advise(scenarios)
+    problems += [*advise(scenarios), *advise_on_installing(scenarios, project)]
     shown = [structs.replace(item, file=project.shown(Path(item.file))) if item.file else item for item in problems]
     return Collection(scenarios, sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0)))
 
@@ -65,6 +69,11 @@ def _without_twins(scenarios: list[Scenario]) -> list[Scenario]:
         return first.setdefault(same, item.source) == item.source
 
     return [item for item in scenarios if uses[item.id] == 1 or is_first(item)]
+
+
+def _depending_on_links(scenario: Scenario, project: Project) -> Scenario:
+    linked = [Dependency(folder, project.shown(folder)) for folder in scenario.linked]
+    return structs.replace(scenario, depends_on=(*scenario.depends_on, *linked)) if linked else scenario
 
 
 def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem]:
@@ -81,7 +90,7 @@ def _uncopyable(scenarios: list[Scenario], project: Project) -> Iterator[Problem
     def flaw(source: Path, withheld: frozenset[Path], is_fixture: bool) -> str | None:
         bounds = (project.root, source.resolve())
         try:
-            for name, real in walk(source, withheld):
+            for name, real in walk(source, withheld, strict=is_fixture):
                 if is_fixture and not any(real.is_relative_to(bound) for bound in bounds):
                     return f"the link {source / name} leads out of the fixture and the project"
         except (SandboxError, OSError) as error:

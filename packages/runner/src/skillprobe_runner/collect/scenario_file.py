@@ -117,6 +117,7 @@ class ScenarioFile(Struct, kw_only=True):
     depends_on: Annotated[
         tuple[Text, ...], _about("Further paths or globs that it uses, which are not installed.")
     ] = ()
+    withhold: Annotated[tuple[Text, ...], _about("Files of the skill's not to install. `!GLOB` lets some in.")] = ()
     fixture: FixtureEntry = field(default_factory=FixtureEntry)
     stubs: StubsEntry = field(default_factory=StubsEntry)
     env: dict[VariableName, Argument] = {}

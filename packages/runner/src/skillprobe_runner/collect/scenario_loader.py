@@ -89,6 +89,8 @@ class _Builder:
             skill=skill,
             rivals=rivals,
             plugins=plugins,
+            plugin_role="named" if file.skill and skill and skill.plugin else "subject",
+            withhold=file.withhold,
             depends_on=depends_on,
             fixture=fixture,
             stubs=file.stubs.build(),

@@ -3,46 +3,88 @@
 import functools
 import os
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
+from skillprobe_runner.collect.adjustments import adjusted
 from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
 from skillprobe_runner.collect.locations import is_skill
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, Registry
+from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 
 _TEST_FOLDERS = ("scenarios", "tests")
+_EVAL_FOLDERS = ("eval", "evals")
 _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
 
 
 def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
     """What is withheld depends on the skill's folder, not on which of its tests were selected."""
-    own = frozenset(project.root / name for name in _PROJECT_CLUTTER)
-    context = LoadContext(root=project.root, checks=registry.checks)
-    formats = Formats(registry.loaders)
-    test_folders = {*_TEST_FOLDERS, *formats.suite_folders}
+    tests = _TestFinder(project, registry)
 
     @functools.cache
-    def tests_in(folder: Path) -> frozenset[Path]:
+    def settled(
+        folders: tuple[Path, ...], source_folder: str, known: frozenset[Path], patterns: tuple[str, ...], implied: bool
+    ) -> dict[str, Any]:
+        inner = tuple(dict.fromkeys((*folders, *_other_skills_in(folders))))
+        found, by_name = tests.within(inner, source_folder) | known, _eval_folders(inner)
+        if implied:
+            by_name |= _secrets(folders)
+        if linked := _linked_folders(folders, found | by_name, project.root):
+            found, by_name = found | tests.within(linked, source_folder), by_name | _eval_folders(linked)
+        every = adjusted(found | by_name, patterns, folders)
+        return {"withheld": every, "withheld_unread": (by_name - found) & every, "linked": linked}
+
+    def complete(item: Scenario) -> Scenario:
+        known, implied = item.withheld - item.withheld_unread, item.plugin_role == "implied"
+        return structs.replace(
+            item, **settled(item.folders, os.path.dirname(item.source), known, item.withhold, implied)
+        )
+
+    return [complete(scenario) for scenario in scenarios]
+
+
+class _TestFinder:
+    """Finds the files that a loader knows to be tests, or that a test needs."""
+
+    def __init__(self, project: Project, registry: Registry) -> None:
+        self._clutter = frozenset(project.root / name for name in _PROJECT_CLUTTER)
+        self._context = LoadContext(root=project.root, checks=registry.checks)
+        self._formats = Formats(registry.loaders)
+        self._test_folders = {*_TEST_FOLDERS, *self._formats.suite_folders}
+        self._tests_in = functools.cache(self._load_tests_in)
+        self._foreign_tests_of = functools.cache(self._find_foreign_tests)
+        self.within = functools.cache(self._find_within)
+
+    def _find_within(self, folders: tuple[Path, ...], source_folder: str) -> frozenset[Path]:
+        found, test_folder = set(self._clutter), Path(source_folder).resolve()
+        for folder in (folder.resolve() for folder in folders):
+            found |= {folder / ".git", folder / STATE_FOLDER, *self._foreign_tests_of(folder)}
+            places = [folder / name for name in self._test_folders] + [test_folder] * test_folder.is_relative_to(folder)
+            found = found.union(*map(self._tests_in, places))
+        return frozenset(found)
+
+    def _load_tests_in(self, folder: Path) -> frozenset[Path]:
         found: set[Path] = set()
-        for candidate in search_folder(folder, formats):
-            for scenario in load_file(Candidate(candidate.path, named=False), context, formats).scenarios:
+        for candidate in search_folder(folder, self._formats):
+            for scenario in load_file(Candidate(candidate.path, named=False), self._context, self._formats).scenarios:
                 found |= {scenario.source, *scenario.withheld}
                 # Beside SKILL.md, what a fixture copies may be one of the skill's own files.
                 if not is_skill(folder):
                     found |= {source for source, _ in scenario.fixture.copies}
-            if formats.looks_like_a_test(candidate.path) and folder.name in test_folders:
+            if self._formats.looks_like_a_test(candidate.path) and folder.name in self._test_folders:
                 found.add(candidate.path)
         return frozenset(path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
 
-    @functools.cache
-    def foreign_tests_of(folder: Path) -> frozenset[Path]:
+    def _find_foreign_tests(self, folder: Path) -> frozenset[Path]:
         """Other tools keep graders, inputs and results beside their tests, so a suite's whole folder goes."""
-        files = [candidate.path for name in test_folders for candidate in search_folder(folder / name, formats)]
+        formats = self._formats
+        files = [item.path for name in self._test_folders for item in search_folder(folder / name, formats)]
         found = {path for path in (*files, *folder.glob("*.json")) if _is_foreign_test(path, formats)}
         found |= {path.parent for path in found if path.name in formats.case_files}
         found |= {
@@ -50,20 +92,36 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         }
         return frozenset(path.resolve() for path in found)
 
-    @functools.cache
-    def withheld(folders: tuple[Path, ...], source_folder: str) -> frozenset[Path]:
-        found, test_folder = set(own), Path(source_folder).resolve()
-        for folder in (folder.resolve() for folder in folders):
-            found |= {folder / ".git", folder / STATE_FOLDER, *foreign_tests_of(folder)}
-            places = [folder / name for name in test_folders] + [test_folder] * test_folder.is_relative_to(folder)
-            found = found.union(*map(tests_in, places))
-        return frozenset(found)
 
-    def complete(scenario: Scenario) -> Scenario:
-        found = withheld(scenario.folders, os.path.dirname(scenario.source))
-        return structs.replace(scenario, withheld=found | scenario.withheld if scenario.withheld else found)
+def _other_skills_in(folders: tuple[Path, ...]) -> list[Path]:
+    """A plugin's folder may hold skills that it does not load, with their tests."""
+    return [file.parent for folder in folders for file in sorted(folder.glob("skills/*/SKILL.md"))]
 
-    return [complete(scenario) for scenario in scenarios]
+
+def _eval_folders(folders: tuple[Path, ...]) -> frozenset[Path]:
+    """A plugin's skill may itself have such a name."""
+    found = {(folder / name).resolve() for folder in folders for name in _EVAL_FOLDERS if os.path.isdir(folder / name)}
+    return frozenset(found - {folder.resolve() for folder in folders} if found else ())
+
+
+def _secrets(folders: tuple[Path, ...]) -> frozenset[Path]:
+    """Nobody asked for the folder of an implied plugin, which may be the whole checkout, to be handed to the agent."""
+    files = (file for folder in folders if not is_skill(folder) for file in folder.resolve().glob(".env*"))
+    return frozenset(file for file in files if file.suffix not in (".example", ".sample"))
+
+
+def _linked_folders(folders: tuple[Path, ...], left_out: frozenset[Path], root: Path) -> tuple[Path, ...]:
+    """Those of the project's that hold a linked script, unless one holds the skill too."""
+    try:
+        scripts = [script for folder in _outermost(folders) for script in lay_out(folder, left_out).outside_scripts]
+    except OSError:  # Collecting reports what cannot be read.
+        return ()
+    near = {script.parent for script in scripts if script.is_relative_to(root.resolve()) and ".git" not in script.parts}
+    return tuple(sorted(near - {up for folder in folders for up in folder.resolve().parents}))
+
+
+def _outermost(folders: tuple[Path, ...]) -> tuple[Path, ...]:
+    return tuple(folder for folder in dict.fromkeys(folders) if set(folders).isdisjoint(folder.parents))
 
 
 def _is_foreign_test(path: Path, formats: Formats) -> bool:

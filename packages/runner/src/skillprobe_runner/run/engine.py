@@ -28,6 +28,7 @@ from skillprobe_runner.trial import (
     Launcher,
     PriceFinder,
     api_of,
+    as_agent_installs,
     asks_live_judge,
     why_unsupported,
 )
@@ -162,9 +163,12 @@ class Engine:
         try:
             if missing and source.needs_passed_variables:
                 raise Unmeasured("unsupported", f"`pass_env` names {', '.join(missing)}, which is not set")
+            trial, lacks = as_agent_installs(trial, agent)
             if why := why_unsupported(trial, agent, confined=self.confined):
                 raise Unmeasured("unsupported", why)
-            return source.run(trial, agent, control)
+            graded = source.run(trial, agent, control)
+            graded.result.warnings += lacks
+            return graded
         except Unmeasured as error:
             return GradedTrial(not_run(trial, error.fault))
         except CRASHES as error:  # A fault of ours, or of the machine's, must not end the other trials.

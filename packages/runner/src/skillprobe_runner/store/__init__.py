@@ -3,7 +3,7 @@
 from skillprobe_runner.store.failures import LastVerdicts
 from skillprobe_runner.store.runs import KeptFiles, Run, RunStore, StoredTrial, read_report
 from skillprobe_runner.store.sanitize import for_report, redacted
-from skillprobe_sandbox.copying import copy_tree, walk
+from skillprobe_sandbox.copying import walk
 from skillprobe_sandbox.permissions import read_file
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema.storage import digest, parse_json, slug, write_atomically
@@ -15,7 +15,6 @@ __all__ = [
     "RunStore",
     "StoredTrial",
     "TempFolder",
-    "copy_tree",
     "digest",
     "for_report",
     "parse_json",

@@ -5,9 +5,10 @@ from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, known_secrets, no_credential
 from skillprobe_runner.trial.judge_model import asks_live_judge
 from skillprobe_runner.trial.launcher import Launcher
+from skillprobe_runner.trial.plugin_fallback import as_agent_installs
 from skillprobe_runner.trial.prices import PriceFinder
 from skillprobe_runner.trial.probing import bare_scenario, probe
-from skillprobe_runner.trial.staging import skill_folder
+from skillprobe_runner.trial.staging import install_copy, skill_folder
 from skillprobe_runner.trial.support import why_unsupported
 from skillprobe_sandbox.credentials import delete_token, login_path, store_token
 from skillprobe_sandbox.redaction import OutputRedactor
@@ -21,10 +22,12 @@ __all__ = [
     "PriceFinder",
     "Stopped",
     "api_of",
+    "as_agent_installs",
     "asks_live_judge",
     "bare_scenario",
     "delete_token",
     "find_credential",
+    "install_copy",
     "known_secrets",
     "login_path",
     "no_credential",

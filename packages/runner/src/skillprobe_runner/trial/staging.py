@@ -7,10 +7,11 @@ from skillprobe_runner.collect import fixture_exclusions
 from skillprobe_runner.stubs import InstalledStubs
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import fix_dates
+from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
+from skillprobe_schema.skills import PLUGIN_MANIFEST, Plugin, Skill
 
 _GIT_COMMIT = (
     "git init --quiet --template= && git symbolic-ref HEAD refs/heads/main && mkdir -p .git/hooks .git/info"
@@ -55,22 +56,46 @@ def skill_folder(skill: Skill, scenario: Scenario, agent: Agent) -> str:
     return f"{agent.skills_folder}/{skill.name}"
 
 
+def install_copy(source: Path, destination: Path, scenario: Scenario) -> None:
+    """Copy one of the scenario's skills or plugins to a folder on this machine, as a trial would get it."""
+    lay_out(source, scenario.withheld, scenario.linked).write(destination)
+
+
 def _seed(scenario: Scenario, agent: Agent, workspace: Workspace) -> None:
     for source, destination in scenario.fixture.copies:
         workspace.copy(source, destination, exclude=fixture_exclusions(source, scenario))
     for name, text in scenario.fixture.files.items():
         workspace.write(name, text)
     for plugin in scenario.plugins:
-        workspace.copy(plugin.path, agent.plugin_folder(plugin), exclude=scenario.withheld)
+        _install_plugin(plugin, agent.plugin_folder(plugin), scenario, workspace)
     for skill in scenario.skills:
         if skill.plugin is None:
-            _install(skill, skill_folder(skill, scenario, agent), scenario.withheld, workspace)
+            _install_skill(skill, skill_folder(skill, scenario, agent), scenario, workspace)
 
 
-def _install(skill: Skill, folder: str, withheld: frozenset[Path], workspace: Workspace) -> None:
-    rewritten = {(skill.path / "SKILL.md").resolve()} if skill.renamed else set()
-    workspace.copy(skill.path, folder, exclude=withheld | rewritten)
+def _install_plugin(plugin: Plugin, folder: str, scenario: Scenario, workspace: Workspace) -> None:
+    _copy(plugin.path, folder, scenario, workspace)
+    if manifest := plugin.written_manifest:
+        workspace.write(f"{folder}/{PLUGIN_MANIFEST}", manifest)
+    if plugin.only_listed:
+        # Given a folder, the agent loads all of `skills/`, where a marketplace would have it load only some.
+        listed = {skill.path for skill in plugin.skills}
+        for file in workspace.path(folder).glob("skills/*/SKILL.md"):
+            if plugin.path / "skills" / file.parent.name not in listed:
+                (file.parent if file.parent.is_symlink() else file).unlink(missing_ok=True)
+
+
+def _install_skill(skill: Skill, folder: str, scenario: Scenario, workspace: Workspace) -> None:
+    _copy(skill.path, folder, scenario, workspace)
     for extra in skill.extras:
-        workspace.copy(extra, f"{folder}/{extra.name}", exclude=withheld)
+        _copy(extra, f"{folder}/{extra.name}", scenario, workspace)
     if skill.renamed:
         workspace.write(f"{folder}/SKILL.md", skill.source)
+
+
+def _copy(source: Path, folder: str, scenario: Scenario, workspace: Workspace) -> None:
+    layout = lay_out(source, scenario.withheld, scenario.linked)
+    if layout.is_plain or not (scenario.keeps_links or layout.unfollowed):
+        workspace.copy(source, folder, exclude=scenario.withheld)
+    else:
+        layout.write(workspace.path(folder))
