@@ -105,7 +105,7 @@ class StreamReader:
             return Fault("crash", f"Claude Code ended with {result.get('subtype')}: {text}")
         if result.get("local_command") and len(self._replies) == self._earlier_replies:
             if "Shell command failed for pattern" in text:
-                self._tasks.failed_to_start("skill_command", self._scenario.subject)
+                self._tasks.failed_to_start("skill_command", self._scenario.subject_name)
                 failure = "a command that the skill runs as it loads failed"
                 return Fault("skill_not_loaded", f"{failure}. Claude Code said: {text}")
             return Fault("skill_not_loaded", f"the prompt never reached a model. Claude Code said: {text}")
