@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from skillprobe_gateway.exchange import SIDE, Reply
 from skillprobe_gateway.session import Exchange, Session
 from skillprobe_runner.trial.call_account import with_witnessed_calls
-from skillprobe_runner.trial.skill_use import SkillFinder, not_invoked, own_model
+from skillprobe_runner.trial.skill_use import SkillFinder, invocations, not_invoked, own_model
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Listing, Message, Transcript
@@ -42,7 +42,8 @@ class GatewayAccount:
         session, exchanges = self._session, list(self._session.exchanges)
         told = structs.replace(reported, messages=_without_asides(reported.messages, exchanges))
         told = with_witnessed_calls(told, exchanges, self._agent)
-        loads = self._finder.loads(exchanges, reported.skills_used)
+        invoked = (skill.name for meant in invocations(self._trial.scenario, reported).values() for skill in meant)
+        loads = self._finder.loads(exchanges, [*reported.skills_used, *invoked])
         installed = {skill.name for skill in self._trial.scenario.skills}
         # Only the agent can name a skill of its own.
         used = [name for name in reported.skills_used if name in loads or name not in installed or not exchanges]

@@ -20,7 +20,7 @@ _ENOUGH = 600
 _DISTINCTIVE = 60
 """A shorter body could be anyone's words, so something else must point to the skill."""
 _MAX_NAMED = 3
-_FILLED_IN = re.compile(r"\$(?:ARGUMENTS|\d|\{)|!`")
+_FILLED_IN = re.compile(r"\$ARGUMENTS(?:\[\d+\])?|\$\d+|\$\{\w+\}|!`[^`]*`")
 # What readers, searches and diffs put in front of a line.
 _MARGIN = re.compile(r"^(?:Output: )?(?:\S*SKILL\.md[:-])?(?:\d+(?:[\t→:|-]|\s))?[+<>]?")
 _JSON_TEXT = re.compile(r'"(?:[^"\\\n]|\\.)*"')
@@ -48,12 +48,13 @@ class SkillFinder:
         # A result that fills the context may reach the model only in the request for a summary.
         if request.is_aside and request.purpose != "compaction":
             return []
-        found = []
+        is_query = self._scenario.should_trigger is not None
+        found = [] if is_query else list(self._in_text(request.system, ""))
         for part in request.heard:
             if framed := self._agent.skill_in_text(part.text, self.folders):
                 found.append(framed)
             # A trigger query asks what the model picks, and not what a hook hands it.
-            if part.kind == "result" or (self._scenario.should_trigger is None and not framed):
+            if part.kind == "result" or not (is_query or framed):
                 found += self._in_text(part.text, inputs.get(part.id, ""))
         return found
 
@@ -72,8 +73,8 @@ class SkillFinder:
     def _bears_out(self, skill: Skill, exchange: Exchange) -> bool:
         """Whether the request holds what an agent that loads the skill would send, in any layout."""
         text = " ".join(exchange.request.text.split())
-        pieces = (line for line in _lines(skill.text.body) if not _FILLED_IN.search(line))
-        return all(line in text for line in pieces)
+        pieces = [piece.strip() for line in _lines(skill.text.body) for piece in _FILLED_IN.split(line)]
+        return all(piece in text for piece in pieces)
 
     @functools.cached_property
     def _marks(self) -> dict[Skill, tuple[set[str], bool]]:
@@ -106,14 +107,19 @@ def _shows_enough(marks: set[str], lines: set[str]) -> bool:
     return shown > 0 and shown >= min(_ENOUGH, sum(map(len, marks)) / 2)
 
 
+def invocations(scenario: Scenario, reported: Transcript) -> dict[str, list[Skill]]:
+    """For each `/name` that the user has sent, the installed skills that go by it."""
+    prompts = [message.text for message in reported.messages if message.role == "user"]
+    typed = filter(None, map(SLASH_COMMAND.fullmatch, prompts if scenario.should_trigger is None else ()))
+    return {found[1]: [skill for skill in scenario.skills if found[1] in skill.names] for found in typed}
+
+
 def not_invoked(scenario: Scenario, reported: Transcript, loaded: Collection[str]) -> Fault | None:
     """A `/name` prompt that ran something else of that name has tested nothing."""
-    prompts = [message.text for message in reported.messages if message.role == "user"]
-    for typed in filter(None, map(SLASH_COMMAND.fullmatch, prompts if scenario.should_trigger is None else ())):
-        meant = [skill for skill in scenario.skills if typed[1] in skill.names]
+    for typed, meant in invocations(scenario, reported).items():
         if meant and not any(skill.name in loaded for skill in meant):
-            advice = f" Write `/{meant[0].plugin}:{meant[0].name}`." if meant[0].plugin and ":" not in typed[1] else ""
-            message = f"`/{typed[1]}` did not bring the skill's text to the model: another skill may have that name."
+            advice = f" Write `/{meant[0].plugin}:{meant[0].name}`." if meant[0].plugin and ":" not in typed else ""
+            message = f"`/{typed}` did not bring the skill's text to the model: another skill may have that name."
             return Fault("skill_not_loaded", message + advice)
     return None
 
