@@ -108,14 +108,13 @@ def test_the_judge_sees_pictures_and_pages(project, model, judge):
 
 
 def test_a_recording_holds_a_pictures_digest_and_no_page_shows_a_secret(project, model):
-    # Outside the skill, so that only the judge's recording can notice a change.
-    source = project.write("outside/a.png", png(size=(900, 900)))
-    project.write("outside/b.pdf", pdf("Key made_up_81d7c2e5"))
+    project.skill(files={"made/a.png": png(size=(900, 900)), "page": pdf("Key 0000000000000000")})
+    source = project.root / "skills/notes/made/a.png"
     project.scenario({"judge": {"criteria": "Red", "sees": ["response", "changes"]}}, pass_env=["PASSED"])
     project.env["PASSED"] = "made_up_81d7c2e5"
-    model.play(bash(f"cp {source.parent}/* ."), "ok")
+    model.play([COPY, bash("sed s/0000000000000000/$PASSED/ ~/.claude/skills/notes/page > b.pdf")], "ok")
     model.play(says("A red square"), when=JUDGED)
-    recorded = project.run(HAIKU, "--mode=record", "--confine=off")
+    recorded = project.run(HAIKU, "--mode=record")
     assert recorded.verdict == "pass"
     [request] = questions(model)
     assert [part["type"] for part in request.body["messages"][0]["content"]] == ["text", "text", "image"]
@@ -124,9 +123,11 @@ def test_a_recording_holds_a_pictures_digest_and_no_page_shows_a_secret(project,
     assert recording.stat().st_size < 2000
 
     source.write_bytes(png(size=(900, 900), note="saved later", compress_level=1))
-    assert project.run(HAIKU, "--mode=replay", "--confine=off").verdict == "pass"
+    assert project.run(HAIKU, "--mode=replay").verdict == "pass"
     source.write_bytes(png("blue", size=(900, 900)))
-    assert project.run(HAIKU, "--mode=replay", "--confine=off").verdict == "error cassette_stale"
+    changed = project.run(HAIKU, "--mode=replay")
+    assert changed.verdict == "error cassette_stale"
+    assert "picture 1 now reads differently" in changed.trial["message"]
 
 
 def test_dependencies_swamp_neither_the_judge_nor_the_report_and_checks_see_them(project, model):

@@ -77,6 +77,7 @@ def test_a_pdf_gives_covered_text_and_what_was_filled_in():
     ("name", "data", "cause"),
     [
         ("a.pdf", lambda: pdf("x")[:60], "damaged PDF"),
+        ("a.pdf", lambda: pdf("x")[:-30], "cut short"),
         ("a.PDF", lambda: b"", "empty"),
         ("a.xlsx", lambda: b"Total,555\n", "damaged Excel"),
         ("a.xlsx", lambda: xlsx({"A1": 1})[:-40], "damaged Excel"),

@@ -4,7 +4,7 @@ import io
 import random
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from skillprobe_judge.check import Judge
 from skillprobe_runner.checks.ignoring import Ignoring
@@ -45,6 +45,14 @@ def test_documents_are_text_and_pages_and_pictures_are_attached():
     assert asked.pictures["picture 3"].data == png()
     assert Image.open(io.BytesIO(asked.pictures["picture 1"].data)).convert("L").getextrema() == (0, 255)
     assert "layout, formatting and pictures are not shown" in asked.instructions
+
+
+def test_text_that_was_typed_onto_a_page_is_drawn():
+    as_pypdf_types = "/Subtype /FreeText /Contents (Lee) /DA (0 0 0 rg) /BS << /W 0 >>"
+    asked = question({"a.pdf": pdf("", annotation=as_pypdf_types)}, files=("ws:a.pdf",))
+    page = Image.open(io.BytesIO(asked.pictures["picture 1"].data))
+    left, top, *_ = (edge * 300 / page.width for edge in ImageOps.invert(page).getbbox())
+    assert (20 <= left < 25, 160 <= top < 170) == (True, True)
 
 
 def test_a_picture_is_made_fit_to_send():

@@ -68,8 +68,10 @@ class Judging:
 
     def _played(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
         answer, usage = recording.play(_as_recorded(question))
+        # A quotation may hold a value of then, such as a time, or one that was brought up to date.
+        then = {f"{label}, as recorded": text for label, text in recording.last_evidence().items()}
         try:
-            value = read(_reviewed(answer, question)[0])
+            value = read(_reviewed(answer, structs.replace(question, evidence=question.evidence | then))[0])
         except ValueError as error:
             recording.forget_last()
             message = f"{recording.shown_as} holds a damaged answer ({error}). Restore it, or use --mode refresh."
@@ -116,8 +118,9 @@ class Judging:
 
 
 def _as_recorded(question: Question) -> Question:
-    digests = "".join(picture.digest for picture in question.pictures.values())
-    return structs.replace(question, instructions=question.instructions + digests)
+    """With each picture's digest as one more text, so that a recording stays small."""
+    digests = {label: picture.digest for label, picture in question.pictures.items()}
+    return structs.replace(question, evidence=question.evidence | digests)
 
 
 def _reviewed(answer: Any, question: Question) -> tuple[Any, str | None]:

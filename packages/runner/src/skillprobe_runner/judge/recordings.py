@@ -72,6 +72,10 @@ class JudgeRecording:
             "cassette_stale", f"the judge's recording no longer holds (--mode refresh asks the judge again): {why}"
         )
 
+    def last_evidence(self) -> dict[str, str]:
+        """What the judge was shown for the answer that was played last."""
+        return {label: self._view.local(text) for label, text in self._kept[-1].evidence.items()}
+
     def forget_last(self) -> None:
         self._kept.pop()
 

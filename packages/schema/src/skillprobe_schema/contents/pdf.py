@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import pypdfium2 as pdfium
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from pypdfium2 import raw
 
 from skillprobe_schema.contents.limits import MAX_PAGES, MAX_TEXT_CHARS, UnreadableError, within
@@ -18,11 +18,15 @@ _LOCK = threading.RLock()
 """PDFium is not thread-safe, even across documents. All is closed under this, so no finalizer calls it later."""
 _COMPARED_SIDE = 1000
 _PROPERTIES = ("Title", "Author", "Subject", "Keywords")
+_FONT_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:Tf|pt)")
 _SUBSET_TAG = re.compile(rb"^[A-Z]{6}\+")
 
 
 @contextmanager
 def opened(data: bytes) -> Iterator[Any]:
+    # PDFium would read what it can of a file that was cut short.
+    if b"%%EOF" not in data.rstrip(b"\0 \r\n")[-4096:]:
+        raise UnreadableError("is a damaged PDF (it is cut short)")
     with _LOCK:
         try:
             document = pdfium.PdfDocument(data)
@@ -71,7 +75,28 @@ def render(page: Any, side: int, *, annotations: bool = True) -> Image.Image:
     scale = side / max(*page.get_size(), 1)
     with closing(page.render(scale=scale, draw_annots=annotations, may_draw_forms=annotations)) as bitmap:
         picture: Image.Image = bitmap.to_pil().convert("RGB")
-        return picture
+    if annotations:
+        _draw_typed_text(page, picture, scale)
+    return picture
+
+
+def _draw_typed_text(page: Any, picture: Image.Image, scale: float) -> None:
+    """pypdf names no font for a text box. Most viewers choose one, but PDFium draws nothing."""
+    for annotation in _each_annotation(page):
+        is_text_box = raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_FREETEXT
+        is_hidden = raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        # What PDFium makes up for such a box shows a string, but selects no font.
+        drawing = _wide(raw.FPDFAnnot_GetAP, annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL) if is_text_box else ""
+        if is_text_box and not is_hidden and (not drawing or "Tj" in drawing) and "Tf" not in drawing:
+            box, x, y = raw.FS_RECTF(), ctypes.c_int(), ctypes.c_int()
+            raw.FPDFAnnot_GetRect(annotation, box)
+            raw.FPDF_PageToDevice(
+                page, 0, 0, *picture.size, 0, min(box.left, box.right), max(box.top, box.bottom), x, y
+            )
+            size = _FONT_SIZE.search(f"{_entry(annotation, 'DA')} {_entry(annotation, 'DS')}")
+            font = ImageFont.load_default(min(max(float(size[1] if size else 12) * scale, 6), 200))
+            text = "\n".join(_entry(annotation, "Contents").splitlines())
+            ImageDraw.Draw(picture).text((x.value, y.value), text, "black", font)
 
 
 def look(page: Any) -> str:
