@@ -36,6 +36,8 @@ class MyVariants(Variants):
 class MyStore(BaselineStore):
     name = "mine"
     def open(self, root, settings): at("store")
+    def newest(self, subject, branch, count): return at("newest") or []
+    def save(self, result): at("save")
 
 class MyAgent(PlainApi):
     name = "mine"
@@ -90,6 +92,13 @@ def test_a_store_that_exits_is_named_though_another_plugin_called_it(project):
     outcome = run_with_crash(project, "store", "sys.exit(0)", "--mode=replay", "--baseline=mine")
     assert outcome.code == 3
     assert "the plugin `faulty` raised SystemExit(0)" in outcome.text
+
+
+@pytest.mark.parametrize(("place", "code"), [("nowhere", 0), ("newest", 3), ("save", 3)])
+def test_a_store_that_crashes_does_not_open_the_regression_gate(project, model, place, code):
+    model.play("ok")
+    outcome = run_with_crash(project, place, "1 / 0", "--baseline=mine")
+    assert (outcome.code, "1 passed, 0 failed, 1 analyser crashed" in outcome.text) == (code, bool(code)), outcome.text
 
 
 @pytest.mark.parametrize(("place", "code"), [("post_init", 2), ("variants", 3)])

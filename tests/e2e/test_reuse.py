@@ -7,8 +7,8 @@ from support.model import bash
 API = ("--agent", "api", "--baseline", "none")
 
 
-def regraded(project, **options):
-    return project.cli("report", "--regrade", "--json", **options)
+def regraded(project):
+    return project.cli("report", "--regrade", "--json")
 
 
 def test_regrading_compares_all_that_bears_on_the_evidence(project):
@@ -67,9 +67,11 @@ def test_resuming_a_part_leaves_the_rest_of_the_run_as_it_was(project, model):
     project.scenario(name="a")
     project.scenario({"output_contains": "absent"}, name="b")
     assert project.run(*API).code == 1
+    assert project.run(*API, "--tag", "none", "--allow-empty").code == 0
     part = project.run(*API, "--resume", "scenarios/a.yaml")
     assert (part.code, part.statuses, "1 did not pass" in part.report["warnings"][-1]) == (0, {"a": "pass"}, True)
-    assert project.cli("report", "--json").statuses == regraded(project).statuses == {"a": "pass", "b": "fail"}
+    for flags in (["--json"], ["--json", "--regrade"]):
+        assert project.cli("report", part.report["run_id"], *flags).statuses == {"a": "pass", "b": "fail"}
     assert project.run(*API, "--resume", "--last-failed").statuses == {"b": "fail"}
     assert len(model.requests) == 2
 
@@ -90,3 +92,26 @@ def test_only_a_paid_pass_with_the_same_model_clears_a_paid_failure(project, mod
     assert failed_last() == 1
     assert project.run(*API).code == 0
     assert failed_last() == 0
+
+
+def test_an_edit_of_a_plugins_check_is_never_resumed_past(project):
+    code = (
+        "from skillprobe_schema import Check, Verdict, hookimpl\n"
+        "class Mine(Check, frozen=True):\n"
+        "    type = 'mine'\n"
+        "    def evaluate(self, context): return Verdict({}, 'anything')\n"
+        "skillprobe_checks = hookimpl(lambda: [Mine])\n"
+    )
+    project.write("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    project.write("site/mine-1.dist-info/entry_points.txt", "[skillprobe]\nmine = mine\n")
+    project.env["PYTHONPATH"] = str(project.root / "site")
+    project.scenario("mine", script=["ok"])
+    outcomes = []
+    for passes in (True, True, False):
+        project.write("site/mine.py", code.format(passes))
+        outcomes.append(project.scripted(*API, "--resume").trial)
+    assert [(trial["status"], trial["resumed"]) for trial in outcomes] == [
+        ("pass", False),
+        ("pass", True),
+        ("fail", False),
+    ]

@@ -56,13 +56,11 @@ def with_unselected(report: Report, run: Run, collected: Sequence[Scenario], pro
         return report
     rows = {_case(row): row for row in report.scenarios}
     ids, sources = {item.id for item in collected}, {project.shown(item.source) for item in collected}
-    columns = {case[1:] for case in rows}
 
     def is_kept(old: ScenarioResult) -> bool:
         if new := rows.get(_case(old)):  # Fewer of the same repeats are no news.
             return len(new.own_trials) < len(old.own_trials) and all(trial.resumed for trial in new.own_trials)
-        still_exists = old.id in ids or (old.source not in sources and (project.root / old.source).exists())
-        return still_exists and (_case(old)[1:] in columns or any(trial.measured for trial in old.trials))
+        return old.id in ids or (old.source not in sources and (project.root / old.source).exists())
 
     kept = {_case(row): _as_resumed(row) for row in earlier.scenarios if is_kept(row)}
     if not kept:

@@ -81,6 +81,10 @@ class Run:
     def is_paid(self) -> bool:
         return self.mode in MODES and "live" in MODES[self.mode].sources and not (self.folder / "free").exists()
 
+    @property
+    def had_nothing_to_run(self) -> bool:
+        return (self.folder / "report.json").exists() and not (self.folder / "trials").exists()
+
     def note_payment(self) -> None:
         with contextlib.suppress(OSError):
             (self.folder / "free").unlink(missing_ok=True)
@@ -174,7 +178,8 @@ class RunStore:
 
     def resumable(self, mode: str) -> Run | None:
         """Of the same mode only: a free run must not overwrite the evidence of one that was paid for."""
-        return next((run for run in self.runs() if run.mode == mode and not run.is_active), None)
+        runs = (run for run in self.runs() if run.mode == mode and not run.is_active)
+        return next((run for run in runs if not run.had_nothing_to_run), None)
 
     def start(self, mode: str, *, resume: bool) -> Run:
         run = self.resumable(mode) if resume else None
