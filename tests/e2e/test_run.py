@@ -98,7 +98,7 @@ def test_report_shows_a_stored_run_again_and_it_fits_its_schema(project):
 
 
 def test_regrading_applies_edited_checks_with_no_agent(project):
-    keys = {"script": [bash("echo milk > a.txt; head -c 2000000 /dev/zero > big"), "ok"]}
+    keys = {"script": [bash("echo milk > a.txt; yes z | head -c 2000000 > big"), "ok"]}
     command, big = {"command_succeeds": "test -f a.txt"}, {"file_not_contains": {"path": "big", "pattern": "x"}}
     project.scenario(command, big, {"output_contains": "typo"}, **keys)
     assert project.scripted().verdict == "fail checks"
