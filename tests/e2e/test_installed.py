@@ -136,3 +136,12 @@ def test_a_scaffold_script_reaches_its_suite_and_leaves_nothing(project, model):
     model.play(bash("cat stock.txt; ls -A ~ | grep scaffold; :"), "ok")
     result = project.run("evals/one", "--scaffold")
     assert (result.verdict, result.trial["tool_calls"][0]["result"]) == ("pass", "7")
+
+
+def test_a_rival_of_the_same_name_is_not_the_plugins_skill(project):
+    project.skill(SKILL + "The rival.")
+    project.write("kit/skills/notes/SKILL.md", SKILL + "The plugin's.")
+    keys = {"skill": None, "plugin": "kit", "rivals": ["skills/notes"], "prompt": "Note milk."}
+    for name, called in {"own": "kit:notes", "rival": "notes"}.items():
+        project.scenario("skill_used", name=name, script=[tool("Skill", skill=called), "ok"], **keys)
+    assert project.scripted().statuses == {"own": "pass", "rival": "fail"}

@@ -141,8 +141,9 @@ class Scenario(Struct, frozen=True, kw_only=True):
     @property
     def skills(self) -> list[Skill]:
         """Every skill that the agent is given, the one under test first."""
-        brought = [skill for plugin in self.plugins for skill in plugin.skills]
-        skills = [*([self.skill] if self.skill else []), *self.rivals, *brought]
+        skills = [*([self.skill] if self.skill else []), *self.rivals]
+        for plugin in self.plugins:
+            skills += plugin.skills_beside(skills)
         return list(dict.fromkeys(skills)) if len(skills) > 1 else skills
 
     @property

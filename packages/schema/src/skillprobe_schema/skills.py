@@ -4,11 +4,11 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from skillprobe_schema import frontmatter
 
@@ -58,7 +58,11 @@ class Skill(Struct, frozen=True):
     def names(self) -> set[str]:
         """Every name by which it can be invoked."""
         own = {self.name, self.called or self.name, self.text.name or self.name}
-        return own | {f"{self.plugin}:{name}" for name in own if self.plugin}
+        return own | {f"{self.plugin}:{name}" for name in own if self.plugin and name != self.listed_name}
+
+    def by_listed_name(self) -> "Skill":
+        """A plugin's skill, known with its plugin's prefix, so that a trial can tell it from another of its name."""
+        return structs.replace(self, name=self.listed_name, called=self.called or self.name)
 
 
 class Plugin(Struct, frozen=True):
@@ -106,6 +110,12 @@ class Plugin(Struct, frozen=True):
             for skill in self._skills_at(place):
                 found.setdefault(skill.listed_name, skill)
         return list({skill.path: skill for skill in reversed(found.values())}.values())[::-1]
+
+    def skills_beside(self, others: Sequence[Skill]) -> list[Skill]:
+        """Those of its skills that are not among `others`. One that has a namesake there goes by its listed name."""
+        taken, present = {skill.name for skill in others}, {(skill.path, skill.plugin) for skill in others}
+        added = (skill for skill in self.skills if (skill.path, skill.plugin) not in present)
+        return [skill.by_listed_name() if skill.name in taken else skill for skill in added]
 
     def _skill_places(self) -> list[Path]:
         declared, usual = self.manifest.get("skills"), self.path / "skills"

@@ -34,7 +34,7 @@ class _Subject(Struct, frozen=True):
 def identified(scenarios: Sequence[Scenario], project: Project, survey: Survey) -> list[Scenario]:
     selected = [named_as_called(scenario, project.root) for scenario in scenarios]
     labels = _Labels(project, survey, selected)
-    labelled = [labels.applied(scenario) for scenario in selected]
+    labelled = [_apart_from_rivals(labels.applied(scenario)) for scenario in selected]
     if all(scenario.format == "skillprobe" for scenario in labelled):
         return labelled
     # Other tools' files must run unchanged, so a name that two of them share is no error.
@@ -47,6 +47,14 @@ def identified(scenarios: Sequence[Scenario], project: Project, survey: Survey) 
         else item
         for plain, item in zip(selected, labelled, strict=True)
     ]
+
+
+def _apart_from_rivals(scenario: Scenario) -> Scenario:
+    """A plugin's skill may have a rival of its own name, whose use must not count as its own."""
+    skill = scenario.skill
+    if skill and skill.plugin and any(rival.name == skill.name and rival != skill for rival in scenario.rivals):
+        return structs.replace(scenario, skill=skill.by_listed_name(), label=scenario.subject)
+    return scenario
 
 
 class _Labels:

@@ -99,8 +99,10 @@ def _other_skills_in(folders: tuple[Path, ...]) -> list[Path]:
 
 
 def _eval_folders(folders: tuple[Path, ...]) -> frozenset[Path]:
-    """A plugin's skill may itself have such a name."""
+    """With the outputs and grades that skill-creator leaves beside a skill. A skill may itself have such a name."""
     found = {(folder / name).resolve() for folder in folders for name in _EVAL_FOLDERS if os.path.isdir(folder / name)}
+    beside = (folder.resolve().with_name(f"{folder.name}-workspace") for folder in folders if folder.resolve().name)
+    found |= {folder for folder in beside if any(folder.glob("iteration-*"))}
     return frozenset(found - {folder.resolve() for folder in folders} if found else ())
 
 

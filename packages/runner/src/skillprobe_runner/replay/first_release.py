@@ -1,7 +1,7 @@
 """A trial as release 0.1.0 installed it, which is how a version 1 cassette must be replayed."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import structs
 
@@ -22,6 +22,9 @@ class _PluginThen(Plugin, frozen=True):
     def skills(self) -> list[Skill]:
         files = sorted(self.path.glob("skills/*/SKILL.md")) or sorted(self.path.glob("SKILL.md"))
         return [Skill(file.parent, file.parent.name, self.name) for file in files]
+
+    def skills_beside(self, others: Sequence[Skill]) -> list[Skill]:
+        return self.skills
 
 
 def as_installed_then(trial: Trial, inputs: Mapping[str, str]) -> Trial:

@@ -6,7 +6,7 @@ from msgspec import structs
 
 from skillprobe_runner.grade import decide, queries_by_column
 from skillprobe_runner.project import Registry
-from skillprobe_runner.trial import Launcher, probe
+from skillprobe_runner.trial import Launcher, as_agent_installs, probe
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Evidence
@@ -38,6 +38,7 @@ def check_detectors(
 
 
 def _detector_flaw(trial: Trial, agent: Agent, launcher: Launcher) -> str | None:
+    trial = as_agent_installs(trial, agent)[0]
     skill = trial.scenario.skill
     if skill is None:
         return None

@@ -10,15 +10,14 @@ from msgspec import Struct, structs
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.prices import Ledger
-from skillprobe_runner.collect import collect, is_skill
+from skillprobe_runner.collect import collect, is_skill, skill_at
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.trial import Credentials, Launcher, bare_scenario, no_credential, probe
+from skillprobe_runner.trial import Credentials, Launcher, as_agent_installs, bare_scenario, no_credential, probe
 from skillprobe_sandbox import confinement_problem
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
 
 Level = Literal["ok", "note", "problem"]
 
@@ -97,7 +96,8 @@ def _examine(
         yield Diagnosis("note", agent.name, hidden)
         trial = structs.replace(trial, settings=structs.replace(trial.settings, show_descriptions=True))
     for scenario in scenarios:
-        evidence = probe(launcher, structs.replace(trial, scenario=scenario), kind=kind)[0]
+        installed = as_agent_installs(structs.replace(trial, scenario=scenario), agent)[0]
+        evidence = probe(launcher, installed, kind=kind)[0]
         subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]
         yield (
             Diagnosis("problem", subject, evidence.fault.message)
@@ -108,12 +108,17 @@ def _examine(
 
 def _one_scenario_a_skill(paths: Sequence[str], project: Project, registry: Registry) -> tuple[list[Scenario], bool]:
     folders = [Path(path).resolve() for path in paths if is_skill(Path(path))]
-    scenarios = [structs.replace(bare_scenario(project.root), skill=Skill(folder, folder.name)) for folder in folders]
+    scenarios = [
+        structs.replace(bare_scenario(project.root), skill=skill_at(folder, project.root)) for folder in folders
+    ]
     others, has_errors = [path for path in paths if not is_skill(Path(path))], False
     if others or not paths:
         collection = collect(others, project, registry)
         has_errors = any(problem.file or others for problem in collection.errors)
         for scenario in collection.scenarios:
             tested = [scenario.skill] if scenario.skill else scenario.skills
-            scenarios += [structs.replace(scenario, skill=skill) for skill in tested]
+            scenarios += [
+                structs.replace(scenario, skill=skill, label=scenario.label if scenario.skill else None)
+                for skill in tested
+            ]
     return list({scenario.skill: scenario for scenario in scenarios}.values()), has_errors

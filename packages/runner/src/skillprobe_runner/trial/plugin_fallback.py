@@ -17,6 +17,8 @@ def as_agent_installs(trial: Trial, agent: Agent) -> tuple[Trial, list[str]]:
     scenario, skill, warnings = trial.scenario, trial.scenario.skill, []
     if agent.plugins_folder is not None or scenario.plugin_role == "subject" or skill is None:
         return trial, []
+    if skill.plugin and skill.name == skill.listed_name:  # Without its prefix, it would take a rival's folder.
+        return trial, []
     scenario = _without_prefixes(scenario)
     for plugin in trial.scenario.plugins:
         if any(prompt.lstrip().startswith(f"/{plugin.name}:") for prompt in scenario.prompts):

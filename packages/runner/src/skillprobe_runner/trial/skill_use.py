@@ -118,7 +118,7 @@ def not_invoked(scenario: Scenario, reported: Transcript, loaded: Collection[str
     """A `/name` prompt that ran something else of that name has tested nothing."""
     for typed, meant in invocations(scenario, reported).items():
         if meant and not any(skill.name in loaded for skill in meant):
-            advice = f" Write `/{meant[0].plugin}:{meant[0].name}`." if meant[0].plugin and ":" not in typed else ""
+            advice = f" Write `/{meant[0].listed_name}`." if meant[0].plugin and ":" not in typed else ""
             message = f"`/{typed}` did not bring the skill's text to the model: another skill may have that name."
             return Fault("skill_not_loaded", message + advice)
     return None
