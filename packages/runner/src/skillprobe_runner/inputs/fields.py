@@ -29,15 +29,14 @@ BEARINGS: dict[type[Struct], dict[str, Bearing]] = {
     Scenario: {
         **_all("shown", "prompt follow_ups answers system_prompt reruns should_trigger fixture stubs"),
         **_all("shown", "env pass_env allow_tools deny_tools network"),
-        **_all("skill", "skill rivals plugins depends_on withheld"),
-        **_all("task", "background_wait"),
+        **_all("skill", "skill rivals plugins depends_on linked withhold withheld withheld_unread"),
+        **_all("task", "background_wait plugin_role keeps_links"),
         **_all("script", "script"),
         **_all("grading", "checks scoring replay_ignore"),
         **_all("options", "settings defaults"),
-        # A variant's own `prompt` is made from `prompt_without_skill`.
-        **_all(
-            "none", "name source made_from line format kind tags skip stands_for label aliases prompt_without_skill"
-        ),
+        **_all("none", "name source made_from line format kind tags skip stands_for label aliases"),
+        # Other scenarios are made from these, and have them as their own `prompt` and `fixture`.
+        **_all("none", "prompt_without_skill first_fixture"),
     },
     Fixture: _all("shown", "copies files git setup"),
     Stubs: _all("shown", "commands tools"),

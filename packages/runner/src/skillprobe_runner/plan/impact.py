@@ -77,6 +77,10 @@ def _reached(source: Path, withheld: frozenset[Path]) -> tuple[set[Path], set[Pa
     """The file or folder with whatever the links in it lead through, and each file that a trial gets from it."""
     entries = list(walk(source, withheld))
     links = [source / name for name, _ in entries if (source / name).is_symlink()]
+    # A walk passes over a link to nothing.
+    listed = (path for _, real in entries if real.is_dir() for path in real.iterdir() if path not in withheld)
+    if broken := next((path for path in listed if not os.path.exists(path)), None):
+        raise SandboxError(f"the link {broken} points to nothing")
     return {step for path in (source, *links) for step in _route(path)}, {real for _, real in entries if real.is_file()}
 
 
