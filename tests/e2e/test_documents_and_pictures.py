@@ -112,13 +112,21 @@ def test_a_recording_holds_a_pictures_digest_and_no_page_shows_a_secret(project,
     source = project.root / "skills/notes/made/a.png"
     project.scenario({"judge": {"criteria": "Red", "sees": ["response", "changes"]}}, pass_env=["PASSED"])
     project.env["PASSED"] = "made_up_81d7c2e5"
-    model.play([COPY, bash("sed s/0000000000000000/$PASSED/ ~/.claude/skills/notes/page > b.pdf")], "ok")
+    model.play(
+        [
+            COPY,
+            bash(
+                "sed s/0000000000000000/$PASSED/ ~/.claude/skills/notes/page > b.pdf; echo $PASSED | cut -c1-13 > cut.txt"
+            ),
+        ],
+        "ok",
+    )
     model.play(says("A red square"), when=JUDGED)
     recorded = project.run(HAIKU, "--mode=record")
     assert recorded.verdict == "pass"
     [request] = questions(model)
     assert [part["type"] for part in request.body["messages"][0]["content"]] == ["text", "text", "image"]
-    assert b"made_up_81d7c2e5" not in project.stored_bytes() + request.everything.encode()
+    assert b"made_up_81d7" not in project.stored_bytes() + request.everything.encode()
     [recording] = project.root.glob("cassettes/**/*.judge.yaml")
     assert recording.stat().st_size < 2000
 

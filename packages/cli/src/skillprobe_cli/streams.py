@@ -4,7 +4,7 @@ import io
 import os
 import select
 import sys
-from typing import Any
+from typing import Any, TextIO
 
 
 class GuardedOutput(io.FileIO):
@@ -40,8 +40,12 @@ def guard_streams() -> GuardedOutput:
             os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
     stdout, stderr = GuardedOutput(1), GuardedOutput(2)
     sys.stdin = sys.stdin or io.TextIOWrapper(io.FileIO(0, closefd=False), "utf-8")
-    sys.stdout, sys.stderr = (
-        io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "backslashreplace", line_buffering=True)
-        for output in (stdout, stderr)
-    )
+    sys.stdout, sys.stderr = _replacement(sys.stdout, stdout), _replacement(sys.stderr, stderr)
     return stdout
+
+
+def _replacement(stream: TextIO | None, output: GuardedOutput) -> TextIO:
+    if stream and os.name == "nt" and output.isatty():
+        return stream  # Only Python's own stream can write Unicode to the console.
+    by_line = getattr(stream, "line_buffering", False) or getattr(stream, "write_through", False)
+    return io.TextIOWrapper(io.BufferedWriter(output), "utf-8", "backslashreplace", line_buffering=by_line)

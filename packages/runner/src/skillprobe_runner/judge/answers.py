@@ -59,7 +59,7 @@ class Judging:
 
     def _replayed(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
         try:
-            return self._played(recording, question, read)
+            return self._played(recording, self._as_recorded(question), read)
         except Unmeasured as error:
             if question.formerly and error.fault.reason == "cassette_stale":
                 with contextlib.suppress(Unmeasured):
@@ -67,7 +67,7 @@ class Judging:
             raise
 
     def _played(self, recording: JudgeRecording, question: Question, read: Callable[[Any], T]) -> T:
-        answer, usage = recording.play(_as_recorded(question))
+        answer, usage = recording.play(question)
         # A quotation may hold a value of then, such as a time, or one that was brought up to date.
         then = {f"{label}, as recorded": text for label, text in recording.last_evidence().items()}
         try:
@@ -89,7 +89,7 @@ class Judging:
                 told = structs.replace(sent, instructions=f"{sent.instructions}\n\n{reply.objection}")
                 reply = self._usable_reply(told, read, 1)
         if self._recording:
-            self._recording.add(_as_recorded(question), reply.answer, reply.usage)
+            self._recording.add(self._as_recorded(question), reply.answer, reply.usage)
         return reply.value
 
     def _usable_reply(self, sent: Question, read: Callable[[Any], T], tries: int) -> _Reply[T]:
@@ -101,6 +101,11 @@ class Judging:
             except ValueError as error:
                 trouble = str(error)
         raise Unmeasured("judge", f"the judge gave no usable reply in {tries} tries. The last one: {trouble}")
+
+    def _as_recorded(self, question: Question) -> Question:
+        """With no piece of a secret, and with each picture's digest as one more text, so that it stays small."""
+        digests = {label: picture.digest for label, picture in question.pictures.items()}
+        return structs.replace(question, evidence=map_text(question.evidence, self._redact) | digests)
 
     def _without_secrets(self, question: Question) -> Question:
         """A picture cannot be redacted, so one that shows a secret stays here."""
@@ -115,12 +120,6 @@ class Judging:
         evidence = map_text(question.evidence, self._redact) | withheld
         instructions = self._redact(question.instructions)
         return structs.replace(question, instructions=instructions, evidence=evidence, pictures=safe)
-
-
-def _as_recorded(question: Question) -> Question:
-    """With each picture's digest as one more text, so that a recording stays small."""
-    digests = {label: picture.digest for label, picture in question.pictures.items()}
-    return structs.replace(question, evidence=question.evidence | digests)
 
 
 def _reviewed(answer: Any, question: Question) -> tuple[Any, str | None]:
