@@ -112,15 +112,8 @@ def test_a_recording_holds_a_pictures_digest_and_no_page_shows_a_secret(project,
     source = project.root / "skills/notes/made/a.png"
     project.scenario({"judge": {"criteria": "Red", "sees": ["response", "changes"]}}, pass_env=["PASSED"])
     project.env["PASSED"] = "made_up_81d7c2e5"
-    model.play(
-        [
-            COPY,
-            bash(
-                "sed s/0000000000000000/$PASSED/ ~/.claude/skills/notes/page > b.pdf; echo $PASSED | cut -c1-13 > cut.txt"
-            ),
-        ],
-        "ok",
-    )
+    fill_in = bash("sed s/0000000000000000/$PASSED/ ~/.claude/skills/notes/page > b.pdf")
+    model.play([COPY, fill_in, bash("echo $PASSED | cut -c1-13 > cut.txt")], "ok")
     model.play(says("A red square"), when=JUDGED)
     recorded = project.run(HAIKU, "--mode=record")
     assert recorded.verdict == "pass"

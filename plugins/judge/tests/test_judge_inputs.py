@@ -9,14 +9,15 @@ from PIL import Image, ImageOps
 from skillprobe_judge.check import Judge
 from skillprobe_runner.checks.ignoring import Ignoring
 from skillprobe_schema import Change, Context, Unmeasured
+from skillprobe_schema.files import FileEntry
 from skillprobe_schema.storage import digest
 from support.documents import files_of, pdf, png, xlsx
 
 CHANGED = "the files that the agent changed"
 
 
-def question(contents, **keys):
-    files, asked = files_of(contents), []
+def question(contents, workdir=None, **keys):
+    files, asked = workdir or files_of(contents), []
 
     def ask(question, read):
         asked.append(question)
@@ -87,6 +88,14 @@ def test_what_cannot_be_shown_is_named():
 def test_a_damaged_document_is_not_judged(keys):
     with pytest.raises(Unmeasured, match=r"ws:a\.xlsx is a damaged Excel workbook"):
         question({"a.xlsx": xlsx({"A1": 1})[:200]}, **keys)
+
+
+def test_a_link_that_leaves_is_not_called_missing():
+    files = files_of({"out/a.md": b"mine"})
+    files.entries["ws:out/link"] = FileEntry("link", to_file=True)
+    with pytest.raises(Unmeasured, match="leaves the workspace"):
+        question({}, files, files=("ws:out/link",))
+    assert "ws:out/link is a link that leaves" in question({}, files, files=("ws:out",)).evidence["more of ws:out"]
 
 
 def test_ignored_files_are_named_and_shown_only_on_request():

@@ -54,7 +54,7 @@ class JudgeInput:
     def _add_files(self, pattern: str) -> list[str]:
         files = self._context.files
         found = files.survey(pattern, only_files=True)
-        if not found.found and files.find(pattern):
+        if not (found.found or found.gaps) and files.find(pattern):
             found = files.survey(f"{pattern}/**".replace(":/", ":", 1), only_files=True)
         paths = self._own_work(pattern, found.found)
         for gap in found.gaps:

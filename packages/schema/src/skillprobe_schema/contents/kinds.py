@@ -35,6 +35,6 @@ def _zipped_kind(data: bytes) -> Kind:
 
     try:
         names = zipfile.ZipFile(io.BytesIO(data)).namelist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError, OverflowError):
+    except Exception:  # Damage shows as many kinds of error.
         return "zip"
     return next((kind for kind, main in _MAIN_PARTS.items() if any(map(main.fullmatch, names))), "zip")
