@@ -1,4 +1,4 @@
-"""A recording holds while the model would have seen the same thing. All cassettes here come from a stand-in model."""
+"""When a recording holds. All cassettes here come from a stand-in model."""
 
 import json
 import re
@@ -98,11 +98,11 @@ RULE = [
     (edit("SKILL.md", SKILL.replace("---\nW", "allowed-tools: Bash\n---\nW")), STALE, "the SKILL.md of notes"),
     (edit("references/style.md", "Wait 2.5 s between notes.\n"), STALE, "+1\tWait 2.5 s"),
     (edit("count.sh", "#!/bin/sh\necho 3\n"), STALE, "-2\n+3"),
-    (edit("count.sh", "#!/bin/sh\nmissing-command | tee\n"), STALE, "ignore: ["),
+    (edit("count.sh", "#!/bin/sh\nmissing-command | tee\n"), STALE, "missing-command"),
     (edit("count.sh", "#!/bin/sh\necho broken; exit 2\n"), DIVERGED, "broken"),
     (
         lambda project: (edit("SKILL.md", SKILL + "More.")(project), edit("count.sh", "#!/bin/sh\nexit 2")(project)),
-        DIVERGED,
+        STALE,
         "",
     ),
     (edit("count.sh", "#!/bin/sh\ngrep -c . list.txt\n"), "pass", ""),
@@ -110,7 +110,7 @@ RULE = [
     (edit("SKILL.md", SKILL.replace("\n", "\r\n")), "pass", ""),
     (rewrite({"file_exists": "notes.md"}), "pass", ""),
     (rewrite({"file_exists": "other.md"}), "fail checks", ""),
-    (edit("count.sh", f"{COUNT}touch ~/extra\n"), "pass", ""),
+    (edit("count.sh", f"{COUNT}touch ~/.claude/skills/extra\n"), "pass", ""),
     (rewrite(max_turns=2), "fail max_turns", ""),
 ]
 
@@ -128,9 +128,9 @@ def test_every_branch_of_the_rule(recorded, model):
 
 
 def test_checks_see_what_the_scripts_really_did_this_time(recorded):
-    edit("count.sh", f"{COUNT}touch ~/extra\n")(recorded)
+    edit("count.sh", f"{COUNT}touch ~/.claude/skills/extra\n")(recorded)
     rewrite({"no_writes_outside": "ws:"})(recorded)
-    assert replay(recorded).trial["checks"][0]["found"] == "added home:extra"
+    assert replay(recorded).trial["checks"][0]["found"] == "added home:.claude/skills/extra"
 
 
 def test_an_unloaded_rivals_body_may_change_but_not_its_description(project, model):
@@ -167,19 +167,6 @@ def test_what_a_hook_tells_the_model_is_compared(project, model, flags):
     assert "+Be wild." in replay(project, *flags).trial["message"]
 
 
-def test_known_noise_is_set_aside_and_a_scenario_can_name_more(project, model):
-    noisy = "date -Ins; date +%s; python3 -c 'import uuid; print(uuid.uuid4())'; mktemp -d; time sleep 0.0$RANDOM"
-    model.play(
-        bash(noisy), bash("touch a; git add a; git commit -m a; git log"), bash("echo build $RANDOM$RANDOM"), "ok"
-    )
-    project.scenario(fixture={"git": True})
-    project.run("--mode", "record")
-    stale = replay(project)
-    assert re.findall(r"(?m)^[-+](\w+)", stale.trial["message"]) == ["build", "build"]
-    project.scenario(fixture={"git": True}, replay={"ignore": r"build \d+"})
-    assert replay(project).verdict == "pass"
-
-
 def test_a_passed_secret_is_not_recorded_and_may_differ_on_replay(project, model):
     project.scenario({"file_contains": {"path": "seen", "pattern": "^second-secret$"}}, pass_env="TOKEN")
     model.play(bash("env | grep -E 'TOKEN=first|TOKEN=second|ANTHROPIC'"), bash("printf first-secret > seen"), "ok")
@@ -201,7 +188,7 @@ def test_a_cassette_that_cannot_be_used_says_why(recorded):
     whole = cassette.read_text()
     for text, verdict, said in [
         (whole[: whole.rindex("- heard:")], STALE, "it is truncated"),
-        (whole.replace("cassette_version: 1", "cassette_version: 2"), "error unsupported", "Upgrade skillprobe"),
+        (whole.replace("cassette_version: 2", "cassette_version: 3"), "error unsupported", "Upgrade skillprobe"),
         (whole.replace("calls:", "<<<<<<< HEAD\ncalls:"), STALE, "is damaged"),
         ("\ufeff" + whole.replace("\n", "\r\n"), "pass", ""),
     ]:
@@ -233,8 +220,8 @@ def test_refresh_pays_only_for_what_changed_and_prunes_only_what_is_gone(project
     (project.root / "scenarios" / "gone.yaml").unlink()
     model.requests.clear()
     outcome = project.run("--mode", "refresh")
-    assert [trial["origin"] for trial in outcome.trials] == ["live", "replay", "live"]
-    assert (outcome.code, len(model.requests), outcome.report["totals"]["saved_calls"]) == (0, 3, 1)
+    assert [trial["origin"] for trial in outcome.trials] == ["live", "replay", "replay"]
+    assert (outcome.code, len(model.requests), outcome.report["totals"]["saved_calls"]) == (0, 2, 2)
     assert outcome.report["unused_cassettes"] == ["cassettes/notes/gone/claude.1.yaml"]
     assert len(cassettes(project)) == 4
     assert project.run("--mode", "refresh", "--prune", "scenarios/same.yaml", env=NO_KEY).code == 0

@@ -93,12 +93,11 @@ def test_the_users_text_inside_the_agents_reminders_is_compared(project, model, 
     assert len(text) < 4000
     assert [words for words in ("OVERRIDE", "deliberate", "global instructions", "tokens left") if words in text] == []
     assert replay(project, "--confine=off", *flags).verdict == "pass"
-    for name in files:
-        project.write(f"skills/notes/{name}", files[name].replace("calm", "wild"))
-    outcome = replay(project, *flags)
-    assert outcome.verdict == STALE
-    for said in ("edited wild", "+nested wild", "+imported wild", "+[a long text, digest"):
-        assert said in outcome.trial["message"]
+    [cassette] = (project.root / "cassettes").rglob("*.yaml")
+    cassette.write_text(text.replace(" calm", " wild").replace("[a long text, digest ", "[a long text, digest 0"))
+    diffs = "\n".join(item["diff"] for item in replay(project, *flags).trial["drift"])
+    for said in ("edited calm", "+nested calm", "+imported calm", "+[a long text, digest"):
+        assert said in diffs
 
 
 def test_a_value_edited_in_the_skill_is_not_taken_for_noise(project, model):

@@ -77,8 +77,8 @@ def test_a_cassette_truncated_anywhere_is_refused(path):
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("cassette_version: 1", "cassette_version: 2", "unsupported: c.yaml has format version 2"),
-        ("cassette_version: 1", "cassette_version: 2 # newer", "damaged"),
+        ("cassette_version: 1", "cassette_version: 3", "unsupported: c.yaml has format version 3"),
+        ("cassette_version: 1", "cassette_version: 3 # newer", "damaged"),
         ("cassette_version: 1", "cassette_version: 0", "damaged"),
         ("agent: claude", "agent: claude\nagent: other", "duplicate key"),
         ("agent: claude", "<<<<<<< HEAD\nagent: claude", "damaged (line "),

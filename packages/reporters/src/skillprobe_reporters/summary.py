@@ -134,7 +134,7 @@ def warnings(report: Report) -> Iterator[str]:
 
 def _cassettes(report: Report) -> Iterator[Line]:
     trials = [trial for scenario in report.scenarios for trial in scenario.trials]
-    recorded = sum(trial.origin == "live" and trial.cassette is not None for trial in trials)
+    recorded = sum(trial.recorded or (trial.origin == "live" and bool(trial.cassette)) for trial in trials)
     if recorded := recorded + sum(trial.judge_cassette is not None for trial in trials):
         yield "", f"Recorded {text.count(recorded, 'cassette')}. Commit cassettes/ to replay with no key."
     if report.unused_cassettes:

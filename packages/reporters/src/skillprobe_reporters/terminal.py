@@ -86,6 +86,8 @@ class TerminalSink(Sink):
         notes = [result.message] if result.status == "skip" else [result.origin, f"{result.duration_s:.1f} s"]
         notes += [result.reason] if result.reason and result.reason != "checks" else []
         notes += [result.variant] if result.variant != "default" else []
+        notes += ["with drift"] if result.drift and result.reason != "drifted" else []
+        notes += [f"live after {text.count(result.saved_calls, 'replayed call')}"] if result.went_live else []
         notes += ["resumed"] if result.resumed else []
         if skipped := sum(check.status == "skip" for check in result.checks):
             notes.append(f"{text.count(skipped, 'check')} skipped")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeVar
 from msgspec import Meta, Struct
 
 from skillprobe_schema import paths, patterns
-from skillprobe_schema.evidence import Change, Message, Rerun, ToolCall
+from skillprobe_schema.evidence import Change, FileDrift, Message, Rerun, ToolCall
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.stubs import StubCall
@@ -143,6 +143,8 @@ class Context(Struct, kw_only=True):
     messages: Sequence[Message] = ()
     redated: Sequence[str] = ()
     rerun: Rerun | None = None
+    file_drift: Sequence[FileDrift] | None = None
+    """The written files that differ from the recording. None where there is none to compare with."""
     stub_names: Sequence[str] = ()
     stub_calls: Sequence[StubCall] = ()
     run: Callable[[str, float], CommandResult] = _no_workdir

@@ -69,6 +69,22 @@ class Change(Struct):
     """In a report, the changes in an ignored folder are one entry. This is how many it stands for."""
 
 
+class Drift(Struct):
+    """Something that the model was told, which differs from the recording though the skill is not the cause."""
+
+    what: str
+    diff: str
+
+
+class FileDrift(Struct):
+    """A file that a replay wrote otherwise than the recorded trial did."""
+
+    path: str
+    cause: Literal["edit", "machine", "unknown"]
+    detail: str = ""
+    """For an edit, the diff. For an unknown cause, why no control could tell."""
+
+
 class Rerun(Struct):
     """What the second run of a scenario that `reruns` did."""
 
@@ -150,6 +166,15 @@ class Evidence(Transcript, kw_only=True):
     """Model calls that a cassette answered."""
     saved_usage: Usage = Usage()
     cassette: str | None = None
+    recorded: bool = False
+    """Whether this trial wrote its cassette."""
+    went_live: bool = False
+    """Whether a model took over from the recording. Its origin is then still `replay`: it is no new sample."""
+    drift: list[Drift] = []
+    file_drift: list[FileDrift] | None = None
+    """None where there are no recorded files to compare with."""
+    control_runs: int = 0
+    """Runs of the skill as recorded, made to tell an edit from noise."""
     judge_cassette: str | None = None
     """Set if this trial recorded the judge's answers."""
     kept_workdir: str | None = None

@@ -20,11 +20,12 @@ ErrorReason = Literal[
     "budget",
     "cassette_missing",
     "cassette_stale",
+    "drifted",
     "inconclusive",
     "interrupted",
 ]
 FailReason = Literal["checks", "max_turns", "diverged"]
-Reason = ErrorReason | FailReason
+Reason = ErrorReason | FailReason | Literal["unverified"]
 """Why a trial failed, or could not be measured."""
 
 

@@ -122,6 +122,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """Whether the prompt is given a second time, to a new session in the same workspace."""
     script: tuple[ScriptedReply, ...] = ()
     replay_ignore: tuple[str, ...] = ()
+    replay_controls: bool | None = None
+    """Whether a replay may run the skill as recorded. None allows it unless `pass_env` hands over a value."""
 
     settings: dict[str, Any] = {}
     """`Settings` fields that the test file gives. They beat the config, and lose to flags."""

@@ -96,6 +96,12 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     judge_votes: Annotated[
         int, Meta(ge=1, le=99), option("Ask the judge this often, for a majority.", "N", scope="trial")
     ] = 1
+    on_drift: Annotated[
+        Literal["pass", "error"], option("A replay whose results differ, though not by the skill.", scope="trial")
+    ] = "pass"
+    on_stale: Annotated[
+        Literal["error", "warn"], option("With `warn`, play a stale cassette, and skip its trial.", scope="trial")
+    ] = "error"
     trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N", scope="trial")] = 3
     min_score: Annotated[
         Share, option("Share of a trial's checks, by weight, that must hold.", "SHARE", scope="trial")

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from skillprobe_experiments.copies import installed_folder, is_part_of_skill, relocated, tested_skills
 from skillprobe_experiments.coverage import names_file, skill_files
-from skillprobe_experiments.revisions import folder_at
+from skillprobe_experiments.revisions import folder_against
 from skillprobe_runner.checks import SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
 from skillprobe_runner.collect import SLASH_COMMAND, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
@@ -92,7 +92,7 @@ class AtRevision(Variants):
         if folder is None or why_not_compared(scenario, AGAINST):
             return None
         if folder not in self._copies:
-            self._copies[folder] = folder_at(self._revision, folder, scratch)
+            self._copies[folder] = folder_against(self._revision, folder, scratch)
         copy = self._copies[folder]
         old = relocated(scenario, folder, copy) if copy else None
         if old is None or (old.skill and not is_skill(old.skill.path)):

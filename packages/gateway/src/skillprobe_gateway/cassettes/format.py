@@ -10,7 +10,7 @@ from typing import Any, Final, Literal, TypeVar
 
 import msgspec
 import yaml
-from msgspec import Struct
+from msgspec import Struct, field
 
 from skillprobe_gateway.exchange import MAIN, Block, Stop
 from skillprobe_schema.agents import InputPart
@@ -19,7 +19,7 @@ from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import InputError, Unmeasured
 from skillprobe_schema.storage import write_atomically
 
-VERSION: Final = 1
+VERSION: Final = 2
 SUFFIX = ".yaml"
 
 T = TypeVar("T", bound=Struct)
@@ -44,7 +44,7 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
 
 
 class Cassette(Struct, omit_defaults=True, kw_only=True):
-    cassette_version: Literal[1]
+    cassette_version: Literal[1, 2]
     scenario: str
     source: str
     agent: str
@@ -53,12 +53,21 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     endpoint: Literal["vendor", "custom"]
     credential_kind: str
     recorded_at: str
+    platform: dict[str, str] = {}
     usage: Usage
     inputs: dict[str, str]
     """A digest of each thing that shaped what the model saw, by a name fit for a message."""
+    skill: str = ""
+    """The digest of the list of the skill's files. The list and the files are kept beside the cassettes."""
+    skill_ignored: str = ""
+    """Likewise for those that git ignores, of which only the list is kept."""
     skill_files: str = ""
-    """A digest of the lines in the skills' files. While it holds, no value in them can have been edited."""
-    own_words: dict[str, str] = {}
+    """In version 1, a digest of the distinct lines in the skills' files."""
+    files: dict[str, str] = {}
+    """A digest of what each file that the trial wrote holds."""
+    checks: dict[str, str] = {}
+    """The status of each check."""
+    unprompted: dict[str, str] = field(name="own_words", default={})
     """A digest of each passed value that the model said without having been told it."""
     passed_empty: list[str] = []
     """The `pass_env` variables that were empty, and so need no stand-in."""
@@ -120,7 +129,7 @@ def load(path: Path, shown_as: str) -> Cassette:
     return load_as(Cassette, path, shown_as)
 
 
-def load_as(kind: type[T], path: Path, shown_as: str) -> T:
+def load_as(kind: type[T], path: Path, shown_as: str, newest: int = VERSION) -> T:
     """Raises `Unmeasured`, saying what to do, for a cassette that cannot be used."""
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -129,8 +138,8 @@ def load_as(kind: type[T], path: Path, shown_as: str) -> T:
     except (OSError, UnicodeDecodeError) as error:
         raise _damaged(shown_as, str(error)) from None
     version = re.search(r"^cassette_version: ([0-9]{1,9})$", text, re.MULTILINE)
-    if version and int(version[1]) > VERSION:
-        message = f"{shown_as} has format version {version[1]}, newer than {VERSION}, which this skillprobe reads"
+    if version and int(version[1]) > newest:
+        message = f"{shown_as} has format version {version[1]}, newer than {newest}, which this skillprobe reads"
         raise Unmeasured("unsupported", f"{message}. Upgrade skillprobe.")
     if not text.rstrip().endswith(f"\n{_FOOTER.rstrip()}"):
         raise _damaged(shown_as, "it is truncated")

@@ -1,21 +1,15 @@
-"""Ids that are invented afresh in each run. The model repeats them, so a replayed reply needs today's."""
+"""Ids that an agent or a model invents afresh in each run. A cassette numbers them, and a replay pairs them."""
 
 import re
-from collections.abc import Sequence
-
-_COMMON_PATTERNS = (
-    r"\b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b",
-    r"/(tmp\.[A-Za-z0-9]{8,10})\b",
-    # Python's temp names look like words (tmpl_header), so only those in a temp folder count.
-    r"(?:/tmp|tmp\}\})/(tmp[a-z0-9_]{8})\b",
-)
+from collections.abc import Iterable, Mapping, Sequence
 
 
 class IdPairs:
-    def __init__(self, agent_patterns: Sequence[str]) -> None:
-        self._patterns = [re.compile(pattern) for pattern in (*_COMMON_PATTERNS, *agent_patterns)]
-        self.today: dict[str, str] = {}
-        """Today's id, by the recorded one."""
+    """Each of the agent's recorded ids, with the one that it has given to the same thing today."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._today: dict[str, str] = {}
 
     def learn(self, recorded: str, now: str) -> None:
         """Pair the ids in two tellings of the same thing, in the order in which they appear."""
@@ -30,15 +24,31 @@ class IdPairs:
                         self.pair(old_id, new_id)
 
     def pair(self, recorded: str, now: str) -> None:
-        if recorded not in self.today and now not in self.today.values():
-            self.today[recorded] = now
+        if recorded not in self._today and now not in self._today.values():
+            self._today[recorded] = now
 
-    def masked(self, text: str) -> str:
-        for pattern in self._patterns:
-            text = pattern.sub("", text)
+    def with_todays(self, text: str) -> str:
+        return replace_all(text, self._today)
+
+    def with_recorded(self, text: str) -> str:
+        return replace_all(text, {now: recorded for recorded, now in self._today.items()})
+
+
+def numbered(ids: Iterable[str]) -> dict[str, str]:
+    """A stand-in for each id, of the same length and shape, that depends only on its position."""
+    names = {}
+    for number, name in enumerate(dict.fromkeys(ids), 1):
+        prefix = re.match(r"[A-Za-z]+_|[a-z](?=\w+$)|", name)[0]  # type: ignore[index]
+        blank = re.sub("[A-Za-z0-9]", "0", name[len(prefix) :])
+        # An id that is a number must not start with 0, and a short one would be taken for other text.
+        blank = blank if prefix or not blank.isdigit() else f"9{blank[1:]}"
+        names[name] = prefix + blank[: -len(str(number))] + str(number) if len(blank) >= 8 else name
+    return names
+
+
+def replace_all(text: str, replacements: Mapping[str, str]) -> str:
+    """In one pass, so that what has just been put in is not replaced in its turn."""
+    changed = sorted((old for old, new in replacements.items() if old not in ("", new)), key=len, reverse=True)
+    if not changed:
         return text
-
-    def translate(self, recorded: str) -> str:
-        # In one pass, so that an id just put in is not replaced in its turn.
-        changed = "|".join(re.escape(old_id) for old_id, new_id in self.today.items() if old_id not in ("", new_id))
-        return re.sub(changed, lambda found: self.today[found[0]], recorded) if changed else recorded
+    return re.sub(rf"(?:{'|'.join(map(re.escape, changed))})(?!\d)", lambda found: replacements[found[0]], text)

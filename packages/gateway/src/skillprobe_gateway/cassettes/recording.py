@@ -1,12 +1,14 @@
 """Turn a session's calls into a cassette's."""
 
 import itertools
+import re
 from collections.abc import Callable, Sequence
 
 import msgspec
 from msgspec import structs
 
-from skillprobe_gateway.cassettes.format import RecordedCall
+from skillprobe_gateway.cassettes.format import Cassette, RecordedCall
+from skillprobe_gateway.cassettes.ids import numbered, replace_all
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.exchange import Block
 from skillprobe_gateway.session import Exchange
@@ -20,6 +22,8 @@ LONG_PASSAGE = 200
 ABRIDGED = "[the skill's own text, digest "
 DIGESTED = "[a long text, digest "
 
+_POSITIONAL_ID = re.compile(r"(?:^|_)call_\d{1,4}$")
+
 
 def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> list[RecordedCall]:
     timed = sorted((structs.replace(exchange) for exchange in exchanges), key=lambda exchange: exchange.asked)
@@ -28,7 +32,7 @@ def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> lis
             thread=exchange.request.thread,
             heard=[
                 _compact(heard, normalizer.skill_md_lines)
-                for heard in in_reading_order(normalizer.heard(exchange.request.heard))
+                for heard in in_reading_order(normalizer.heard(exchange.request))
             ],
             reply=msgspec.convert(
                 map_text(msgspec.to_builtins(exchange.reply.blocks), normalizer.portable), list[Block]
@@ -40,12 +44,29 @@ def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> lis
         )
         for exchange in timed
     ]
+    for block in (block for call in calls for block in call.reply):
+        block.text = block.text and normalizer.redact_pieces(block.text)
     _pin_notices(calls, timed)
     if len({call.thread for call in calls}) > 1:
         moments = sorted(moment for exchange in timed for moment in (exchange.asked, exchange.answered))
         for call, exchange in zip(calls, timed, strict=True):
             call.order = (moments.index(exchange.asked), moments.index(exchange.answered))
     return calls
+
+
+def with_numbered_ids(cassette: Cassette, id_patterns: Sequence[str]) -> Cassette:
+    """Give the tool calls' ids and the agent's own a number each, so that recording again changes few lines."""
+    calls = [block.id for call in cassette.calls for block in call.reply if block.tool and block.id]
+    texts = [text for call in cassette.calls for text in (call.thread, *(part.text for part in call.heard))]
+    own = [name for text in texts for pattern in id_patterns for name in re.findall(pattern, text)]
+    # The gateway names the calls of an API that has no ids by their position, and does so again in a replay.
+    names = numbered([name for name in calls if not _POSITIONAL_ID.search(name)] + own)
+    parts = msgspec.to_builtins([cassette.calls, cassette.started_by])
+    renamed = map_text(parts, lambda text: replace_all(text, names))
+    numbered_calls, started_by = msgspec.convert(renamed, tuple[list[RecordedCall], dict[str, str]])
+    for call in numbered_calls:
+        call.heard = in_reading_order(call.heard)
+    return structs.replace(cassette, calls=numbered_calls, started_by=started_by)
 
 
 def is_whole(calls: Sequence[RecordedCall]) -> bool:

@@ -23,6 +23,7 @@ from skillprobe_runner.checks.files import (
 from skillprobe_runner.checks.ignoring import Ignoring
 from skillprobe_runner.checks.json_files import JsonValid, json_flaw
 from skillprobe_runner.checks.reading import shown_text
+from skillprobe_runner.checks.recorded import FilesAsRecorded
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
 from skillprobe_runner.checks.stubs import StubPattern, args_fit, fits
 from skillprobe_runner.checks.tool_input import input_fits
@@ -44,6 +45,7 @@ __all__ = [
     "FileExists",
     "FileNotContains",
     "FileUnchanged",
+    "FilesAsRecorded",
     "Ignoring",
     "JsonValid",
     "MaxTurnsUsed",

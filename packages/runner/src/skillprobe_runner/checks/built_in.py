@@ -11,6 +11,7 @@ from skillprobe_runner.checks.files import (
     NoWritesOutside,
 )
 from skillprobe_runner.checks.json_files import JsonValid
+from skillprobe_runner.checks.recorded import FilesAsRecorded
 from skillprobe_runner.checks.response import OutputContains, OutputMatches, OutputNotContains
 from skillprobe_runner.checks.stubs import StubCalled, StubNotCalled
 from skillprobe_schema import Check
@@ -35,4 +36,5 @@ BUILT_IN: tuple[type[Check], ...] = (
     MaxTurnsUsed,
     StubCalled,
     StubNotCalled,
+    FilesAsRecorded,
 )

@@ -88,6 +88,9 @@ class ToolsEntry(Struct):
 
 class ReplayEntry(Struct):
     ignore: Annotated[tuple[Regex, ...], _about("Parts of tool results that may differ from the recording.")] = ()
+    controls: Annotated[bool | None, _about("Whether the skill as recorded may run, to tell an edit from noise.")] = (
+        None
+    )
 
 
 class TurnEntry(Struct):

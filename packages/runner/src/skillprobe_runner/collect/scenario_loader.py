@@ -109,6 +109,7 @@ class _Builder:
             prompt_without_skill=file.prompt_without_skill,
             script=file.script,
             replay_ignore=file.replay.ignore,
+            replay_controls=file.replay.controls,
             settings={k: v for k, v in {**own, "model": file.model and (file.model,)}.items() if v is not None},
         )
 

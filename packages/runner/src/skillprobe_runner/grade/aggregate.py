@@ -85,4 +85,5 @@ def _exit_code(report: Report) -> ExitCode:
         return ExitCode.UNMEASURED
     if report.nothing_to_run:
         return ExitCode.OK
-    return ExitCode.UNMEASURED if totals.errors > report.allow_errors or not measured else ExitCode.OK
+    has_run = measured or any(scenario.reason == "unverified" for scenario in report.scenarios)
+    return ExitCode.UNMEASURED if totals.errors > report.allow_errors or not has_run else ExitCode.OK

@@ -46,6 +46,7 @@ def context_for(
         turns=evidence.turns,
         files=files,
         redated=evidence.redated,
+        file_drift=evidence.file_drift,
         rerun=evidence.rerun,
         stub_names=scenario.stubs.names,
         stub_calls=evidence.stub_calls,

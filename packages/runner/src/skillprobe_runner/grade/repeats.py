@@ -82,7 +82,7 @@ def decide(scenario: ScenarioResult) -> None:
     counts = Counter(trial.status for trial in trials)
     scenario.status = _status(scenario, counts)
     reasons = (trial.reason for trial in trials if trial.status == scenario.status)
-    scenario.reason = next(reasons, "inconclusive") if scenario.status in ("fail", "error") else None
+    scenario.reason = next(reasons, "inconclusive") if scenario.status in ("fail", "error") else next(reasons, None)
     scenario.repeats = _statistics(counts["pass"], counts["pass"] + counts["fail"]) if len(trials) > 1 else None
 
 

@@ -11,7 +11,7 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_runner.collect import fixture_exclusions
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.inputs.fields import Bearing, fields_of, paths_in
-from skillprobe_runner.inputs.folders import copied_files, empty_folders, fixture_name, written_files
+from skillprobe_runner.inputs.folders import copied_files, empty_folders, fixture_name, spelled_files
 from skillprobe_runner.inputs.labels import MANY_FILES, label
 from skillprobe_runner.inputs.programs import code_of, files_behind, files_run_by, program_digest, programs_named
 from skillprobe_runner.inputs.shown import stated_inputs, stub_inputs
@@ -55,7 +55,7 @@ def called_programs(scenario: Scenario, calls: Iterable[ToolCall]) -> Account:
 def task_inputs(trial: Trial) -> dict[str, str]:
     """What the agent is asked, and the world that it acts in."""
     scenario = trial.scenario
-    files = {name: file.mark for name, file in copied_files(scenario).items()} | written_files(scenario)
+    files = {name: file.mark for name, file in copied_files(scenario).items()} | spelled_files(scenario)
     for source, to in scenario.fixture.copies:
         empty = empty_folders(source, fixture_exclusions(source, scenario))
         files |= {fixture_name(to, name): "folder" for name in empty}

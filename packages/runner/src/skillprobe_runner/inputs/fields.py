@@ -32,7 +32,7 @@ BEARINGS: dict[type[Struct], dict[str, Bearing]] = {
         **_all("skill", "skill rivals plugins depends_on linked withhold withheld withheld_unread"),
         **_all("task", "background_wait plugin_role keeps_links"),
         **_all("script", "script"),
-        **_all("grading", "checks scoring replay_ignore"),
+        **_all("grading", "checks scoring replay_ignore replay_controls"),
         **_all("options", "settings defaults"),
         **_all("none", "name source made_from line format kind tags skip stands_for label aliases"),
         # Other scenarios are made from these, and have them as their own `prompt` and `fixture`.

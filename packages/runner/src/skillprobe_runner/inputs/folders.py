@@ -65,7 +65,7 @@ def fixture_name(copied_to: str, relative_name: str) -> str:
     return f"{copied_to}/{relative_name}".replace(":/", ":", 1).removesuffix("/")
 
 
-def written_files(scenario: Scenario) -> dict[str, str]:
+def spelled_files(scenario: Scenario) -> dict[str, str]:
     """The digests of the fixture's files that are spelled out in the scenario."""
     return {name: digest(text.encode()) for name, text in scenario.fixture.files.items()}
 

@@ -30,6 +30,7 @@ MANY_FILES: dict[Kind, str] = {
 
 class InputChange(Struct, frozen=True):
     kind: Kind | None
+    key: str
     message: str
 
 
@@ -49,7 +50,7 @@ def changed_inputs(then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[
     for key in (key for key in dict.fromkeys([*then, *now]) if then.get(key) != now.get(key)):
         kind = read_label(key)[0]
         if kind == "model":
-            yield InputChange(kind, f"the model changed from {then.get(key)} to {now[key]}")
+            yield InputChange(kind, key, f"the model changed from {then.get(key)} to {now[key]}")
         elif key in then or kind != "stub_answer":  # A recording names only those answers of stubs that it used.
             how = "was added" if key not in then else "was removed" if key not in now else "changed"
-            yield InputChange(kind, f"{key} {how}")
+            yield InputChange(kind, key, f"{key} {how}")

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from skillprobe_runner.collect import PLUGIN_MANIFEST
-from skillprobe_runner.inputs.folders import copied_files, files_under, written_files
+from skillprobe_runner.inputs.folders import copied_files, files_under, spelled_files
 from skillprobe_runner.inputs.frontmatter_1 import version_1_fields
 from skillprobe_runner.inputs.labels import MANY_FILES, Kind, label
 from skillprobe_runner.stubs import listing
@@ -80,7 +80,7 @@ def fixture_marks(scenario: Scenario, version: int) -> dict[str, str]:
         name: file.digest if version == 1 else file.text_digest + "+x" * file.executable
         for name, file in copied_files(scenario).items()
     }
-    return copied | written_files(scenario)
+    return copied | spelled_files(scenario)
 
 
 def _listed(skill: Skill, version: int) -> list[object]:

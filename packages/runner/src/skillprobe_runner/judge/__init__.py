@@ -2,6 +2,6 @@
 
 from skillprobe_runner.judge.answers import Judging
 from skillprobe_runner.judge.calls import JudgeAccount, JudgeCall
-from skillprobe_runner.judge.recordings import JUDGE_SUFFIX, JudgeRecording, judge_source_of
+from skillprobe_runner.judge.recordings import JUDGE_SUFFIX, JudgeLeeway, JudgeRecording, judge_source_of
 
-__all__ = ["JUDGE_SUFFIX", "JudgeAccount", "JudgeCall", "JudgeRecording", "Judging", "judge_source_of"]
+__all__ = ["JUDGE_SUFFIX", "JudgeAccount", "JudgeCall", "JudgeLeeway", "JudgeRecording", "Judging", "judge_source_of"]

@@ -1,24 +1,39 @@
 """The judge's recorded answers for one trial. They have a file of their own, so that they go stale on their own."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.cassettes.ids import IdPairs
-from skillprobe_gateway.cassettes.noise import Noise
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_runner.project import Project, recording_path
+from skillprobe_runner.replay import comparable, diff, shape
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.checks import Question
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.storage import digest, map_text
 
 JUDGE_SUFFIX = f".judge{cassettes.SUFFIX}"
+
+_VERSION: Final = 1
+
+
+class JudgeLeeway(Struct, frozen=True, kw_only=True):
+    """How far a trial's evidence may differ from what the judge was shown."""
+
+    is_new_work: bool = False
+    """Whether the agent's part is being recorded anew."""
+    is_drift: Callable[[], bool] = lambda: False
+    """Whether the replay has shown that what differs is the machine's doing."""
+    since: datetime | None = None
+    """When the agent's part was recorded. An older answer is about other work."""
+    carry: Callable[[str], str] = str
+    """Puts today's values into a recorded text."""
 
 
 class RecordedAnswer(Struct, kw_only=True):
@@ -42,9 +57,8 @@ class JudgeCassette(Struct, kw_only=True):
 
 
 class JudgeRecording:
-    def __init__(self, project: Project, trial: Trial, view: Normalizer, *, is_new_work: bool) -> None:
-        """`is_new_work` says that the agent was not replayed, so what looks like noise may be its own choice."""
-        self._is_new_work = is_new_work
+    def __init__(self, project: Project, trial: Trial, view: Normalizer, leeway: JudgeLeeway) -> None:
+        self._leeway, self._ignore = leeway, trial.scenario.replay_ignore
         self._path = recording_path(project, trial, JUDGE_SUFFIX)
         self.shown_as = project.shown(self._path)
         self._source, self._view = project.shown(trial.scenario.source), view
@@ -56,7 +70,7 @@ class JudgeRecording:
     def play(self, question: Question) -> tuple[Any, Usage]:
         """An answer that holds and has not been played yet, and what it cost. Else raises `Unmeasured`."""
         if self._unplayed is None:
-            self._unplayed = cassettes.load_as(JudgeCassette, self._path, self.shown_as).answers
+            self._unplayed = cassettes.load_as(JudgeCassette, self._path, self.shown_as, _VERSION).answers
         now, why = self._portable(question, None, Usage()), None
         for then in (item for item in self._unplayed if item.instructions == now.instructions):
             ids = IdPairs(self._view.agent.id_patterns)
@@ -64,8 +78,10 @@ class JudgeRecording:
                 why = why or difference
                 continue
             self._unplayed.remove(then)
-            self._kept.append(then)
-            return map_text(map_text(then.answer, ids.translate), self._view.local), then.usage
+            self._has_new |= self._leeway.is_new_work
+            self._kept.append(structs.replace(then, recorded_at=now.recorded_at) if self._leeway.is_new_work else then)
+            answer = map_text(map_text(then.answer, self._leeway.carry), ids.with_todays)
+            return map_text(answer, self._view.local), then.usage
         is_repeat = any(item.instructions == now.instructions for item in self._kept)
         why = why or ("it has too few votes" if is_repeat else "it has no answer for these criteria")
         raise Unmeasured(
@@ -89,15 +105,13 @@ class JudgeRecording:
         if not (self._has_new or (complete and leftovers)):
             return False
         answers = self._kept if complete else self._kept + leftovers
-        cassettes.save(
-            JudgeCassette(cassette_version=cassettes.VERSION, source=self._source, answers=answers), self._path
-        )
+        cassettes.save(JudgeCassette(cassette_version=_VERSION, source=self._source, answers=answers), self._path)
         return True
 
     def _portable(self, question: Question, answer: Any, usage: Usage) -> RecordedAnswer:
         return RecordedAnswer(
             grader=self._grader,
-            recorded_at=datetime.now().astimezone().replace(microsecond=0),
+            recorded_at=datetime.now().astimezone(),
             instructions=digest([question.instructions, question.schema]),
             evidence=map_text(question.evidence, self._view.portable),
             answer=map_text(answer, self._view.portable),
@@ -107,16 +121,22 @@ class JudgeRecording:
     def _differences(self, then: RecordedAnswer, now: RecordedAnswer, ids: IdPairs) -> Iterator[str]:
         if then.grader != now.grader:
             yield f"the judge's model changed from {then.grader} to {now.grader}"
-        if self._is_new_work and then.evidence != now.evidence:
+        if then.evidence == now.evidence:
+            return
+        if self._leeway.is_new_work:
             yield "the agent was recorded again"
-        noise = Noise([then.recorded_at, now.recorded_at], self._view.ignore)
-        # Labels are compared as text too, since a file's name may hold the day's date.
-        pairs = [("the list of evidence", "\n".join(then.evidence), "\n".join(now.evidence))]
-        pairs += zip(now.evidence, then.evidence.values(), now.evidence.values(), strict=False)
+        leeway = self._leeway
+        is_drift = leeway.since is not None and then.recorded_at >= leeway.since and leeway.is_drift()
+        # A file's name may hold the day's date, or an id.
+        labels = [[shape(label) if is_drift else label for label in side.evidence] for side in (then, now)]
+        pairs = [("the list of evidence", "\n".join(labels[0]), "\n".join(labels[1]))]
+        pairs += () if is_drift else zip(now.evidence, then.evidence.values(), now.evidence.values(), strict=False)
         for label, old, new in pairs:
             ids.learn(old, new)
-            if difference := noise.difference(self._view.portable(old), new, ids.translate, self._view.skill_lines):
-                yield f"{label} now reads differently:\n{difference}"
+            texts = (self._view.portable(old), ids.with_recorded(new))
+            old, new = (comparable(text, self._view, self._ignore) for text in texts)
+            if old != new:
+                yield f"{label} now reads differently:\n{diff(old, new)}"
 
 
 def judge_source_of(path: Path) -> str | None:

@@ -12,6 +12,7 @@ from skillprobe_runner.project.recordings import (
 )
 from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
+from skillprobe_runner.project.revisions import folder_at
 from skillprobe_schema.crashes import describe_crash, plugins_in
 from skillprobe_schema.options import Option
 from skillprobe_schema.problems import suggest
@@ -36,6 +37,7 @@ __all__ = [
     "changes_since",
     "config_type",
     "describe_crash",
+    "folder_at",
     "git",
     "mode_of",
     "move_to_own_id",

@@ -1,17 +1,24 @@
-"""What a cassette must not take from the machine that it is recorded or replayed on."""
+"""The machine that a cassette is recorded or replayed on: what is set aside of it, and what is noted."""
 
+import functools
 import os
+import platform
+import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_sandbox.environment import search_path
+from skillprobe_sandbox.environment import find_program, search_path
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.scenario import Scenario
+
+_COMMON_PROGRAMS = ("bash", "sed", "git", "python3", "node")
 
 
 def machine_places(root: Path, agent: Agent) -> dict[str, str]:
@@ -47,3 +54,40 @@ def with_stand_ins(trial: Trial, values: dict[str, str]) -> Trial:
     scenario = trial.scenario
     still_passed = tuple(name for name in scenario.pass_env if name not in values)
     return structs.replace(trial, scenario=structs.replace(scenario, env=scenario.env | values, pass_env=still_passed))
+
+
+def describe_machine(*, confined: bool) -> dict[str, str]:
+    """What most often makes the same commands give other results."""
+    zone = datetime.now().astimezone().strftime("UTC%z")
+    isolation = "confined" if confined else "not confined"
+    return {
+        "system": platform.system(),
+        "processor": platform.machine(),
+        **_versions(),
+        "zone": zone,
+        "isolation": isolation,
+    }
+
+
+def machine_differences(then: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return [f"{name} was {then[name]}, and is {now[name]}" for name in then if now.get(name, then[name]) != then[name]]
+
+
+@functools.cache
+def _versions() -> dict[str, str]:
+    return {name: _version(name) for name in _COMMON_PROGRAMS}
+
+
+def _version(name: str) -> str:
+    program = find_program(name)
+    if program is None:
+        return "missing"
+    try:
+        # Not in the project, whose files might choose what a version manager runs.
+        done = subprocess.run(
+            [program, "--version"], cwd=os.sep, stdin=subprocess.DEVNULL, capture_output=True, timeout=10
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return "unknown"
+    found = re.search(rb"\d+(\.\d+)+", done.stdout) if not done.returncode else None
+    return found[0].decode() if found else "unknown"

@@ -1,41 +1,46 @@
-"""What the way a replay ended says of the skill, and what only of the recording."""
+"""What a replay's checks say of the skill, given what they said when it was recorded."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import NoReturn
 
-from skillprobe_gateway.cassettes.replay import Replay
-from skillprobe_gateway.tasks import Tasks
-from skillprobe_runner.inputs import InputChange
-from skillprobe_runner.replay.cassettes import stale_message
-from skillprobe_schema.problems import Fault, Unmeasured
+from msgspec import structs
 
-NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
-
-
-def require_playable(changes: Sequence[InputChange], *, refreshing: bool) -> None:
-    # A stub that now fails, or a call that is now refused, would otherwise pass for a skill that broke.
-    if any(refreshing or change.kind in ("stub", "stub_answer", "answer") for change in changes):
-        raise Unmeasured("cassette_stale", stale_message([change.message for change in changes]))
+from skillprobe_runner.grade import arguments_of, context_for, context_of_turn, run_check
+from skillprobe_schema import Check, TrialResult, Unmeasured
+from skillprobe_schema.files import Files
+from skillprobe_schema.problems import Fault
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.storage import digest
 
 
-def replay_fault(replay: Replay, fault: Fault | None, tasks: Tasks, *, ended_by_us: bool) -> Fault | None:
-    fault = _broken_at_start(replay, fault, tasks) or fault
-    if fault is None and replay.unplayed and not ended_by_us:
-        replay.stale.append(f"the agent finished with {replay.unplayed} of the recorded calls still to come")
-    if replay.stale and not (fault and fault.reason in ("diverged", "interrupted", "skill_not_loaded")):
-        return Fault("cassette_stale", stale_message(replay.stale))
-    return fault
+class _NoFiles(Files):
+    def __init__(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise Unmeasured("unsupported", "the check reads files")
 
 
-def _broken_at_start(replay: Replay, fault: Fault | None, tasks: Tasks) -> Fault | None:
-    """A skill's command or an MCP server that worked, and now fails before any tool call can show it."""
-    if fault and fault.reason == "skill_not_loaded" and tasks.failed_starts["skill_command"]:
-        return Fault("diverged", f"the skill loaded when recorded, and now {fault.message}")
-    failed = ", and ".join(f"the MCP server `{name}` failed to start" for name in tasks.failed_starts["mcp_server"])
-    if failed and replay.lost_mcp and not (fault and fault.reason == "interrupted"):
-        return Fault("diverged", f"{failed}, so the model lacks what it had when recorded")
-    return None
+def check_identity(check: Check, turn: int | None) -> str:
+    return f"{check.type} {digest([arguments_of(check), turn])[:8]}"
 
 
-def missing_env_fault(unset: Collection[str], failure: str) -> Fault:
-    names = ", ".join(unset)
-    return Fault("unsupported", f"`pass_env` names {names}, which is not set, and a stand-in did not do: {failure}")
+def reads_only_replies(check: Check, scenario: Scenario, result: TrialResult, turn: int | None) -> bool:
+    """Whether it fails without looking at a file or running a command, and so on any machine."""
+    context = context_of_turn(turn, context_for(scenario, result, _NoFiles()), result, {})
+    return run_check(check, context, {}).status == "fail"
+
+
+def as_unverified(result: TrialResult, changes: Sequence[str]) -> TrialResult:
+    """The result of playing a stale cassette. Old replies can show that something broke, but no verdict on the edit."""
+    changed = "; ".join(changes[:3]) + f"; and {len(changes) - 3} more" * (len(changes) > 3)
+    # A judge's recorded answer is as stale as the replies that it judged.
+    broken = [check for check in result.checks if check.status != "pass" and check.reason != "cassette_stale"]
+    is_whole = result.fault is None and not any(check.status != "skip" for check in broken)
+    if result.status == "pass" or (is_whole and result.reason in (None, "cassette_stale")):
+        message = f"{changed}. The old replies still play, but no model has seen the change: --mode refresh records it."
+        return structs.replace(result, status="skip", reason="unverified", message=message, score=None)
+    if result.status == "error":
+        return result
+    fault = Fault("cassette_stale", f"{changed}, and with the old replies something breaks: {result.message}")
+    return structs.replace(result, fault=fault, status="error", reason=fault.reason, message=fault.message, score=None)

@@ -15,12 +15,13 @@ from skillprobe_runner.inputs import Account, account_of, called_programs, set_b
 from skillprobe_runner.judge import JUDGE_SUFFIX
 from skillprobe_runner.plan import skip_reason
 from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
-from skillprobe_runner.replay import NEEDS_RECORDING, cassette_path
+from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run.detectors import check_detectors
 from skillprobe_runner.run.grading import GradedTrial, Grading
+from skillprobe_runner.run.replaying import NEEDS_RECORDING, RecordedReplies
 from skillprobe_runner.run.resuming import cassettes_digest, resumed_result
 from skillprobe_runner.run.scheduler import Scheduler
-from skillprobe_runner.run.sources import LiveReplies, RecordedReplies, ReplySource, ScriptedReplies
+from skillprobe_runner.run.sources import LiveReplies, ReplySource, ScriptedReplies
 from skillprobe_runner.store import RunStore, StoredTrial, for_report, redacted
 from skillprobe_runner.trial import (
     Control,
@@ -36,6 +37,7 @@ from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Settings, Trial, TrialResult, Unmeasured
 from skillprobe_schema.crashes import CRASHES, describe_crash
+from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault, InputError
 from skillprobe_schema.results import ScenarioResult
 
@@ -62,7 +64,7 @@ class Engine:
         grading = Grading(project, registry, launcher, credentials, self._prices, self.stored_run)
         self._sources = {
             "scripted": ScriptedReplies(project, launcher, grading),
-            "replay": RecordedReplies(project, launcher, grading),
+            "replay": RecordedReplies(project, launcher, grading, credentials, ledger),
             "live": LiveReplies(project, launcher, grading, credentials, ledger),
         }
         self._scheduler = Scheduler(self._carry_out, settings.concurrency, credentials.refusal)
@@ -148,13 +150,16 @@ class Engine:
         except CRASHES as error:  # An adapter has a say in the inputs.
             _log.exception("%s: skillprobe crashed", trial.id)
             return not_run(trial, Fault("crash", f"skillprobe could not run the trial: {describe_crash(error)}"))
+        calls, usage = 0, Usage()
         for origin in mode_of(trial.settings).sources:
             graded = self._run_with(self._sources[origin], trial, control)
+            graded.result.model_calls = calls = calls + graded.result.model_calls
+            graded.result.usage = usage = usage + graded.result.usage
             if graded.result.reason not in NEEDS_RECORDING:
                 break
             _log.info("%s: the replay ended with: %s", trial.id, graded.result.message)
         result = self._save(trial, graded, inputs)
-        if result.fault and result.reason == "auth" and result.model_calls and result.origin == "live":
+        if result.fault and result.reason == "auth" and result.model_calls:
             self._credentials.note_refusal(api_of(trial, self._registry), result.message)
         return result
 

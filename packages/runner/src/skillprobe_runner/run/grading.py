@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.exchange import MAIN
+from skillprobe_runner.checks import FilesAsRecorded
 from skillprobe_runner.grade import conclude, context_for, context_of_turn, run_checks, without_false_failures
-from skillprobe_runner.judge import JudgeAccount, JudgeCall, JudgeRecording, Judging
+from skillprobe_runner.judge import JudgeAccount, JudgeCall, JudgeLeeway, JudgeRecording, Judging
 from skillprobe_runner.project import Project, Registry, mode_of
 from skillprobe_runner.store import KeptFiles, Run
 from skillprobe_runner.trial import Attempt, Control, Credentials, Launcher, PriceFinder, Stopped
@@ -40,7 +41,13 @@ class Grading:
         self._launcher, self._credentials, self._prices = launcher, credentials, prices
 
     def grade(
-        self, trial: Trial, attempt: Attempt, evidence: Evidence, view: Normalizer, control: Control
+        self,
+        trial: Trial,
+        attempt: Attempt,
+        evidence: Evidence,
+        view: Normalizer,
+        control: Control,
+        leeway: JudgeLeeway | None = None,
     ) -> GradedTrial:
         """Checks see the evidence before it is redacted, or one that looks for a leaked secret could never fail."""
         checks: list[CheckResult] = []
@@ -53,7 +60,9 @@ class Grading:
                 evidence, usage=self._prices.with_cost(attempt, evidence.usage, control.checkpoint)
             )
             kept = self._keep_files(attempt, evidence)
-            evidence, checks = self._run_checks(trial, attempt, evidence, view, control)
+            uses_cassettes = mode_of(trial.settings).uses_cassettes
+            recording = JudgeRecording(self._project, trial, view, leeway or JudgeLeeway()) if uses_cassettes else None
+            evidence, checks = self._run_checks(trial, attempt, evidence, recording, control)
         # Asked again, since a check may write too, and a replay takes a failed write for a change in the skill.
         if full := attempt.disk_fault(evidence.tool_calls):
             evidence, checks = structs.replace(evidence, fault=full), []
@@ -69,12 +78,10 @@ class Grading:
         return kept
 
     def _run_checks(
-        self, trial: Trial, attempt: Attempt, evidence: Evidence, view: Normalizer, control: Control
+        self, trial: Trial, attempt: Attempt, evidence: Evidence, recording: JudgeRecording | None, control: Control
     ) -> tuple[Evidence, list[CheckResult]]:
         """The results, and the evidence with the judge's part added."""
         scenario, settings, mode = trial.scenario, trial.settings, mode_of(trial.settings)
-        is_new_work = evidence.origin == "live"
-        recording = JudgeRecording(self._project, trial, view, is_new_work=is_new_work) if mode.uses_cassettes else None
         new_call = functools.partial(self._judge_call, attempt, evidence, control)
         judging = Judging(mode, recording, new_call, attempt.redactor.text, control)
         whole = context_for(
@@ -90,6 +97,7 @@ class Grading:
         try:
             checks = run_checks(scenario.checks, contexts, self._registry.plugin_of_check, judges=settings.judges)
             checks = without_false_failures(checks, contexts, scenario, evidence)
+            checks = checks if mode.uses_cassettes else [_without_recording(check) for check in checks]
         except Stopped:
             checks, fault = [], control.fault
         try:
@@ -108,6 +116,12 @@ class Grading:
         if not judge.agent and evidence.usage.cost_usd is not None:
             self._prices.learn_for_judge(trial, judge.api, model, control.checkpoint)
         return JudgeCall(trial, model, self._launcher, self._credentials, control, account)
+
+
+def _without_recording(result: CheckResult) -> CheckResult:
+    if result.type != FilesAsRecorded.type:
+        return result
+    return structs.replace(result, status="skip", reason=None, message="this mode has no recording to compare with")
 
 
 def _context_of_turn(

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from skillprobe_gateway.cassettes import format as cassettes
@@ -9,6 +10,7 @@ from skillprobe_runner.collect import collect
 from skillprobe_runner.judge import JUDGE_SUFFIX, judge_source_of
 from skillprobe_runner.plan import Suite
 from skillprobe_runner.project import CASSETTE_FOLDER, Project, Registry, recording_folders
+from skillprobe_runner.replay import SkillStore
 from skillprobe_schema import Report
 from skillprobe_schema.scenario import Scenario
 
@@ -23,6 +25,13 @@ def tidy_cassettes(suite: Suite, report: Report) -> None:
             report.pruned = True
         except OSError as error:
             report.warnings.append(f"unused cassettes could not be deleted: {error}")
+
+
+def drop_unused_skill_files(project: Project, report: Report) -> None:
+    try:
+        SkillStore(project).drop_unused(older_than=datetime.fromisoformat(report.started_at).timestamp())
+    except OSError as error:
+        report.warnings.append(f"recorded files that no cassette needs could not be deleted: {error}")
 
 
 def _unused_cassettes(project: Project, registry: Registry, collected: Sequence[Scenario]) -> list[Path]:

@@ -12,7 +12,7 @@ from skillprobe_runner.grade import Sampler, scenario_results, settle
 from skillprobe_runner.plan import Suite
 from skillprobe_runner.project import mode_of
 from skillprobe_runner.run.engine import Engine
-from skillprobe_runner.run.pruning import tidy_cassettes
+from skillprobe_runner.run.pruning import drop_unused_skill_files, tidy_cassettes
 from skillprobe_runner.run.reporting import Reporting, Sinks
 from skillprobe_runner.run.resuming import resumed_result, with_unselected
 from skillprobe_runner.store import RunStore
@@ -36,6 +36,8 @@ def run_suite(suite: Suite) -> Report:
                 run.engine.check_detectors(report.scenarios, suite.trials)
             if not run.engine.interrupted and mode_of(suite.settings).refreshes:
                 tidy_cassettes(suite, report)
+            if mode_of(suite.settings).records:
+                drop_unused_skill_files(suite.project, report)
             reporting.run.finished, reporting.run.run_more = run.finished, run.add_variants
             reporting.analyse()
     return reporting.publish()

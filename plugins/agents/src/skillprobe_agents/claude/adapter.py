@@ -42,7 +42,11 @@ class ClaudeCode(Agent):
     plugins_folder = "home:.claude/plugins-under-test"
     own_paths = ("home:.claude", "home:.claude.json")
     guarded_paths = tuple(f"home:.claude/{name}" for name in _GUARDED)
-    id_patterns = (r"\b(a[0-9a-f]{16})\b", r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b")
+    id_patterns = (
+        r"\b(a[0-9a-f]{16})\b",
+        r"(?:\bID: |/tasks/|/tool-results/|<task-id>)(b[0-9a-z]{8})\b",
+        r"workdir_slug\}\}/([0-9a-f-]{36})\b",
+    )
     accepts_login = True
     reports_list_cost = True
     holds_dialogues = True

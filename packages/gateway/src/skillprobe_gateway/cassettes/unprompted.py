@@ -8,12 +8,12 @@ import msgspec
 from skillprobe_gateway.cassettes.format import RecordedCall
 
 
-def own_words(calls: Sequence[RecordedCall], passed: Mapping[str, str]) -> dict[str, str]:
+def unprompted_values(calls: Sequence[RecordedCall], passed: Mapping[str, str]) -> dict[str, str]:
     """A slow digest of each such value, by its variable."""
     return {name: _slow_digest(name, value) for name, value in passed.items() if _said_first(name, calls)}
 
 
-def changed_own_words(recorded: Mapping[str, str], passed: Mapping[str, str]) -> list[str]:
+def changed_unprompted_values(recorded: Mapping[str, str], passed: Mapping[str, str]) -> list[str]:
     return [
         f"the value of {name} changed, and the model had used the old one as a word of its own"
         for name, mark in recorded.items()

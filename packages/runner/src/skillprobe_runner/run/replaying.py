@@ -1,0 +1,277 @@
+"""Carry out one trial from its cassette, and grade it. A refresh goes live where the recording ends."""
+
+import contextlib
+import os
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec import structs
+
+from skillprobe_gateway.apis import APIS
+from skillprobe_gateway.cassettes.format import Cassette
+from skillprobe_gateway.cassettes.unprompted import changed_unprompted_values
+from skillprobe_gateway.prices import Ledger
+from skillprobe_runner.grade import not_run, with_verdict
+from skillprobe_runner.inputs import InputChange
+from skillprobe_runner.judge import JudgeLeeway
+from skillprobe_runner.project import Project, mode_of
+from skillprobe_runner.replay import (
+    RecordedSkill,
+    as_unverified,
+    cassette_path,
+    check_identity,
+    given_changed,
+    loaded_skills,
+    make_normalizer,
+    open_cassette,
+    reads_only_replies,
+    stale,
+    stand_ins,
+    written_files,
+)
+from skillprobe_runner.run.cassette_runs import CassetteRun, CassetteRunner
+from skillprobe_runner.run.grading import GradedTrial, Grading
+from skillprobe_runner.run.investigation import Investigation
+from skillprobe_runner.run.recording import Recorder
+from skillprobe_runner.run.sources import ReplySource
+from skillprobe_runner.trial import Control, Credentials, Launcher, Stopped
+from skillprobe_sandbox import Redactor
+from skillprobe_schema import Trial, TrialResult
+from skillprobe_schema.agents import Agent
+from skillprobe_schema.evidence import Usage
+from skillprobe_schema.problems import Fault
+
+NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
+
+# These reach the model only within the conversation, so the calls before it meets them still hold.
+_MET_ON_THE_WAY = ("loaded", "turn", "answer", "stub_answer", "fixture_file")
+# A control can have the rest of the trial as it was, since no tool sees these, or they are the skill's own files.
+_UNSEEN_OR_RESTORED = ("prompt", "turn", "description", "loaded", "plugin_file")
+_VERSION_1_JUDGING = timedelta(minutes=10)
+"""A version 1 cassette is dated after its judge's answers."""
+
+
+class RecordedReplies(ReplySource):
+    needs_passed_variables = False
+
+    def __init__(
+        self, project: Project, launcher: Launcher, grading: Grading, credentials: Credentials, ledger: Ledger
+    ) -> None:
+        super().__init__(project, launcher, grading)
+        self._credentials, self._ledger = credentials, ledger
+
+    def run(self, trial: Trial, agent: Agent, control: Control) -> GradedTrial:
+        cassette, changes = open_cassette(self._project, trial, agent)
+        values = {name: os.environ.get(name, "") for name in trial.scenario.pass_env}
+        if reworded := changed_unprompted_values(
+            cassette.unprompted, values | stand_ins(trial.scenario, cassette.passed_empty)
+        ):
+            return GradedTrial(not_run(trial, stale(reworded)))  # Playing it would run commands that no model gave.
+        skill = RecordedSkill(self._project, trial.scenario, cassette, cassette_path(self._project, trial))
+        runner = CassetteRunner(
+            project=self._project, launcher=self._launcher, trial=trial, cassette=cassette, control=control
+        )
+        refreshes = mode_of(trial.settings).refreshes
+        try:
+            if not changes:
+                return self._replayed(runner, agent, Investigation(runner, skill))
+            redact = Redactor(self._credentials.secrets_of(trial.scenario)).text
+            fault = given_changed(changes, trial.scenario, skill, redact)
+            if refreshes and all(change.kind in _MET_ON_THE_WAY for change in changes):
+                return self._continued_live(runner, agent, None, fault)
+            if refreshes or trial.settings.on_stale == "error":
+                return GradedTrial(not_run(trial, fault))
+            graded = self._replayed(runner, agent, _despite(changes, runner, skill))
+        except Stopped:
+            return GradedTrial(not_run(trial, control.cancelled or Fault("interrupted", "the run was interrupted")))
+        graded.result = as_unverified(graded.result, [change.message for change in changes])
+        return graded
+
+    def _replayed(self, runner: CassetteRunner, agent: Agent, investigation: Investigation) -> GradedTrial:
+        trial, refreshes = runner.trial, mode_of(runner.trial.settings).refreshes
+        recorder = Recorder(self._project, trial, agent) if refreshes else None
+        with contextlib.closing(investigation):
+            with investigation.deciding_run() as run:
+                fault = run.evidence.fault
+                run.attempt.keep &= not (refreshes and fault and fault.reason in NEEDS_RECORDING)
+                graded = self._graded(runner, run, investigation, recorder)
+            graded.result.warnings += run.attempt.cleanup_warnings
+            if refreshes and fault and investigation.can_go_live:
+                return self._continued_live(runner, agent, investigation, fault)
+            graded.result = self._with_machine_blamed(graded.result, runner, run, investigation)
+        result, graded.result.control_runs = graded.result, investigation.samples.control_runs
+        unset = [name for name, value in stand_ins(trial.scenario, runner.cassette.passed_empty).items() if value]
+        if unset and (result.status == "fail" or result.reason == "drifted"):
+            lack = f"`pass_env` names {', '.join(unset)}, which is not set, and a stand-in did not do: {result.message}"
+            graded.result = _with_fault(result, Fault("unsupported", lack))
+        elif result.status == "pass" and result.drift and trial.settings.on_drift == "error":
+            first, more = result.drift[0], f"\n... and {len(result.drift) - 1} more" * (len(result.drift) > 1)
+            problem = f"{first.what} reads differently, and --on-drift is `error`:\n{first.diff}{more}"
+            graded.result = _with_fault(result, investigation.machine_fault(problem, run))
+        elif refreshes and result.status == "fail":
+            result.warnings.append(
+                "this failure was replayed from its recording. To ask the model again, use --mode record."
+            )
+        return graded
+
+    def _graded(
+        self, runner: CassetteRunner, run: CassetteRun, investigation: Investigation, recorder: Recorder | None
+    ) -> GradedTrial:
+        trial, cassette, evidence = runner.trial, runner.cassette, run.evidence
+        evidence.cassette = self._project.shown(cassette_path(self._project, trial))
+        if run.is_whole:
+            evidence.saved_calls, evidence.saved_usage = len(cassette.calls), cassette.usage
+        if evidence.agent_version and evidence.agent_version != cassette.agent_version:
+            versions = f"{cassette.agent_version} and replayed with {evidence.agent_version}"
+            evidence.warnings.append(f"recorded with {trial.agent} {versions}, whose own prompt may differ")
+        edited = [item for item in evidence.file_drift or () if item.cause != "machine"]
+        evidence.warnings += [
+            f"an edit of the skill changed {item.path}, which the model never looked at:\n{item.detail}"
+            if item.cause == "edit"
+            else f"{item.path} differs from the recording, and {item.detail}"
+            for item in edited
+        ]
+        if recorder and edited:
+            # The replies still hold, so the recording is brought up to date at no cost.
+            return self._recorded(trial, run, runner.control, recorder, cassette.usage, only_if_passed=True)
+        leeway = _judge_leeway(cassette, run, investigation) if not edited else JudgeLeeway()
+        return self._grading.grade(trial, run.attempt, evidence, run.view, runner.control, leeway)
+
+    def _with_machine_blamed(
+        self, result: TrialResult, runner: CassetteRunner, run: CassetteRun, investigation: Investigation
+    ) -> TrialResult:
+        """A check that fails may fail for the machine's sake, and then that is no failure of the skill."""
+        scenario, recorded = runner.trial.scenario, runner.cassette.checks
+        results_differ = bool(result.drift) or run.referee.has_carried
+        files_differ = results_differ if result.file_drift is None else bool(result.file_drift)
+        held, unknown = set(), set()
+        for index, (check, graded) in enumerate(zip(scenario.checks, result.checks, strict=False)):
+            then = recorded.get(check_identity(check, graded.turn))
+            if graded.status == "fail" and not check.asks_model:
+                if then == "pass" and (results_differ or files_differ or check.runs_commands):
+                    held.add(index)
+                elif (
+                    then is None
+                    and files_differ
+                    and not _is_all_by_edit(result)
+                    and not reads_only_replies(check, scenario, result, graded.turn)
+                ):
+                    unknown.add(index)
+        if held and investigation.suspects_edit:
+            held &= set() if investigation.why_no_control else self._failing_for_control(runner, investigation)
+        if not held | unknown or result.fault:
+            return result
+        checks = list(result.checks)
+        for index in held | unknown:
+            past = (
+                "held when recorded, and now does not"
+                if index in held
+                else "does not hold on files that differ from the recorded ones"
+            )
+            fault = investigation.machine_fault(f"the check {past}: {checks[index].message}", run)
+            checks[index] = structs.replace(checks[index], status="error", reason=fault.reason, message=fault.message)
+        return with_verdict(result, None, checks, runner.trial.settings.min_score)
+
+    def _failing_for_control(self, runner: CassetteRunner, investigation: Investigation) -> set[int]:
+        failing = set(range(len(runner.trial.scenario.checks)))
+
+        def grade(run: CassetteRun) -> None:
+            trial = structs.replace(
+                runner.trial, settings=structs.replace(runner.trial.settings, judge=False, mode="replay")
+            )
+            evidence = structs.replace(run.evidence, file_drift=[])
+            checks = self._grading.grade(trial, run.attempt, evidence, run.view, runner.control).result.checks
+            failing.difference_update(index for index, check in enumerate(checks) if check.status == "pass")
+
+        investigation.run_control(then=grade)
+        return failing
+
+    def _continued_live(
+        self, runner: CassetteRunner, agent: Agent, investigation: Investigation | None, fault: Fault
+    ) -> GradedTrial:
+        """Replay the part that holds, and go on with the model. Failing that, the result has `fault`."""
+        trial = runner.trial
+        if any(name not in os.environ for name in trial.scenario.pass_env):
+            return GradedTrial(not_run(trial, fault))
+        api = APIS[agent.api(trial)]
+        live = self._credentials.upstream(api, accepts_login=agent.accepts_login)
+        recorder = Recorder(self._project, trial, agent)
+        with runner.run(investigation.is_explained if investigation else lambda difference: False, live=live) as run:
+            played, evidence = run.replay.played, run.evidence
+            is_refused = len(run.attempt.session.exchanges) == len(played) and (
+                not evidence.fault or evidence.fault.reason == "provider"
+            )
+            if not runner.control.cancelled and (is_refused or not run.replay.went_live):
+                run.attempt.keep = False
+                return GradedTrial(
+                    structs.replace(not_run(trial, fault), model_calls=evidence.model_calls, usage=evidence.usage)
+                )
+            costs = [
+                Usage(
+                    used.input,
+                    used.output,
+                    used.cache_read,
+                    used.cache_write,
+                    self._ledger.cost(api.provider, model, used),
+                )
+                for model, used in played
+            ]
+            evidence.went_live, evidence.saved_calls, evidence.saved_usage = True, len(played), sum(costs, Usage())
+            graded = self._recorded(trial, run, runner.control, recorder, evidence.usage + evidence.saved_usage)
+        graded.result.control_runs = investigation.samples.control_runs if investigation else 0
+        graded.result.warnings += run.attempt.cleanup_warnings
+        return graded
+
+    def _recorded(
+        self,
+        trial: Trial,
+        run: CassetteRun,
+        control: Control,
+        recorder: Recorder,
+        usage: Usage,
+        *,
+        only_if_passed: bool = False,
+    ) -> GradedTrial:
+        attempt, evidence = run.attempt, structs.replace(run.evidence, file_drift=[])
+        view = make_normalizer(self._project, trial, attempt, evidence.skills_used)
+        written = written_files(evidence.changes, attempt.files, view, trial.scenario.checks)
+        graded = self._grading.grade(trial, attempt, evidence, view, control, JudgeLeeway(is_new_work=True))
+        if graded.result.status == "pass" or not only_if_passed:
+            recorder.save(attempt, evidence, graded.result, view, written, usage)
+        return graded
+
+
+def _despite(changes: Sequence[InputChange], runner: CassetteRunner, skill: RecordedSkill) -> Investigation:
+    """Set aside what the model is given, and nothing else."""
+    scenario, loaded = runner.trial.scenario, loaded_skills(runner.cassette)
+    edited = [
+        (then or "", now)
+        for item in scenario.skills
+        if item.name in loaded
+        for then, now in [skill.skill_md(item)]
+        if then != now
+    ]
+    runner.given_lines = {line.strip() for texts in edited for text in texts for line in text.split("\n")}
+    runner.skips_texts = all(name.endswith("/SKILL.md") for name in skill.edited_files)
+    return Investigation(
+        runner, skill, [change.message for change in changes if change.kind not in _UNSEEN_OR_RESTORED]
+    )
+
+
+def _judge_leeway(cassette: Cassette, run: CassetteRun, investigation: Investigation) -> JudgeLeeway:
+    evidence = run.evidence
+    if evidence.file_drift is None:  # Version 1, which cannot tell what made a file differ.
+        since = datetime.fromisoformat(cassette.recorded_at) - _VERSION_1_JUDGING
+        return JudgeLeeway(is_drift=lambda: not investigation.suspects_edit, since=since, carry=run.carrier.in_prose)
+    has_drifted = bool(evidence.drift or evidence.file_drift or run.referee.has_carried)
+    return JudgeLeeway(
+        is_drift=lambda: has_drifted, since=datetime.fromisoformat(cassette.recorded_at), carry=run.carrier.in_prose
+    )
+
+
+def _is_all_by_edit(result: TrialResult) -> bool:
+    return any(item.cause != "machine" for item in result.file_drift or ())
+
+
+def _with_fault(result: TrialResult, fault: Fault) -> TrialResult:
+    return structs.replace(result, fault=fault, status="error", reason=fault.reason, message=fault.message, score=None)
