@@ -47,7 +47,7 @@ def reader(project):
     for name in ("changelog", "decision-record", "triage"):
         project.skill(SKILL.replace("notes", name), name=name)
     project.skill(files={"scripts/check.py": "open('report.md', 'w').write('Fine')\n"})
-    for name in ("sample-app/app.py", "data.csv"):
+    for name in ("sample-app/app.py", "data.csv", "hidden/test_app.py"):
         project.write(name, "1\n")
     project.write("site/example-1.dist-info/METADATA", "Name: example\nVersion: 1\n")
     project.write("site/example-1.dist-info/entry_points.txt", "[skillprobe]\nexample = skillprobe_example\n")

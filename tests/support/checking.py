@@ -7,9 +7,11 @@ import yaml
 from msgspec import structs
 
 from skillprobe_runner.checks.built_in import BUILT_IN
+from skillprobe_runner.checks.git import GitCommit
 from skillprobe_runner.grade.evaluation import context_for, run_checks
 from skillprobe_runner.stubs.installation import InstalledStubs
 from skillprobe_runner.trial.check_commands import CheckCommands
+from skillprobe_runner.trial.commits import CommitLog
 from skillprobe_runner.trial.file_changes import FileChangeTracker
 from skillprobe_sandbox import Sandbox
 from skillprobe_schema import Agent, Check, Files, Scenario, Stubs
@@ -43,13 +45,20 @@ def context_with(files=None, **evidence):
 def after(work, *, before="", stubs=None):
     """The context of a trial whose fixture is `before` and whose agent ran `work`."""
 
-    scenario, agent = structs.replace(SCENARIO, stubs=stubs or Stubs()), Agent()
+    scenario, agent = structs.replace(SCENARIO, stubs=stubs or Stubs(), checks=(GitCommit(),)), Agent()
     with Sandbox() as box, contextlib.closing(InstalledStubs(scenario, agent, box)) as installed:
         installed.install()
         assert box.run(f"set -e\n{before}").exit_code == 0
+        commits = CommitLog(scenario, box)
         tracker = FileChangeTracker(box, agent, lambda: lambda: None)
         done = box.run(f"set -e\n{work}")
         assert done.exit_code == 0, done.output
         changes, files = tracker.finish()
         commands = CheckCommands(box, installed, changes)
-        yield context_for(scenario, Evidence(changes=changes), files, run=commands.run)
+        yield context_for(
+            scenario,
+            Evidence(changes=changes, commits=commits.take()),
+            files,
+            run=commands.run,
+            copy_in=commands.copy_in,
+        )

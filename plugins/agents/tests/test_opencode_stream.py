@@ -9,7 +9,7 @@ from skillprobe_agents.opencode.stream import StreamReader
 from skillprobe_agents.opencode.tools import common_calls, mcp_names_in
 from skillprobe_agents.opencode.wording import without_own_words
 from skillprobe_gateway.tasks import Tasks
-from skillprobe_runner.checks.actions import ToolNotUsed
+from skillprobe_runner.checks.calls import ToolNotUsed
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.scenario import Scenario

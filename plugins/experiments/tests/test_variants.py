@@ -1,7 +1,7 @@
 import pytest
 
 from skillprobe_experiments.variants import WithoutSkill
-from skillprobe_runner.checks.actions import ToolNotUsed
+from skillprobe_runner.checks.calls import ToolNotUsed
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.scenario import Fixture, Scenario
 from skillprobe_schema.skills import Plugin, Skill

@@ -81,6 +81,8 @@ class Session:
         self.credential_kind = credential_kind
         self.agent = agent or Agent()
         self.observer: CallObserver | None = None
+        self.before_call: Callable[[], None] = lambda: None
+        """Called when a request of the agent's work arrives, and so after the tool calls that it reports."""
         self.awaits_failures = False
         """Whether the agent tells `tasks` which of its tool calls failed."""
         self.tasks = Tasks()
@@ -165,6 +167,8 @@ class Session:
             if is_new_turn and self._max_turns and self.turns >= self._max_turns:
                 raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
             self._require_retry_of_broken_call(call.request)
+            if call.request.thread != SIDE:
+                self.before_call()
             return self._answer(call)
         except StopTrial as stop:
             self.stop(stop.fault)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillprobe_runner.checks.actions import CallPattern
+from skillprobe_runner.checks.calls import CallPattern
 from skillprobe_runner.checks.stubs import StubCalled
 from skillprobe_runner.stubs.tools import answer_tool
 from skillprobe_schema import StubCall, StubTool, ToolAnswer, ToolCall

@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, Protocol, TypeVar
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
 from skillprobe_schema import paths, patterns
-from skillprobe_schema.evidence import Change, FileDrift, Message, Rerun, ToolCall
+from skillprobe_schema.evidence import Change, Commit, FileDrift, Message, Rerun, ToolCall, Write
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.stubs import StubCall
@@ -116,7 +117,7 @@ class CommandResult(Protocol):
     def timed_out(self) -> bool: ...
 
 
-def _no_workdir(command: str, timeout: float) -> CommandResult:
+def _no_workdir(*arguments: object) -> NoReturn:
     raise Unmeasured("unsupported", "a command needs the trial's workdir, which exists only during a run")
 
 
@@ -147,6 +148,12 @@ class Context(Struct, kw_only=True):
     """The written files that differ from the recording. None where there is none to compare with."""
     stub_names: Sequence[str] = ()
     stub_calls: Sequence[StubCall] = ()
+    writes: Mapping[str, Sequence[Write]] = {}
+    commits: Sequence[Commit] | None = None
+    tokens: int | None = None
+    """What the agent's model calls took, in and out. None if that is not known."""
+    copy_in: Callable[[Path, str], None] = _no_workdir
+    """Copy a file or folder of this machine to a `ws:` or `home:` path, for `run` to find."""
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model

@@ -6,7 +6,9 @@ everywhere: one value may stand for a list of one, and a struct with a `shorthan
 
 import functools
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 from msgspec import Meta, inspect
@@ -15,6 +17,7 @@ from skillprobe_schema.checks import Check
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.documents import Node
 from skillprobe_schema.problems import Problem, nearest, suggest
+from skillprobe_schema.project_files import ProjectFile
 
 T = TypeVar("T")
 
@@ -42,6 +45,8 @@ class Decoder:
         self.problems: list[Problem] = []
         self.reported_keys: set[str] = set()
         """Keys that a problem already covers: invalid, misplaced, or offered for a misspelling."""
+        self.locate: Callable[[str, int], Path | None] = self._beside_the_file
+        """Finds a file that a check names on some line, or reports that it cannot."""
         self._file = file
         self._checks = checks or {}
 
@@ -88,12 +93,30 @@ class Decoder:
 
     def _validated(self, node: Node, kind: inspect.Metadata, label: str) -> Any:
         value, extra = self._value(node, kind.type, label), kind.extra or {}
+        if "read" in extra:
+            return extra["read"](node)
+        if "locate" in extra and isinstance(value, str):
+            return self._project_file(value, node.line)
         if value is not None and "advise" in extra and (advice := extra["advise"](value)):
             self.warn(node.line, f"`{label}`: {advice}")
         try:
             return extra["validate"](value) if value is not None and "validate" in extra else value
         except ValueError as error:
             raise self.error(node.line, f"`{label}`: {error}") from None
+
+    def _project_file(self, typed: str, line: int) -> ProjectFile:
+        path = self.locate(typed, line)
+        if path is None:
+            raise _InvalidError
+        found = ProjectFile(typed)
+        found.path = path
+        return found
+
+    def _beside_the_file(self, typed: str, line: int) -> Path | None:
+        path = Path(self._file or "").parent / typed
+        if not os.path.exists(path):
+            raise self.error(line, f"`{typed}` is not a file or folder. Tried {path}.")
+        return path
 
     def _text(self, node: Node, kind: inspect.StrType, label: str) -> str:
         if not isinstance(node.value, str):

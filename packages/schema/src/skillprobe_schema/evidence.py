@@ -85,6 +85,24 @@ class FileDrift(Struct):
     """For an edit, the diff. For an unknown cause, why no control could tell."""
 
 
+class Write(Struct, frozen=True):
+    """One time that a file was written."""
+
+    path: str
+    calls: tuple[int, int]
+    """The first and the last of the tool calls, by position, during which that may have been."""
+    rank: int | None = None
+    """Its place among the other writes by the file system's clock, unless a file tool made it."""
+
+
+class Commit(Struct):
+    """A commit that the agent made in the workdir."""
+
+    hash: str
+    message: str
+    files: list[str]
+
+
 class Rerun(Struct):
     """What the second run of a scenario that `reruns` did."""
 
@@ -111,6 +129,8 @@ class Turn(Struct, kw_only=True):
     redated: list[str]
     unfinished: list[str] = []
     """Background work that was still running when the turn was ended."""
+    commits: list[Commit] | None = None
+    tokens: int | None = None
 
 
 class Asked(Struct, kw_only=True):
@@ -154,6 +174,12 @@ class Evidence(Transcript, kw_only=True):
     changes: list[Change] = []
     redated: list[str] = []
     """Workdir files that were given a new date, but hold the same bytes."""
+    writes: dict[str, list[Write]] = {}
+    """For each path that a `writes` step names."""
+    commits: list[Commit] | None = None
+    """None unless a check asks for them."""
+    tokens: int | None = None
+    """What the agent's calls took, or took when they were recorded. None if a call did not say."""
     rerun: Rerun | None = None
     stub_calls: list[StubCall] = []
     dialogue: list[Turn] = []

@@ -8,7 +8,7 @@ from msgspec import structs
 from skillprobe_experiments.copies import installed_folder, is_part_of_skill, relocated, tested_skills
 from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_against
-from skillprobe_runner.checks import SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
+from skillprobe_runner.checks import AnyOf, SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
 from skillprobe_runner.collect import SLASH_COMMAND, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.store import TempFolder
@@ -105,10 +105,15 @@ class AtRevision(Variants):
 def _asks_if_fired(check: Check, scenario: Scenario) -> bool:
     if isinstance(check, ToolNotUsed):
         return check.name == "Skill"
-    if isinstance(check, ToolUsed):
-        return _needs_skill(check.name, check.input_matches, scenario)
-    if isinstance(check, ToolOrder):
-        return any(_needs_skill(call.name, call.input_matches, scenario) for call in check.calls)
+    if isinstance(check, ToolUsed | ToolOrder):
+        calls = check.calls if isinstance(check, ToolOrder) else [check]
+        return any(
+            _needs_skill(call.name or "", regex, scenario)
+            for call in calls
+            for regex in (call.input_matches, *(call.input or {}).values())
+        )
+    if isinstance(check, AnyOf):
+        return any(_asks_if_fired(part, scenario) for part in check.checks)
     return isinstance(check, SkillUsed | SkillNotUsed)
 
 

@@ -1,17 +1,11 @@
 """The built-in assertions."""
 
-from skillprobe_runner.checks.actions import (
-    CallPattern,
-    MaxTurnsUsed,
-    SkillNotUsed,
-    SkillUsed,
-    ToolNotUsed,
-    ToolOrder,
-    ToolUsed,
-    tools_needed,
-)
+from skillprobe_runner.checks.actions import MaxTurnsUsed, SkillNotUsed, SkillUsed
+from skillprobe_runner.checks.any_of import AnyOf, single_checks
 from skillprobe_runner.checks.built_in import BUILT_IN
-from skillprobe_runner.checks.exemptions import exemption
+from skillprobe_runner.checks.calls import CallPattern, ToolNotUsed, ToolUsed
+from skillprobe_runner.checks.commands import hidden_files
+from skillprobe_runner.checks.exemptions import exemption, names_exempt_place
 from skillprobe_runner.checks.files import (
     FileAbsent,
     FileContains,
@@ -20,8 +14,10 @@ from skillprobe_runner.checks.files import (
     FileUnchanged,
     NoWritesOutside,
 )
+from skillprobe_runner.checks.git import GitCommit
 from skillprobe_runner.checks.ignoring import Ignoring
 from skillprobe_runner.checks.json_files import JsonValid, json_flaw
+from skillprobe_runner.checks.order import ToolOrder, tools_needed, watched_writes
 from skillprobe_runner.checks.reading import shown_text
 from skillprobe_runner.checks.recorded import FilesAsRecorded
 from skillprobe_runner.checks.response import OutputContains, OutputNotContains
@@ -39,6 +35,7 @@ from skillprobe_schema.storage import compact_json
 __all__ = [
     "BUILT_IN",
     "QUESTION_TOOL",
+    "AnyOf",
     "CallPattern",
     "FileAbsent",
     "FileContains",
@@ -46,6 +43,7 @@ __all__ = [
     "FileNotContains",
     "FileUnchanged",
     "FilesAsRecorded",
+    "GitCommit",
     "Ignoring",
     "JsonValid",
     "MaxTurnsUsed",
@@ -66,13 +64,17 @@ __all__ = [
     "exemption",
     "file_kind",
     "fits",
+    "hidden_files",
     "input_fits",
     "is_glob",
     "json_flaw",
     "lineage",
+    "names_exempt_place",
     "path_matches",
     "run_bounded",
     "shown_text",
+    "single_checks",
     "tools_needed",
     "view_of",
+    "watched_writes",
 ]

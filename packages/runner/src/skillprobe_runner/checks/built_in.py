@@ -1,6 +1,8 @@
 """The list of the built-in assertions."""
 
-from skillprobe_runner.checks.actions import MaxTurnsUsed, SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
+from skillprobe_runner.checks.actions import MaxTokensUsed, MaxTurnsUsed, SkillNotUsed, SkillUsed
+from skillprobe_runner.checks.any_of import AnyOf
+from skillprobe_runner.checks.calls import ToolNotUsed, ToolUsed
 from skillprobe_runner.checks.commands import CommandSucceeds
 from skillprobe_runner.checks.files import (
     FileAbsent,
@@ -10,7 +12,9 @@ from skillprobe_runner.checks.files import (
     FileUnchanged,
     NoWritesOutside,
 )
-from skillprobe_runner.checks.json_files import JsonValid
+from skillprobe_runner.checks.git import GitCommit
+from skillprobe_runner.checks.json_files import JsonMatches, JsonValid
+from skillprobe_runner.checks.order import ToolOrder
 from skillprobe_runner.checks.recorded import FilesAsRecorded
 from skillprobe_runner.checks.response import OutputContains, OutputMatches, OutputNotContains
 from skillprobe_runner.checks.stubs import StubCalled, StubNotCalled
@@ -26,15 +30,19 @@ BUILT_IN: tuple[type[Check], ...] = (
     FileNotContains,
     FileUnchanged,
     JsonValid,
+    JsonMatches,
     NoWritesOutside,
     CommandSucceeds,
+    GitCommit,
     ToolUsed,
     ToolNotUsed,
     ToolOrder,
     SkillUsed,
     SkillNotUsed,
     MaxTurnsUsed,
+    MaxTokensUsed,
     StubCalled,
     StubNotCalled,
     FilesAsRecorded,
+    AnyOf,
 )

@@ -1,8 +1,24 @@
 """Assertions that run a command in the finished workdir."""
 
-from skillprobe_schema import Check, Context, Unmeasured, Verdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import UNSET, Meta, Struct, UnsetType, field
+
+from skillprobe_runner.checks.any_of import single_checks
+from skillprobe_schema import Check, Context, Unmeasured, Verdict, paths
 from skillprobe_schema.checks import Text
+from skillprobe_schema.project_files import ProjectPath, located
 from skillprobe_schema.settings import Seconds
+
+
+class HiddenFiles(Struct, frozen=True):
+    """A file or folder of the project's that the agent never sees. It is copied in just before the command runs."""
+
+    shorthand = "source"
+    source: ProjectPath = field(name="from")
+    to: Annotated[str, Meta(min_length=1, extra={"validate": paths.normalize})] = "ws:"
 
 
 class CommandSucceeds(Check, frozen=True):
@@ -13,10 +29,19 @@ class CommandSucceeds(Check, frozen=True):
     runs_commands = True
     command: Text
     timeout: Seconds = 60
+    copy: tuple[HiddenFiles, ...] | UnsetType = UNSET
 
     def evaluate(self, context: Context) -> Verdict:
+        for hidden in self.copy or ():
+            context.copy_in(located(hidden.source), hidden.to)
         result = context.run(self.command, self.timeout)
         if result.timed_out:
             raise Unmeasured("timeout", f"`{self.command}` had not ended after {self.timeout:g} s")
         found = f"exit code {result.exit_code}\n{result.output}".strip()
         return Verdict(result.exit_code == 0, f"`{self.command}` succeeds", found)
+
+
+def hidden_files(checks: Iterable[Check]) -> frozenset[Path]:
+    """The real paths of all that these checks copy in."""
+    commands = (check for check in single_checks(checks) if isinstance(check, CommandSucceeds))
+    return frozenset(located(hidden.source).resolve() for check in commands for hidden in check.copy or ())

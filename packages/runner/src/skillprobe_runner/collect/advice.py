@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
+from skillprobe_runner.checks import single_checks
 from skillprobe_runner.grade import context_for
 from skillprobe_schema import paths
 from skillprobe_schema.crashes import CRASHES
@@ -36,7 +37,7 @@ def _passes_untouched(scenario: Scenario) -> bool:
     evidence = Evidence(turns=1, skills_used=[skill.name for skill in scenario.skills if typed & skill.names])
     context = context_for(scenario, evidence, _Untouched(scenario))
     try:
-        return all(check.evaluate(context).passed for check in scenario.checks)
+        return all(any(part.evaluate(context).passed for part in single_checks([check])) for check in scenario.checks)
     except CRASHES:  # Some checks need a real trial; a broken one is reported when it meets one.
         return False
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.checks import StubPattern, single_checks
 from skillprobe_runner.collect.dependencies import find_dependencies
 from skillprobe_runner.collect.formats import has_key
 from skillprobe_runner.collect.locations import Locator, nearest_skill
@@ -61,6 +61,7 @@ class _Builder:
     def __init__(self, document: Document, decoder: Decoder, root: Path) -> None:
         self._document, self._decoder, self._bases = document, decoder, (document.path.parent, root)
         self._locator = Locator(document.path.parent, root, decoder)
+        decoder.locate = self._locator.fixture
         self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
 
     def build(self) -> Scenario | None:
@@ -118,7 +119,7 @@ class _Builder:
             return
         names = self._given.get("stubs", StubsEntry()).build().names
         of_turns = (check for turn in self._given.get("turns", ()) for check in turn.checks)
-        for check in (*of_turns, *self._given.get("checks", ())):
+        for check in single_checks((*of_turns, *self._given.get("checks", ()))):
             if isinstance(check, StubPattern) and (mistake := check.mistake(names)):
                 self._decoder.error(self._line("assert"), f"`{check.type}`: {mistake}")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import structs
 
+from skillprobe_runner.checks import hidden_files
 from skillprobe_runner.collect.adjustments import adjusted
 from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
@@ -16,6 +17,7 @@ from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER
 from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError
+from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
 
 _TEST_FOLDERS = ("scenarios", "tests")
@@ -42,9 +44,11 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
 
     def complete(item: Scenario) -> Scenario:
         known, implied = item.withheld - item.withheld_unread, item.plugin_role == "implied"
-        return structs.replace(
-            item, **settled(item.folders, os.path.dirname(item.source), known, item.withhold, implied)
-        )
+        fields = settled(item.folders, os.path.dirname(item.source), known, item.withhold, implied)
+        if hidden := hidden_files(item.checks):
+            fields = fields | {"withheld": fields["withheld"] | hidden}
+        named = (file.path for file in project_files(item.checks))
+        return structs.replace(item, **fields, made_from=tuple(dict.fromkeys((*item.made_from, *named))))
 
     return [complete(scenario) for scenario in scenarios]
 
@@ -73,7 +77,7 @@ class _TestFinder:
         found: set[Path] = set()
         for candidate in search_folder(folder, self._formats):
             for scenario in load_file(Candidate(candidate.path, named=False), self._context, self._formats).scenarios:
-                found |= {scenario.source, *scenario.withheld}
+                found |= {scenario.source, *scenario.withheld, *hidden_files(scenario.checks)}
                 # Beside SKILL.md, what a fixture copies may be one of the skill's own files.
                 if not is_skill(folder):
                     found |= {source for source, _ in scenario.fixture.copies}

@@ -8,9 +8,10 @@ from typing import NoReturn
 from msgspec import structs
 
 from skillprobe_runner.checks import ToolNotUsed
+from skillprobe_runner.grade.evaluation import run_check
 from skillprobe_schema import Check, Context, Unmeasured
 from skillprobe_schema.answers import QUESTION_TOOL
-from skillprobe_schema.evidence import Asked, Evidence
+from skillprobe_schema.evidence import Asked, Evidence, Turn, Write
 from skillprobe_schema.files import Files
 from skillprobe_schema.results import CheckResult
 from skillprobe_schema.scenario import Scenario
@@ -44,8 +45,17 @@ def context_of_turn(number: int | None, whole: Context, evidence: Evidence, file
         skills_used=turn.skills_used,
         changes=turn.changes,
         redated=turn.redated,
+        writes={path: _during(turn, writes) for path, writes in evidence.writes.items()},
+        commits=turn.commits,
+        tokens=turn.tokens,
         files=whole.files if number == len(evidence.dialogue) else files.get(number) or _NotKept(number),
     )
+
+
+def _during(turn: Turn, writes: Sequence[Write]) -> list[Write]:
+    start, end = turn.calls
+    own = (write for write in writes if start <= max(write.calls[0], 0) < end)
+    return [structs.replace(write, calls=(write.calls[0] - start, write.calls[1] - start)) for write in own]
 
 
 def without_false_failures(
@@ -79,7 +89,7 @@ def _failed_before_asking(check: Check, context: Context) -> bool:
     calls = context.tool_calls
     end = next((index + 1 for index, call in enumerate(calls) if call.name == QUESTION_TOOL and call.refused), 0)
     before = structs.replace(context, tool_calls=calls[:end])
-    return isinstance(check, ToolNotUsed) and not check.evaluate(before).passed
+    return isinstance(check, ToolNotUsed) and run_check(check, before, {}).status == "fail"
 
 
 def needs_answers(scenario: Scenario) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
+from skillprobe_runner.checks import single_checks
 from skillprobe_runner.project import mode_of
 from skillprobe_schema import TrialResult
 from skillprobe_schema.evidence import Evidence
@@ -56,7 +57,8 @@ def conclude(trial: Trial, evidence: Evidence, checks: Sequence[CheckResult] = (
     )
     result = with_verdict(result, evidence.fault, scored(checks, trial.scenario), trial.settings.min_score)
     skill = trial.scenario.skill
-    expects_no_use = any(check.type == "skill_not_used" for check in checks)
+    kinds = {check.type for check in checks} | {check.type for check in single_checks(trial.scenario.checks)}
+    expects_no_use = "skill_not_used" in kinds
     if result.status == "pass" and skill and skill.name not in evidence.skills_used and not expects_no_use:
         result.warnings = [*result.warnings, f"passed, but the skill `{skill.name}` was never used"]
     return result

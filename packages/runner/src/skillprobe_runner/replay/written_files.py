@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.cassettes.replay import Key
-from skillprobe_runner.checks import FilesAsRecorded
+from skillprobe_runner.checks import FilesAsRecorded, single_checks
 from skillprobe_runner.replay.alignment import shape
 from skillprobe_runner.replay.skill_store import DEPENDENCY_FOLDERS
 from skillprobe_schema import Check, Unmeasured, paths
@@ -21,7 +21,7 @@ _MAX_TEXT = 1_000_000
 
 def written_files(changes: Sequence[Change], files: Files, view: Normalizer, checks: Sequence[Check]) -> dict[str, str]:
     """Those that a check names, and the first others that are neither caches nor dependencies."""
-    named = [pattern for check in checks if isinstance(check, FilesAsRecorded) for pattern in check.paths]
+    named = [path for check in single_checks(checks) if isinstance(check, FilesAsRecorded) for path in check.paths]
     wanted = [change for change in changes if any(paths.covers(pattern, change.path) for pattern in named)]
     ordinary = (
         item for item in changes if not item.exempt and DEPENDENCY_FOLDERS.isdisjoint(paths.split(item.path)[1])

@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -127,17 +129,29 @@ def _without_recording(result: CheckResult) -> CheckResult:
 def _context_of_turn(
     turn: int | None, whole: Context, attempt: Attempt, evidence: Evidence, control: Control
 ) -> Context:
+    commands = attempt.check_commands(evidence.changes)
+
+    @contextlib.contextmanager
+    def as_the_turn_left_it() -> Iterator[None]:
+        control.checkpoint()
+        try:
+            with attempt.turn_log.restored(turn) if attempt.turn_log else contextlib.nullcontext():
+                yield
+        finally:
+            control.checkpoint()
+
     def run(line: str, seconds: float) -> CommandResult:
-        control.checkpoint()
-        with attempt.turn_log.restored(turn) if attempt.turn_log else contextlib.nullcontext():
-            result = attempt.check_commands(evidence.changes).run(line, seconds)
-        control.checkpoint()
-        return result
+        with as_the_turn_left_it():
+            return commands.run(line, seconds)
+
+    def copy_in(source: Path, to: str) -> None:
+        with as_the_turn_left_it():
+            commands.copy_in(source, to)
 
     if not attempt.agent.has_tools:
         return context_of_turn(turn, whole, evidence, {})
     time_limit = control.time_limit(attempt.trial.settings.timeout, "reading files for this check")
     copies = attempt.turn_log.copies if attempt.turn_log else {}
     earlier = {number: heeding(copy.files, time_limit) for number, copy in copies.items()}
-    live = structs.replace(whole, files=heeding(whole.files, time_limit), run=run)
+    live = structs.replace(whole, files=heeding(whole.files, time_limit), run=run, copy_in=copy_in)
     return context_of_turn(turn, live, evidence, earlier)

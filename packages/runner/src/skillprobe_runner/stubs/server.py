@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import msgspec
 
-from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.checks import StubPattern, single_checks
 from skillprobe_runner.stubs.client import SOCKET_NAME
 from skillprobe_runner.stubs.commands import answer_command, wants_stdin
 from skillprobe_runner.stubs.tools import answer_tool, listing
@@ -27,7 +27,8 @@ _NO_SUCH_METHOD = -32601
 class StubServer:
     def __init__(self, scenario: Scenario, is_agents_own: Callable[[str, Collection[str]], bool]) -> None:
         self._stubs, self._is_agents_own = scenario.stubs, is_agents_own
-        self._stdin_checks = [item for item in scenario.checks if isinstance(item, StubPattern) and item.stdin_matches]
+        checks = single_checks(scenario.checks)
+        self._stdin_checks = [item for item in checks if isinstance(item, StubPattern) and item.stdin_matches]
         self._calls: list[StubCall] = []
         self._lock = threading.Lock()
         self._listener: socket.socket | None = None

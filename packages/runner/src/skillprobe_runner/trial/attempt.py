@@ -21,6 +21,7 @@ from skillprobe_runner.trial.staging import skill_folder, stage
 from skillprobe_runner.trial.temp_disk import TempDisk
 from skillprobe_runner.trial.turns import TurnLog
 from skillprobe_runner.trial.user import ScenarioUser
+from skillprobe_runner.trial.work import Work, WorkLog
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Endpoint, Job, Workspace
@@ -52,6 +53,7 @@ class Attempt:
         self.files = Files({}, lambda path: b"")
         self.tracker: FileChangeTracker | None = None
         self.turn_log: TurnLog | None = None
+        self._work_log: WorkLog | None = None
         self.reported_usage = Usage()
         """By the agent's own count."""
         self.cleanup_warnings: list[str] = []
@@ -125,6 +127,7 @@ class Attempt:
         self.agent.prepare(self.trial, self.workspace)
         if self._stubs.servers:
             self.agent.prepare_servers(self._stubs.servers, self.workspace)
+        self._work_log = WorkLog(self.trial.scenario, self.workspace, self.agent, self.session)
         self.tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
         if self.trial.scenario.follow_ups:
             self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent, self._time_limit)
@@ -145,6 +148,8 @@ class Attempt:
         if self.turn_log and not fault:
             self._log_turn(transcript, len(stub_calls))
             fault = self._control.fault
+        work = self._work_log.finish(transcript) if self._work_log and not fault else Work()
+        fault = fault or work.fault
         warnings = [*transcript.warnings, *listing.warnings, *self._user.warnings(finished=not fault)]
         warnings += [*edit_warnings(changes, self._folders), *self._model_warnings(transcript)]
         if fault:
@@ -156,6 +161,9 @@ class Attempt:
             confined=self.workspace.confined,
             changes=changes,
             redated=redated,
+            writes=work.writes,
+            commits=work.commits,
+            tokens=work.tokens,
             rerun=rerun,
             listing=listing.shown,
             stub_calls=stub_calls,
@@ -245,7 +253,7 @@ class Attempt:
     def _log_turn(self, so_far: Transcript, stub_calls: int) -> None:
         try:
             if self.turn_log:
-                self.turn_log.end_turn(so_far, stub_calls)
+                self.turn_log.end_turn(so_far, stub_calls, list(self.session.exchanges))
         except Unmeasured as error:
             self._control.stop(error.fault)
         except OSError as error:

@@ -4,8 +4,10 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from skillprobe_runner.stubs import InstalledStubs
+from skillprobe_sandbox import SandboxError
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Workspace
 from skillprobe_schema.checks import CommandResult
@@ -49,6 +51,12 @@ class CheckCommands:
         if result.exit_code and (mistake := _SYNTAX_ERROR.match(result.output)):
             raise Unmeasured("check_crashed", f"`{line}` is not valid shell: {mistake[1]}")
         return result
+
+    def copy_in(self, source: Path, to: str) -> None:
+        try:
+            self._workspace.copy(source, to)
+        except (OSError, SandboxError) as error:
+            raise Unmeasured("unsupported", f"{source.name} could not be copied to {to}: {error}") from None
 
     def _missing_program(self, line: str, result: CommandResult) -> str | None:
         if watched := _WATCHED.search(result.output):

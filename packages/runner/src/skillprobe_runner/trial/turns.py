@@ -5,13 +5,16 @@ import functools
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
 
+from skillprobe_gateway.session import Exchange
+from skillprobe_runner.trial.commits import CommitLog
 from skillprobe_runner.trial.file_changes import FileChangeTracker, TimeLimit
+from skillprobe_runner.trial.work import tokens_of
 from skillprobe_sandbox.permissions import open_file, open_without_atime
 from skillprobe_sandbox.snapshots import MAX_READ_BYTES, Snapshot, blocks
 from skillprobe_sandbox.temp_folders import TempFolder
@@ -43,13 +46,14 @@ class TurnLog:
         """For each turn that has checks, but the last."""
         self._scenario, self._workspace, self._time_limit = scenario, workspace, time_limit
         self._tracker = FileChangeTracker(workspace, agent, time_limit)
+        self._commits, self._exchanges = CommitLog(scenario, workspace), 0
         # Outside the sandbox, where the agent does not come across it.
         self._folder = TempFolder("turns-")
 
     def close(self) -> None:
         self._folder.close()
 
-    def end_turn(self, so_far: Transcript, stub_calls: int) -> None:
+    def end_turn(self, so_far: Transcript, stub_calls: int, exchanges: Sequence[Exchange]) -> None:
         number, last = len(self.turns) + 1, self.turns[-1] if self.turns else None
         changes, files, redated = self._look()
         turn = Turn(
@@ -63,8 +67,11 @@ class TurnLog:
             changes=changes,
             redated=redated,
             unfinished=list(so_far.unfinished),
+            commits=self._commits.take(),
+            tokens=tokens_of(exchanges[self._exchanges :]),
         )
         self.turns.append(turn)
+        self._exchanges = len(exchanges)
         if number < len(self._scenario.prompts) and number in self._scenario.check_turns:
             self.copies[number] = self._copy(self._folder.path / str(number), files)
 
