@@ -1,6 +1,6 @@
 """The built-in assertions."""
 
-from skillprobe_runner.checks.actions import MaxTurnsUsed, SkillNotUsed, SkillUsed
+from skillprobe_runner.checks.actions import MaxTokensUsed, MaxTurnsUsed, SkillNotUsed, SkillUsed
 from skillprobe_runner.checks.any_of import AnyOf, single_checks
 from skillprobe_runner.checks.built_in import BUILT_IN
 from skillprobe_runner.checks.calls import CallPattern, ToolNotUsed, ToolUsed
@@ -16,7 +16,7 @@ from skillprobe_runner.checks.files import (
 )
 from skillprobe_runner.checks.git import GitCommit
 from skillprobe_runner.checks.ignoring import Ignoring
-from skillprobe_runner.checks.json_files import JsonValid, json_flaw
+from skillprobe_runner.checks.json_files import JsonMatches, JsonValid, json_flaw
 from skillprobe_runner.checks.order import ToolOrder, tools_needed, watched_writes
 from skillprobe_runner.checks.reading import shown_text
 from skillprobe_runner.checks.recorded import FilesAsRecorded
@@ -45,7 +45,9 @@ __all__ = [
     "FilesAsRecorded",
     "GitCommit",
     "Ignoring",
+    "JsonMatches",
     "JsonValid",
+    "MaxTokensUsed",
     "MaxTurnsUsed",
     "NoText",
     "NoWritesOutside",

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from skillprobe_runner.checks import StubPattern
+from skillprobe_runner.checks import StubPattern, single_checks
 from skillprobe_runner.inputs.account import (
     UNSET,
     check_key,
@@ -97,5 +97,9 @@ def _of_version_1(stored: StoredTrial, scenario: Scenario) -> Standing:
     known |= {str(old.arguments.get("name")) for old in result.checks if old.type.startswith("stub_")}
     return Standing(
         ["its prompts, answers or fixture changed"] * (stored.task != task_digest(scenario)),
-        unsupported=[check for check in scenario.checks if isinstance(check, StubPattern) and check.name not in known],
+        unsupported=[
+            check
+            for check in scenario.checks
+            if any(isinstance(part, StubPattern) and part.name not in known for part in single_checks([check]))
+        ],
     )

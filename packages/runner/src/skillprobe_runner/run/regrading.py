@@ -10,7 +10,9 @@ from skillprobe_runner.checks import (
     FileExists,
     FileNotContains,
     FileUnchanged,
+    JsonMatches,
     JsonValid,
+    MaxTokensUsed,
     MaxTurnsUsed,
     NoWritesOutside,
     SkillNotUsed,
@@ -42,7 +44,7 @@ _MAX_NAMED = 5
 # These read only what is either kept exactly or not kept at all.
 _BLIND_TO_REDACTION = (
     *(FileExists, FileAbsent, FileContains, FileNotContains, FileUnchanged),
-    *(JsonValid, NoWritesOutside, SkillUsed, SkillNotUsed, MaxTurnsUsed),
+    *(JsonValid, JsonMatches, MaxTokensUsed, NoWritesOutside, SkillUsed, SkillNotUsed, MaxTurnsUsed),
 )
 
 
@@ -98,11 +100,14 @@ def _regrade_trial(
     if stored.files is None or result.fault:  # It failed for how it ended, which no check can alter.
         return result
     agent = registry.agents.get(row.agent)
-    context = context_for(scenario, stored.result, run.files(stored.files), has_tools=not agent or agent.has_tools)
-    earlier = {number: run.files(kept) for number, kept in stored.files.at_turn.items()}
+    missed: list[str] = []
+    context = context_for(
+        scenario, stored.result, run.files(stored.files, missed), has_tools=not agent or agent.has_tools
+    )
+    earlier = {number: run.files(kept, missed) for number, kept in stored.files.at_turn.items()}
     contexts = [context_of_turn(turn, context, stored.result, earlier) for turn in scenario.check_turns]
     each = zip(scenario.checks, scenario.check_turns, contexts, strict=True)
-    checks = [_regrade_check(check, turn, stored, standing, seen, registry) for check, turn, seen in each]
+    checks = [_regrade_check(check, turn, stored, standing, seen, registry, missed) for check, turn, seen in each]
     checks = without_false_failures(checks, contexts, scenario, stored.result)
     regraded = with_verdict(stored.result, None, scored(checks, scenario), row.min_score)
     if regraded.status == "fail" and result.status != "fail" and standing.stood_in:
@@ -120,7 +125,13 @@ def _as_planned_today(
 
 
 def _regrade_check(
-    check: Check, turn: int | None, stored: StoredTrial, standing: Standing, context: Context, registry: Registry
+    check: Check,
+    turn: int | None,
+    stored: StoredTrial,
+    standing: Standing,
+    context: Context,
+    registry: Registry,
+    missed: list[str],
 ) -> CheckResult:
     wanted = (check.type, arguments_of(check), turn)
     old = next((old for old in stored.result.checks if (old.type, old.arguments, old.turn) == wanted), None)
@@ -130,7 +141,10 @@ def _regrade_check(
     if check in standing.unsupported:
         message = "the stored run may not have had this stub, so only a new run can tell"
         return structs.replace(skipped(check), status="error", reason="unsupported", message=message)
+    missed.clear()
     new = run_check(check, context, registry.plugin_of_check)
+    if stored.version == 1 and new.status == "error" and not (missed or check.runs_commands):
+        return new  # It saw all that the run did, whose verdict may be of a file that was not text.
     if stored.redacted and new.status != "error" and type(check) not in _BLIND_TO_REDACTION:
         message = "a secret was redacted from the stored evidence, so only a new run can tell"
         new = structs.replace(new, status="error", reason="unsupported", message=message, expected="", found="")

@@ -153,11 +153,15 @@ class Run:
         }
         return KeptFiles(entries, list(files.own))
 
-    def files(self, kept: KeptFiles) -> Files:
+    def files(self, kept: KeptFiles, missed: list[str] | None = None) -> Files:
+        """`missed` collects the paths that were asked for but not kept."""
+
         def read(path: str) -> bytes:
             try:
                 return (self.folder / "files" / Path(kept.entries[path].content or "").name).read_bytes()
             except OSError:
+                if missed is not None:
+                    missed.append(path)
                 why = "it is too large, holds a secret, or belongs to git or the agent"
                 raise Unmeasured("unsupported", f"the run did not keep {path}: {why}") from None
 
