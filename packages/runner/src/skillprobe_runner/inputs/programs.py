@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
+from skillprobe_runner.checks import single_checks
 from skillprobe_runner.inputs.fields import leaves
 from skillprobe_runner.inputs.folders import files_under
 from skillprobe_schema import Check
@@ -50,7 +51,8 @@ def files_behind(check: Check, scenario: Scenario) -> list[Path]:
     values = list(leaves(check))
     commands = [value for value in values if isinstance(value, str)] if check.runs_commands else []
     named = [value for value in values if isinstance(value, Path)]
-    return [*code_of(type(check)), *named, *files_run_by(commands, scenario)]
+    code = [file for part in single_checks([check]) for file in code_of(type(part))]
+    return [*code, *named, *files_run_by(commands, scenario)]
 
 
 def program_digest(path: Path) -> str:
