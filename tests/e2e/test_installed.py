@@ -145,3 +145,15 @@ def test_a_rival_of_the_same_name_is_not_the_plugins_skill(project):
     for name, called in {"own": "kit:notes", "rival": "notes"}.items():
         project.scenario("skill_used", name=name, script=[tool("Skill", skill=called), "ok"], **keys)
     assert project.scripted().statuses == {"own": "pass", "rival": "fail"}
+
+
+def test_a_control_has_the_skills_links(project, model):
+    noisy = PRINTS_NEIGHBOUR + "import os\nprint(os.urandom(8).hex())\n"
+    project.skill(files={"lib/cli.py": noisy, "lib/stock.py": "COUNT = 7\n"})
+    (project.root / "skills/notes/count").symlink_to("lib/cli.py")
+    project.scenario()
+    model.play(lambda asked: bash(f"{asked.skill_dir}/count"), "ok")
+    assert project.run("--mode", "record").verdict == "pass"
+    project.write("skills/notes/lib/stock.py", "COUNT = 3 + 4\n")
+    replayed = project.run("--mode", "replay")
+    assert (replayed.verdict, replayed.trial["control_runs"] > 0) == ("pass", True)

@@ -2,8 +2,8 @@
 
 import os
 
-from skillprobe_sandbox.copying import walk
-from skillprobe_sandbox.linking import lay_out
+from skillprobe_sandbox.copying import copy_tree, walk
+from skillprobe_sandbox.linking import lay_out, restore_links
 
 
 def test_each_kind_of_link(tmp_path, put):
@@ -41,3 +41,21 @@ def test_each_kind_of_link(tmp_path, put):
     assert (copy / "tool").resolve().with_name("b.py").read_text() == "tools/b.py"
     assert set(layout.unfollowed) == {"later", "gone", "loop", "above"}
     assert {"later", "gone", "loop", "above", "lib/up"}.isdisjoint(dict(walk(skill)))
+
+
+def test_a_resolved_copy_gets_back_the_links_that_it_had(tmp_path, put):
+    for name in ("skill/lib/a.py", "skill/lib/b.py", "tools/c.py"):
+        put(tmp_path / name, name)
+    skill, copy = tmp_path / "skill", tmp_path / "copy"
+    for name, target in {"same": "lib/a.py", "moved": "lib/a.py", "folder": "lib", "tool": "../tools/c.py"}.items():
+        (skill / name).symlink_to(target)
+    copy_tree(skill, copy, frozenset())
+    (skill / "moved").unlink()
+    for name in ("moved", "added"):
+        (skill / name).symlink_to("lib/b.py")
+
+    restore_links(copy, skill, frozenset(), [tmp_path / "tools"])
+
+    links = {path.name: os.readlink(path) for path in copy.iterdir() if path.is_symlink()}
+    assert links == {"same": "lib/a.py", "folder": "lib", "tool": str(tmp_path / "tools/c.py")}
+    assert (copy / "moved").read_text() == "skill/lib/a.py"

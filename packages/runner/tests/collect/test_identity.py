@@ -142,3 +142,10 @@ def test_a_test_that_calls_the_skill_by_the_checkouts_name_still_can(project):
     project.write("tests/case.yaml", TEST.replace("hi", "/project go"))
     [item] = scenarios(project.root, "tests")
     assert (item.id, item.skill.name) == ("review/case", "project")
+
+
+def test_namesakes_in_hidden_folders_and_behind_links_are_found(project, tmp_path):
+    add(project, ".one/skills/review"), add(project, ".two/skills/review"), add(project, "../outside/review")
+    (project.root / "review").symlink_to(tmp_path / "outside/review")
+    found = [item for path in (".one", ".two", "review") for item in scenarios(project.root, path)]
+    assert [item.subject for item in found] == [".one/skills/review", ".two/skills/review", "../outside/review"]

@@ -2,11 +2,12 @@
 
 import os
 import posixpath
+import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillprobe_sandbox.copying import copy_entry, kept_entries
+from skillprobe_sandbox.copying import copy_entry, kept_entries, walk
 
 _COMPANIONS = ".linked"
 _SCRIPT_SUFFIXES = frozenset({".py", ".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl"})
@@ -49,6 +50,26 @@ def lay_out(source: Path, exclude: frozenset[Path] = frozenset(), companions: Co
     A script in one of the `companions` is brought along with that whole folder. All paths given but `source` are real.
     """
     return _Planner(source.resolve(), exclude, companions).plan()
+
+
+def restore_links(copy: Path, source: Path, exclude: frozenset[Path], companions: Collection[Path]) -> None:
+    """In a copy made with links resolved, put back each of the source's links whose target there is still its equal."""
+    layout = lay_out(source, exclude, companions)
+    for name, target in layout.links.items():
+        link, named = copy / name, posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
+        wanted = (
+            layout.copied[named] if named.startswith(f"{_COMPANIONS}/") and named in layout.copied else copy / named
+        )
+        if not link.parent.is_dir() or (os.path.lexists(link) and _contents(link) != _contents(wanted)):
+            continue
+        # One that is not there was added since, unless it is of a kind that no such copy can hold.
+        if os.path.lexists(link) or name in layout.unfollowed or link.is_relative_to(wanted):
+            shutil.rmtree(link) if link.is_dir() else link.unlink(missing_ok=True)
+            link.symlink_to(target if wanted == copy / named else wanted)
+
+
+def _contents(path: Path) -> dict[str, bytes]:
+    return {name: real.read_bytes() for name, real in walk(path) if real.is_file()}
 
 
 class _Planner:

@@ -24,7 +24,7 @@ class ProjectFiles:
     def skills_called(self, name: str) -> list[Path]:
         """The real paths of the skills whose folders have this name."""
         found = self._skill_folders.get(name, [])
-        return self._tracked(found) if len(found) > 1 else found
+        return list(dict.fromkeys(path.resolve() for path in (self._tracked(found) if len(found) > 1 else found)))
 
     @functools.cached_property
     def _skill_folders(self) -> dict[str, list[Path]]:
@@ -42,8 +42,8 @@ class ProjectFiles:
             with contextlib.suppress(OSError), os.scandir(folder := waiting.popleft()) as listing:
                 for entry in sorted(listing, key=lambda entry: entry.name):
                     left -= 1
-                    if entry.is_dir(follow_symlinks=False):
-                        waiting += [entry.path] * is_searched(Path(entry.path), self._project.root)
+                    if entry.is_dir():
+                        waiting += _to_search(entry, self._project.root)
                     elif not entry.name.startswith(".") and entry.name != CONFIG_NAME:
                         files.append((folder, entry.name))
         return files
@@ -59,6 +59,16 @@ class ProjectFiles:
         except GitError:
             return set()
         return {root / name for name in listed.split("\0") if name} - {root}
+
+
+def _to_search(folder: os.DirEntry[str], root: Path) -> list[str]:
+    """Of a hidden folder only its `skills/`, and of links only those to a skill."""
+    if folder.is_symlink():
+        is_above = Path(folder.path).parent.resolve().is_relative_to(os.path.realpath(folder.path))
+        return [folder.path] * (os.path.isfile(os.path.join(folder.path, "SKILL.md")) and not is_above)
+    if is_searched(Path(folder.path), root):
+        return [folder.path]
+    return [os.path.join(folder.path, "skills")] * folder.name.startswith(".")
 
 
 class Survey(ProjectFiles):

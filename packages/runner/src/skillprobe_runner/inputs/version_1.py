@@ -1,5 +1,7 @@
 """The digests that a stored trial of version 1 holds. Their layout is fixed, so that it can be resumed and regraded."""
 
+from msgspec import structs
+
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.inputs.folders import files_under
 from skillprobe_runner.inputs.shown import fixture_marks, shown_to_model
@@ -33,5 +35,10 @@ def fingerprint(trial: Trial) -> str:
 
 
 def task_digest(scenario: Scenario) -> str:
+    scenario = structs.replace(
+        scenario,
+        fixture=scenario.first_fixture or scenario.fixture,
+        withheld=scenario.withheld - scenario.withheld_unread,
+    )
     said = [*scenario.prompts, *scenario.answers]
     return digest([*said, fixture_marks(scenario, version=1), scenario.fixture.git, scenario.fixture.setup])

@@ -11,6 +11,7 @@ from skillprobe_gateway.cassettes.format import Cassette
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_runner.inputs import InputChange, changed_inputs, label, read_label, shown_to_model, skill_lines
 from skillprobe_runner.project import Project, recording_path
+from skillprobe_runner.replay.first_release import as_installed_then
 from skillprobe_runner.replay.machine import machine_places
 from skillprobe_runner.replay.messages import stale
 from skillprobe_sandbox import Redactor
@@ -24,14 +25,15 @@ def cassette_path(project: Project, trial: Trial) -> Path:
     return recording_path(project, trial, cassettes.SUFFIX)
 
 
-def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Cassette, list[InputChange]]:
-    """The cassette, and what is known to have changed before the agent even starts."""
+def open_cassette(project: Project, trial: Trial, agent: Agent) -> tuple[Trial, Cassette, list[InputChange]]:
+    """The trial as it is to be replayed, its cassette, and what is known to have changed before the agent starts."""
     path = cassette_path(project, trial)
     if not path.exists():
         _refuse_other_model(project, trial, path)
     cassette = cassettes.load(path, project.shown(path))
+    trial = as_installed_then(trial, cassette.inputs) if cassette.cassette_version == 1 else trial
     now = shown_to_model(trial, loaded_skills(cassette), cassette.cassette_version) | agent.shown_to_model(trial)
-    return cassette, list(changed_inputs(cassette.inputs, now))
+    return trial, cassette, list(changed_inputs(cassette.inputs, now))
 
 
 def loaded_skills(cassette: Cassette) -> list[str]:

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import structs
 
-from skillprobe_runner.inputs import read_label
+from skillprobe_runner.inputs import installed_roots, read_label
+from skillprobe_runner.project import mode_of
+from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema import Trial
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import PLUGIN_MANIFEST, Plugin, Skill
@@ -28,7 +30,7 @@ class _PluginThen(Plugin, frozen=True):
 
 
 def as_installed_then(trial: Trial, inputs: Mapping[str, str]) -> Trial:
-    """`inputs` are those of a version 1 cassette. The trial keeps its id."""
+    """`inputs` are those of a version 1 cassette. The trial keeps its id, and is the same object if nothing differs."""
     today = scenario = trial.scenario
     described = [names[0] for kind, names in map(read_label, inputs) if kind == "description"]
     for plugin in today.plugins:
@@ -44,7 +46,22 @@ def as_installed_then(trial: Trial, inputs: Mapping[str, str]) -> Trial:
         fixture=today.first_fixture or today.fixture,
         keeps_links=False,
     )
-    return structs.replace(trial, scenario=scenario)
+    if _is_alike(scenario, today):
+        return trial
+    # Nothing new is recorded of the old install. If the cassette no longer holds, `refresh` starts afresh with today's.
+    settings = trial.settings
+    if mode_of(settings).refreshes:
+        settings = structs.replace(settings, mode="replay", on_stale="error")
+    return structs.replace(trial, scenario=scenario, settings=settings)
+
+
+def _is_alike(then: Scenario, today: Scenario) -> bool:
+    def parts(item: Scenario) -> tuple[object, ...]:
+        return item.skill, item.skills, item.fixture, item.withheld, list(map(structs.astuple, item.plugins))
+
+    return parts(then) == parts(today) and not any(
+        lay_out(folder, today.withheld, today.linked).links for folder in installed_roots(today).values()
+    )
 
 
 def _skill_then(scenario: Scenario, today: Scenario, described: list[str]) -> Skill | None:

@@ -13,6 +13,7 @@ from skillprobe_runner.inputs import SkillFile, installed_roots, skill_files, sk
 from skillprobe_runner.project import GitError, Project, folder_at, git
 from skillprobe_runner.replay.skill_store import Marks, SkillStore, ignored_names, marks_digest, marks_of
 from skillprobe_sandbox import SandboxError
+from skillprobe_sandbox.linking import restore_links
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Skill
@@ -85,6 +86,8 @@ class RecordedSkill:
                 moved[roots[root]] = folder = scratch.path.resolve() / str(number) / roots[root].name
                 for name in (name for name in (*marks, *self._past.left_out) if name.startswith(f"{root}/")):
                     self._write(name, folder / name.removeprefix(f"{root}/").lstrip("/"))
+                if self._scenario.keeps_links:
+                    restore_links(folder, roots[root], self._scenario.withheld, self._scenario.linked)
             yield _relocated(self._scenario, moved, keep_extras=False)
 
     def _write(self, name: str, path: Path) -> None:

@@ -61,7 +61,7 @@ class RecordedReplies(ReplySource):
         self._credentials, self._ledger = credentials, ledger
 
     def run(self, trial: Trial, agent: Agent, control: Control) -> GradedTrial:
-        cassette, changes = open_cassette(self._project, trial, agent)
+        trial, cassette, changes = open_cassette(self._project, trial, agent)
         values = {name: os.environ.get(name, "") for name in trial.scenario.pass_env}
         if reworded := changed_unprompted_values(
             cassette.unprompted, values | stand_ins(trial.scenario, cassette.passed_empty)

@@ -1,0 +1,63 @@
+# Recorded by skillprobe. Do not edit: `skillprobe run --mode refresh` records it again when needed.
+cassette_version: 1
+scenario: eval-1
+source: skills/notes/evals/evals.json
+agent: claude
+agent_version: 2.1.358
+model: claude-opus-5-6
+endpoint: custom
+credential_kind: ANTHROPIC_API_KEY
+recorded_at: '2026-12-25T20:08:25+00:00'
+usage:
+  input_tokens: 300
+  output_tokens: 60
+  cache_read_tokens: 0
+  cache_write_tokens: 0
+  cost_usd: 0.0024
+inputs:
+  the model: the agent's own
+  the prompt: cdbca2a1e5e496bb
+  the description of notes: 8f683e25c54017ae
+  the SKILL.md of notes: 71a60dd3164ab320
+skill_files: 76db46cc18b116ad
+calls:
+- heard:
+  - kind: text
+    text: go
+  reply:
+  - tool: Skill
+    id: toolu_standin00023
+    input:
+      skill: notes
+  tokens: [100, 20]
+- heard:
+  - kind: result
+    id: toolu_standin00023
+    text: 'Launching skill: notes'
+  - kind: text
+    text: |-
+      Base directory for this skill: {{@home}}/.claude/skills/notes
+
+      x
+      ---
+      Do notes.
+  reply:
+  - tool: Bash
+    id: toolu_standin00029
+    input:
+      command: cd {{@home}}/.claude/skills/notes; pwd; find . -type f | sort
+  tokens: [100, 20]
+- heard:
+  - kind: result
+    id: toolu_standin00029
+    text: |-
+      {{@home}}/.claude/skills/notes
+      ./SKILL.md
+      ./eval/k.md
+      ./l
+      ./lib/a
+      Shell cwd was reset to {{@workdir}}
+  reply:
+  - text: ok
+  tokens: [100, 20]
+# end of cassette

@@ -1,0 +1,4 @@
+kind: trap
+prompt: go
+assert: [{output_contains: ok}]
+plugin: k

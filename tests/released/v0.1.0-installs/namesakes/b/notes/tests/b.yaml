@@ -1,0 +1,3 @@
+kind: trap
+prompt: go
+assert: [skill_used, {output_contains: ok}]

@@ -1,0 +1,4 @@
+kind: trap
+prompt: go
+assert: [skill_used, {output_contains: ok}]
+plugin: ..
