@@ -50,14 +50,29 @@ def confinement_problem() -> str | None:
         return "bubblewrap exists only on Linux"
     bwrap = environment.find_program("bwrap")
     if bwrap is None:
-        return "bubblewrap (`bwrap`) is not installed"
+        return "bubblewrap (`bwrap`) is not installed. Its package is called bubblewrap"
     argv = [bwrap, *_ISOLATION, *_LIFETIME, "--unshare-net", *_system_mounts(), "/bin/sh", "-c", ":"]
     try:
         probe = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20, env={}, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"bubblewrap does not start: {error}"
     complaint = probe.stderr.decode(errors="replace").strip()
-    return f"bubblewrap does not work here: {complaint}" if probe.returncode else None
+    return f"bubblewrap does not work here: {complaint}{_remedy(complaint)}" if probe.returncode else None
+
+
+def _remedy(complaint: str) -> str:
+    """AppArmor lets the namespace be made, and refuses what comes next. Docker and the kernel refuse it outright."""
+    if "RTM_NEWADDR" in complaint or "uid map" in complaint:
+        return (
+            ". On Ubuntu 24.04 and later, AppArmor forbids it: give bwrap an AppArmor profile that allows `userns`, "
+            "or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`"
+        )
+    if "not permitted" in complaint or "Permission denied" in complaint or "namespace" in complaint:
+        return (
+            ". It needs user namespaces, which the kernel's settings, AppArmor or a container may forbid. "
+            "Docker allows them with `--privileged`"
+        )
+    return ""
 
 
 def command_prefix(confinement: Confinement, root: Path, cwd: str, env_descriptor: int) -> list[str]:

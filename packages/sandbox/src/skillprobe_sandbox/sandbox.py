@@ -4,8 +4,8 @@ import contextlib
 import io
 import logging
 import os
+import shutil
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,11 +15,12 @@ from typing import Self
 from skillprobe_sandbox import confinement as confining
 from skillprobe_sandbox.bridge import Bridge
 from skillprobe_sandbox.copying import copy_tree
-from skillprobe_sandbox.environment import build_environment, find_program
+from skillprobe_sandbox.environment import build_environment
 from skillprobe_sandbox.errors import SandboxError
 from skillprobe_sandbox.processes import Processes
+from skillprobe_sandbox.shell import shell
 from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
-from skillprobe_sandbox.temp_folders import TempFolder
+from skillprobe_sandbox.temp_folders import TempFolder, nearer_folder
 
 WORKDIR_NAME = "workdir"
 MAX_OUTPUT_BYTES = 1_000_000
@@ -56,9 +57,11 @@ class Sandbox:
             for folder in (self.home, self.workdir, self.tmp, self._root / "shared-tmp"):
                 folder.mkdir()
                 folder.chmod(0o755)
+            self._short_tmp = None if confinement else nearer_folder(self.tmp)
         except OSError:
             self._folder.close()
             raise
+        self.tmp = self._short_tmp.path if self._short_tmp else self.tmp
         self._env = build_environment(os.environ, Path(self.inside(self.home)), Path(self.inside(self.tmp)))
         self._env |= {"PWD": self.inside(self.workdir), **(env or {})}
         self._processes = Processes(self._root.name)
@@ -146,7 +149,14 @@ class Sandbox:
         """End every command and, unless told to keep them, delete the folders. Raises OSError if that fails."""
         self._processes.end_all(permanently=True)
         self._cleanup.close()
-        self._folder.close(keep=keep)
+        with contextlib.ExitStack() as last:
+            last.callback(self._folder.close, keep=keep)
+            if short := self._short_tmp:
+                self._short_tmp, self.tmp = None, self._root / "tmp"
+                last.callback(short.close)
+                if keep:  # What is kept lies in one folder. A socket cannot be copied, and is no loss.
+                    with contextlib.suppress(OSError):
+                        shutil.copytree(short.path, self.tmp, symlinks=True, dirs_exist_ok=True)
 
     def _start(
         self,
@@ -155,7 +165,7 @@ class Sandbox:
         stdin: int,
         stderr: int,
     ) -> "subprocess.Popen[bytes]":
-        argv = [*_shell(), command] if isinstance(command, str) else [str(word) for word in command]
+        argv = [*shell(), command] if isinstance(command, str) else [str(word) for word in command]
         if not argv:
             raise SandboxError("the command is empty")
         self._processes.refuse_if_closed()
@@ -184,13 +194,6 @@ class Sandbox:
                 stderr=stderr,
                 pass_fds=inherited_fds,
             )
-
-
-def _shell() -> list[str]:
-    """Bash where there is one, as agents use it, so that one command line serves every system."""
-    if bash := find_program("bash"):
-        return [bash, "-c"]
-    return [os.environ.get("COMSPEC", "cmd.exe"), "/c"] if sys.platform == "win32" else ["/bin/sh", "-c"]
 
 
 def _keep_tail(pipe: io.BufferedReader, tail: bytearray) -> None:

@@ -15,11 +15,13 @@ import tempfile
 from pathlib import Path
 
 _PREFIX = "skillprobe-"
+# A socket's whole path may have 103 bytes on macOS. Chromium, which needs the most, adds 46 to TMPDIR.
+_LONGEST_TMPDIR = 103 - 46
 
 
 class TempFolder:
-    def __init__(self, label: str = "") -> None:
-        parent = _temp_root()
+    def __init__(self, label: str = "", parent: Path | None = None) -> None:
+        parent = parent or _temp_root()
         _clear_abandoned(parent)
         self.path = Path(tempfile.mkdtemp(prefix=_PREFIX + label, dir=parent)).resolve()
         self._held = contextlib.ExitStack()
@@ -44,6 +46,14 @@ class TempFolder:
             self._held.close()
             unnamed.unlink(missing_ok=True)
             raise
+
+
+def nearer_folder(tmpdir: Path) -> TempFolder | None:
+    """A folder to use in place of one whose path leaves no room for a socket's, as under the TMPDIR of macOS."""
+    if sys.platform != "win32" and len(os.fsencode(tmpdir)) > _LONGEST_TMPDIR:
+        with contextlib.suppress(OSError):
+            return TempFolder(parent=Path("/tmp"))
+    return None
 
 
 def _lock_of(folder: Path) -> Path:

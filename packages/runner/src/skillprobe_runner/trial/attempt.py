@@ -120,7 +120,9 @@ class Attempt:
         """On a full disk, neither a pass nor a failure says anything of the skill."""
         if self._control.cancelled or not self.agent.has_tools:
             return None
-        return self._temp_disk.fault(self.workspace.home.parent, self._made_at, calls)
+        root, tmp = self.workspace.home.parent, self.workspace.tmp
+        folders = [root] if tmp.is_relative_to(root) else [root, tmp]
+        return next(filter(None, (self._temp_disk.fault(folder, self._made_at, calls) for folder in folders)), None)
 
     def _prepare(self) -> None:
         stage(self.trial, self.agent, self.workspace, self._stubs, self._control.checkpoint)
