@@ -4,7 +4,6 @@ import threading
 import httpx
 import pytest
 
-from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.connection import new_client, send
 from skillprobe_schema.problems import InputError
 
@@ -16,7 +15,7 @@ def client_with(monkeypatch):
     def make(**proxies):
         monkeypatch.setattr("urllib.request.getproxies", lambda: proxies)
         monkeypatch.setattr("urllib.request.proxy_bypass", lambda host: False)
-        return new_client(APIS["anthropic"], URL, {})
+        return new_client("MODEL_URL", URL, {})
 
     return make
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from skillprobe_gateway.apis import APIS
     from skillprobe_gateway.apis.base import MALFORMED
     from skillprobe_gateway.client import Prompt, ask
+    from skillprobe_gateway.connection import new_client, send
     from skillprobe_gateway.exchange import SIDE, Reply, StopTrial, Tokens
     from skillprobe_gateway.prices import Ledger
     from skillprobe_gateway.scripted import Script
@@ -34,4 +35,6 @@ __all__ = [
     "StopTrial",
     "Tokens",
     "ask",
+    "new_client",
+    "send",
 ]

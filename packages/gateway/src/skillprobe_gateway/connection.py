@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import TYPE_CHECKING
 
-from skillprobe_gateway.apis.base import Api
 from skillprobe_schema.problems import InputError
 
 if TYPE_CHECKING:
@@ -20,13 +19,14 @@ _READ_TIMEOUT_SECONDS = 600
 _PROXY_SCHEMES = {"http": "http", "https": "https", "socks": "socks5", "socks5": "socks5", "socks5h": "socks5"}
 
 
-def new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Client":
+def new_client(url_variable: str, base_url: str, environ: Mapping[str, str]) -> "httpx.Client":
+    """`url_variable` is where a user sets the address."""
     import httpx
 
     try:
         url = httpx.URL(base_url)
         if url.scheme not in ("http", "https") or not url.host:
-            raise InputError(f"{api.url_variable} must be a URL that starts with http:// or https://")
+            raise InputError(f"{url_variable} must be a URL that starts with http:// or https://")
         return httpx.Client(
             verify=_tls_context(environ) if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             proxy=_proxy_for(url),
@@ -37,7 +37,7 @@ def new_client(api: Api, base_url: str, environ: Mapping[str, str]) -> "httpx.Cl
         )
     except (httpx.InvalidURL, ValueError) as error:
         kind = type(error).__name__  # Its text may quote a proxy's password.
-        raise InputError(f"cannot use {api.url_variable} or the proxy variables as they are set ({kind})") from None
+        raise InputError(f"cannot use {url_variable} or the proxy variables as they are set ({kind})") from None
 
 
 def send(client: "httpx.Client", request: "httpx.Request") -> "httpx.Response":

@@ -52,7 +52,7 @@ class Upstream(Source):
 
     def warm_up(self) -> "httpx.Client":
         with self._client_lock:
-            self._client = self._client or new_client(self._api, self._base_url, self._environ)
+            self._client = self._client or new_client(self._api.url_variable, self._base_url, self._environ)
             return self._client
 
     def close(self) -> None:

@@ -1,12 +1,15 @@
 """Sanity's query and mutate endpoints."""
 
+import contextlib
+import os
 from typing import Any
 
 import httpx
 import stamina
 
+from skillprobe_gateway import new_client, send
 from skillprobe_runner.store import parse_json
-from skillprobe_schema import StoreError
+from skillprobe_schema import InputError, StoreError
 
 # From this version on, a query leaves out drafts.
 API_VERSION = "v2025-02-19"
@@ -50,7 +53,12 @@ class Client:
     def _send_with_retries(self, url: str, body: dict[str, Any]) -> httpx.Response:
         headers = {"authorization": f"Bearer {self._token}"} if self._token else {}
         try:
-            response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS)
+            with new_client("SANITY_API_URL", url, os.environ) as client:
+                request = client.build_request("POST", url, json=body, headers=headers, timeout=_TIMEOUT_SECONDS)
+                with contextlib.closing(send(client, request)) as response:
+                    response.read()
+        except InputError as error:
+            raise StoreError(str(error)) from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             raise StoreError(self._shown(f"no answer ({type(error).__name__}: {error})")) from None
         if response.status_code == 429 or response.status_code >= 500:
