@@ -7,10 +7,12 @@ from support.checking import after, result_of
 
 BEFORE = r"""
 printf 'nosuchlinter .\n' > given.sh
+echo 'import yaml' > given.py
 printf '#!/usr/bin/env nosuchruby\n' > given.rb; chmod +x given.rb
 """
 WORK = r"""
 printf '#!/bin/bash\nmisspelt_by_the_agent\n' > written.sh; chmod +x written.sh
+echo 'import pandas' > written.py
 """
 
 
@@ -35,7 +37,11 @@ def context():
         ("sh given.sh", "nosuchlinter"),
         ("bash given.sh", "nosuchlinter"),
         ("./given.rb", "nosuchruby"),
+        ("find . -name given.sh -exec nosuchlinter {} ';'", "nosuchlinter"),
+        ("python3 -c 'import subprocess; subprocess.run([\"nosuchlinter\"])'", "nosuchlinter"),
         ("python3 -S -m pytest", "python -m pytest"),
+        ("python3 -S -c 'import openpyxl'", "import openpyxl"),
+        ("python3 -S given.py", "import yaml"),
         ("gh pr list", "`gh pr list`, and no stub answer"),
         ("! gh pr list", "no stub answer"),
         ("if true", "not valid shell"),
@@ -56,6 +62,10 @@ def test_what_the_check_lacks_is_an_error(context, command, cause):
         ("bash unwritten.sh", "fail"),
         ("env ./unwritten.sh", "fail"),
         ("python3 -m unwritten", "fail"),
+        ("python3 -c 'import unwritten'", "fail"),
+        ("python3 -c 'open(\"unwritten\")'", "fail"),
+        ("python3 -S written.py", "fail"),
+        ("find unwritten -exec ls {} +", "fail"),
         ("./written.sh", "fail"),
         ("exit 127", "fail"),
         ("echo 'bash: line 1: ls: command not found'; false", "fail"),

@@ -21,14 +21,17 @@ _COMPLAINTS = re.compile(
     r"|: \d+: (?:exec: )?(?P<dash>[^\s:]+): not found$"
     r"|(?:line \d+|bash): (?P<absolute>/[^\s:]+): No such file or directory$"
     r"|: (?P<interpreter>/[^\s:]+): bad interpreter"
-    r"|(?:\b(?:env|xargs|make(?:\[\d+\])?):|failed to run command) ['‘]?(?P<started>[^\s:'’]+)['’]?: No such file",
+    r"|(?:\b(?:env|xargs|make(?:\[\d+\])?):|failed to run command) ['‘]?(?P<started>[^\s:'’]+)['’]?: No such file"
+    r"|^find: ['‘](?P<by_find>[^\s'’]+)['’]: No such file"
+    r"|in _execute_child\n(?: .*\n)*FileNotFoundError: .*: '(?P<by_python>[^\s']+)'$",
     re.MULTILINE,
 )
-# Any other module that `python -m` lacks may be one that the agent was to write.
-_PYTHON_TOOLS = re.compile(
-    r"python[\d.]*: No module named "
+# Any other module that Python lacks may be one that the agent was to write.
+_PYTHON_MODULES = re.compile(
+    r"(?:(python)[\d.]*|^(?:E +)?ModuleNotFoundError): No module named '?"
     r"(pytest|nose2|tox|nox|coverage|pip|ruff|mypy|pyright|pylint|flake8|pyflakes|pycodestyle|black|isort|bandit"
-    r"|yamllint|jsonschema)$",
+    r"|yamllint|jsonschema|yaml|toml|tomli|tomllib|lxml|bs4|openpyxl|xlrd|docx|pptx|pypdf|PyPDF2|pdfplumber|fitz"
+    r"|PIL|cv2|numpy|pandas|scipy|requests|httpx|pydantic|playwright|hypothesis)'?$",
     re.MULTILINE,
 )
 _SYNTAX_ERROR = re.compile(r"\A\S*bash: -c: line \d+: (syntax error.*|unexpected EOF.*)")
@@ -61,13 +64,15 @@ class CheckCommands:
     def _missing_program(self, line: str, result: CommandResult) -> str | None:
         if watched := _WATCHED.search(result.output):
             return watched[1]
-        for tool in _PYTHON_TOOLS.findall(result.output):
-            if self._is_needed_by_check(tool, line, result):
-                return f"python -m {tool}"
+        for as_program, module in _PYTHON_MODULES.findall(result.output):
+            if self._is_needed_by_check(module, line, result):
+                return f"python -m {module}" if as_program else f"import {module}"
         for found in _COMPLAINTS.finditer(result.output):
             name = found[found.lastgroup or 0]
             # The same words report a file that cannot be opened, but not with this exit code.
             is_program = found.lastgroup != "absolute" or result.exit_code == 127
+            if found.lastgroup == "by_find":  # Or a folder that it was to search.
+                is_program = bool(re.search(rf"-(?:exec|ok)(?:dir)?\s+{re.escape(name)}\s", line))
             if is_program and self._is_needed_by_check(name, line, result) and self._is_lacking(name):
                 return name
         return None
