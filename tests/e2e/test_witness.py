@@ -87,6 +87,9 @@ def test_a_call_is_reported_as_the_model_typed_it(project):
 def test_an_unfinished_reply_ends_a_dialogue_and_half_a_reply_is_never_the_response(project, model):
     project.scenario(name="turn", prompt="/notes ODD", turns=[{"prompt": "More."}])
     project.scenario({"output_not_contains": "bad"}, name="half", prompt="/notes HALF")
+    project.skill(SKILL.replace("---\nW", "context: fork\n---\nW"), name="forked")
+    project.scenario(name="fork", skill="skills/forked", prompt="/forked SILENT")
+    model.play({"blocks": []}, when="SILENT")
     model.play({"blocks": ["ok"], "stop_reason": "novel"}, "ok", when="ODD")
     model.play({"blocks": ["It is "], "stop_reason": "max_tokens"}, {"blocks": []}, when="HALF")
     assert set(verdicts(project.run()).values()) == {("error", "provider")}

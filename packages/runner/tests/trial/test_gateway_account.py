@@ -5,10 +5,12 @@ import pytest
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, ModelRequest, Reply
 from skillprobe_gateway.session import Exchange
 from skillprobe_runner.trial.call_account import with_witnessed_calls
+from skillprobe_runner.trial.gateway_account import subagent_ending
 from skillprobe_runner.trial.skill_use import SkillFinder
 from skillprobe_schema import Agent, InputPart, Message, Scenario, Skill, ToolCall, Transcript
 
 SHARED = [f"Every skill of ours says this, as its rule number {number}." for number in range(20)]
+CUT_OFF = "in a subagent, the model's reply was cut off by a limit on tokens"
 
 
 def body(name):
@@ -77,3 +79,19 @@ def test_an_adapters_own_name_for_a_call_does_not_make_it_two():
     seen = [exchange(blocks=[Block(tool="run", id="1", input={"cmd": "ls"})]), exchange(result("a"))]
     reported = Transcript(tool_calls=[ToolCall("Bash", {"command": "ls"})])
     assert with_witnessed_calls(reported, seen, Agent()).tool_calls == reported.tool_calls
+
+
+@pytest.mark.parametrize(
+    ("thread", "replies", "said"),
+    [
+        ("helper", [("Half", "cut_off")], CUT_OFF),
+        ("helper", [("Odd", "unknown")], "in a subagent, the model's reply ended for an unknown reason"),
+        ("helper", [("Half", "cut_off"), ("", "end")], CUT_OFF),
+        ("helper", [("Half", "cut_off"), (" and the rest.", "end")], None),
+        (SIDE, [("A title", "cut_off")], None),
+    ],
+)
+def test_a_subagents_final_reply_must_be_whole_too(thread, replies, said):
+    seen = [Exchange(exchange(thread=thread).request, Reply([Block(text=text)], stop), 0, 0) for text, stop in replies]
+    fault = subagent_ending([*seen, exchange(blocks=[Block(text="Done.")])])
+    assert (fault and fault.message) == said

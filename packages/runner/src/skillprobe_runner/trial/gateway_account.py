@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct, structs
 
-from skillprobe_gateway.exchange import SIDE, Reply
+from skillprobe_gateway.exchange import MAIN, SIDE, Reply
 from skillprobe_gateway.session import Exchange, Session
 from skillprobe_runner.trial.call_account import with_witnessed_calls
 from skillprobe_runner.trial.skill_use import SkillFinder, invocations, not_invoked, own_model
@@ -70,17 +70,17 @@ class GatewayAccount:
 
     def ending(self, *, out_of_turns: bool = False) -> Fault | None:
         """Why the final reply cannot be graded. Half an answer would pass every negative check, and fail the others."""
+        return self._main_ending(out_of_turns) or subagent_ending(list(self._session.exchanges))
+
+    def _main_ending(self, out_of_turns: bool) -> Fault | None:
         session = self._session
         # An agent that offers no tools has no main thread.
         replies = session.replies_to_prompt if session.turns else [item.reply for item in session.exchanges[-1:]]
         if not replies or (out_of_turns and replies[-1].calls_tool):
             return None
-        last = replies[-1]
-        if last.is_blank and last.stop == "end":
-            last = next(reversed(_opening(replies)), last)
-        if last.stop != "end":
-            return Fault("provider", _UNFINISHED[last.stop] + (f" ({last.stop_reason})" if last.stop_reason else ""))
-        if last.is_blank and (out_of_turns or self._trial.scenario.should_trigger is not None):
+        if why := _why_unfinished(replies):
+            return Fault("provider", why)
+        if replies[-1].is_blank and (out_of_turns or self._trial.scenario.should_trigger is not None):
             return Fault("provider", "the model's reply was empty")
         return None
 
@@ -103,6 +103,25 @@ class GatewayAccount:
         if first is None or (reported and (first.thread == SIDE or first.model in reported or reported in first.model)):
             return reported
         return first.model
+
+
+def subagent_ending(exchanges: Sequence[Exchange]) -> Fault | None:
+    """A subagent whose final reply is not whole leaves the main thread to finish on half the facts."""
+    threads: dict[str, list[Reply]] = {}
+    for item in exchanges:
+        if item.request.thread != MAIN and not item.request.is_aside:
+            threads.setdefault(item.request.thread, []).append(item.reply)
+    why = next(filter(None, map(_why_unfinished, threads.values())), None)
+    return Fault("provider", f"in a subagent, {why}") if why else None
+
+
+def _why_unfinished(replies: Sequence[Reply]) -> str | None:
+    last = replies[-1]
+    if last.is_blank and last.stop == "end":
+        last = next(reversed(_opening(replies)), last)
+    if last.stop == "end":
+        return None
+    return _UNFINISHED[last.stop] + (f" ({last.stop_reason})" if last.stop_reason else "")
 
 
 def _opening(replies: Sequence[Reply]) -> list[Reply]:

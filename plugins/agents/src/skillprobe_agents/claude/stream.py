@@ -13,6 +13,7 @@ from skillprobe_schema import Fault, Message, Scenario, Skill, TaskLog, ToolCall
 UNREADABLE = (KeyError, TypeError, AttributeError, ValueError)
 
 _FORKED_COMMAND = "forked-command-"
+_SILENT_FORK = "NOTE: this skill ended without a final reply"
 # A call that is malformed, or that the frontmatter or a hook forbids, never starts to load the skill.
 _TURNED_DOWN = re.compile(r"<tool_use_error>|[\w:]+ hook ")
 
@@ -103,7 +104,8 @@ class StreamReader:
             return _api_fault(result, text)
         if result.get("is_error") or result.get("subtype") != "success":
             return Fault("crash", f"Claude Code ended with {result.get('subtype')}: {text}")
-        if result.get("local_command") and len(self._replies) == self._earlier_replies:
+        is_silent_fork = text.startswith(_SILENT_FORK)
+        if result.get("local_command") and len(self._replies) == self._earlier_replies and not is_silent_fork:
             if "Shell command failed for pattern" in text:
                 self._tasks.failed_to_start("skill_command", self._scenario.subject_name)
                 failure = "a command that the skill runs as it loads failed"
