@@ -9,17 +9,18 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes.format import Cassette
-from skillprobe_runner.inputs import SkillFile, installed_roots, skill_files, skill_lines
+from skillprobe_runner.inputs import MARKETPLACE, SkillFile, empty_folders, installed_roots, skill_files, skill_lines
 from skillprobe_runner.project import GitError, Project, folder_at, git
 from skillprobe_runner.replay.skill_store import Marks, SkillStore, ignored_names, marks_digest, marks_of
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.linking import restore_links
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Skill
+from skillprobe_schema.skills import PLUGIN_MANIFEST, Skill
 from skillprobe_schema.storage import digest
 
 _MAX_COMMITS = 20
+_MANIFESTS = (PLUGIN_MANIFEST, MARKETPLACE)
 
 
 class _Past(Struct, frozen=True):
@@ -49,8 +50,9 @@ class RecordedSkill:
 
     @property
     def is_edited(self) -> bool:
-        """Also where that cannot be ruled out."""
-        return bool(self.edited_files or self._past.gap)
+        """Also where that cannot be ruled out. Any change to a manifest but of its version is a changed input."""
+        manifests = {f"plugin/{item.name}/{file}" for item in self._scenario.plugins for file in _MANIFESTS}
+        return not manifests.issuperset(self.edited_files) or bool(self._past.gap)
 
     @functools.cached_property
     def why_no_control(self) -> str | None:
@@ -86,6 +88,10 @@ class RecordedSkill:
                 moved[roots[root]] = folder = scratch.path.resolve() / str(number) / roots[root].name
                 for name in (name for name in (*marks, *self._past.left_out) if name.startswith(f"{root}/")):
                     self._write(name, folder / name.removeprefix(f"{root}/").lstrip("/"))
+                # Git keeps no empty folder, so those are the machine's, and a control has them too.
+                for name in empty_folders(roots[root], self._scenario.withheld):
+                    with contextlib.suppress(FileExistsError, NotADirectoryError):
+                        (folder / name).mkdir(parents=True)
                 if self._scenario.keeps_links:
                     restore_links(folder, roots[root], self._scenario.withheld, self._scenario.linked)
             yield _relocated(self._scenario, moved, keep_extras=False)
