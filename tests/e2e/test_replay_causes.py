@@ -120,7 +120,12 @@ def test_an_edit_of_a_file_that_the_model_never_saw_is_a_warning_or_a_failed_che
     assert replay(project).verdict == "fail checks"
     assert (project.run("--mode=refresh").verdict, model.requests) == ("pass", [])
     edit(project, "echo total", "# The sum.\necho total")
-    assert (replay(project).verdict, project.run().trial["checks"][0]["status"]) == ("pass", "skip")
+    assert replay(project).verdict == "pass"
+    project.scenario({"file_contains": {"path": "out.txt", "pattern": "job 0\\n"}})
+    assert project.cli("report", "--regrade", "--json").verdict == "error unsupported", "the file had drifted"
+    project.scenario({"any_of": [{"files_as_recorded": "out.txt"}, {"file_exists": "none"}]}, {"output_contains": "ok"})
+    for outcome in (project.run(), project.cli("report", "--regrade", "--json")):
+        assert (outcome.verdict, outcome.trial["checks"][0]["status"]) == ("pass", "skip")
 
 
 def test_refresh_goes_live_at_the_first_difference_and_the_cassette_changes_little(project, model):
@@ -153,6 +158,17 @@ def test_refresh_goes_live_at_the_first_difference_and_the_cassette_changes_litt
         "live",
         len(model.requests),
     )
+
+
+def test_refresh_plays_past_noise_to_an_edited_turn_and_runs_no_tool_twice(project, model):
+    log, flags = project.home / "log", ["--confine=off"]
+    project.scenario(prompt=None, turns=[{"prompt": "/notes one"}, {"prompt": "two"}], replay={"controls": False})
+    model.play(bash(f"echo $RANDOM$RANDOM | tee -a {log}"), bash("true"), "ok")
+    assert project.run("--mode=record", *flags).verdict == "pass"
+    project.scenario(prompt=None, turns=[{"prompt": "/notes one"}, {"prompt": "three"}], replay={"controls": False})
+    outcome = project.run("--mode=refresh", *flags)
+    assert (outcome.verdict, outcome.trial["saved_calls"], outcome.trial["model_calls"]) == ("pass", 3, 1)
+    assert len(log.read_text().split()) == 2
 
 
 def test_refresh_says_how_to_try_a_recorded_failure_again(project, model):

@@ -43,13 +43,17 @@ class Referee(Protocol):
     def reply_for_today(self, blocks: list[Block]) -> list[Block] | None:
         """The reply with today's values in it. None if it must not be played."""
 
+    def allows_live(self) -> bool:
+        """Whether a model may take over where the trial has just departed from the recording."""
+
 
 class Replay(Source):
     def __init__(self, cassette: Cassette, live: Source | None = None) -> None:
-        """Where the recording no longer holds, `live` takes over. Without one, the trial is stopped there."""
+        """Where the recording no longer holds, `live` takes over if the referee allows. Else the trial stops."""
         self.cassette = cassette
         self.has_left = False
         """Whether the trial has departed from the recording."""
+        self.went_live = False
         self.lacked_a_call = False
         self.played: list[tuple[str, Tokens]] = []
         """The model and tokens of each call that the recording answered."""
@@ -74,11 +78,6 @@ class Replay(Source):
     def unplayed(self) -> int:
         return sum(map(len, self._threads.values()))
 
-    @property
-    def went_live(self) -> bool:
-        """With nothing played yet, there is nothing to be saved by going on."""
-        return self.has_left and self._live is not None and bool(self.played)
-
     def count_tokens(self, call: Call) -> None:
         if self._live and self.went_live:
             return self._live.count_tokens(call)
@@ -94,7 +93,10 @@ class Replay(Source):
                 found = None if self.has_left else self._recorded_reply(call, heard)
             except Unmeasured as error:  # An `ignore` pattern ran out of time.
                 raise StopTrial(error.fault.reason, error.fault.message) from None
-            self.has_left |= found is None
+            if found is None and not self.has_left:
+                self.has_left = True
+                # With nothing played yet, there is nothing to be saved by going on.
+                self.went_live = bool(self._live and self.played) and self._referee.allows_live()
             call.session.tasks.changed.notify_all()
         if found:
             return call.send(found[1], before_end=lambda: self._await_tasks(call, found[0]))

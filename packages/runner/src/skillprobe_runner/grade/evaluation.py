@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec import structs
 
-from skillprobe_runner.checks import AnyOf, single_checks
+from skillprobe_runner.checks import AnyOf, FilesAsRecorded, single_checks
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import Check, Context, Unmeasured, Verdict
@@ -69,21 +69,28 @@ def context_for(
 
 
 def run_checks(
-    checks: Sequence[Check], contexts: Sequence[Context], plugin_of: Mapping[str, str], *, judges: bool
+    checks: Sequence[Check],
+    contexts: Sequence[Context],
+    plugin_of: Mapping[str, str],
+    *,
+    judges: bool,
+    has_recording: bool = True,
 ) -> list[CheckResult]:
     """Commands go last, since they may change what the others read. An `any_of` ends at its first part that holds."""
     parts = [(index, part) for index, check in enumerate(checks) for part in single_checks([check])]
     results: list[list[CheckResult]] = [[] for _ in checks]
     for index, part in sorted(parts, key=lambda pair: (pair[1].runs_commands, pair[1].asks_model)):
         if all(result.status != "pass" for result in results[index]):
-            is_off = part.asks_model and not judges
+            is_off = (part.asks_model and not judges) or (isinstance(part, FilesAsRecorded) and not has_recording)
             results[index].append(skipped(part) if is_off else _evaluate(part, contexts[index], plugin_of))
     pairs = zip(checks, results, strict=True)
     return [_of_alternatives(check, found) if isinstance(check, AnyOf) else found[0] for check, found in pairs]
 
 
-def run_check(check: Check, context: Context, plugin_of: Mapping[str, str]) -> CheckResult:
-    return run_checks([check], [context], plugin_of, judges=True)[0]
+def run_check(
+    check: Check, context: Context, plugin_of: Mapping[str, str], *, has_recording: bool = True
+) -> CheckResult:
+    return run_checks([check], [context], plugin_of, judges=True, has_recording=has_recording)[0]
 
 
 def _of_alternatives(check: AnyOf, parts: Sequence[CheckResult]) -> CheckResult:
@@ -103,7 +110,8 @@ def _of_alternatives(check: AnyOf, parts: Sequence[CheckResult]) -> CheckResult:
 
 
 def skipped(check: Check) -> CheckResult:
-    message = "judging is off: add --judge to run it"
+    is_compared = isinstance(check, FilesAsRecorded)
+    message = "this mode has no recording to compare with" if is_compared else "judging is off: add --judge to run it"
     return CheckResult(type=check.type, status="skip", message=message, arguments=arguments_of(check))
 
 

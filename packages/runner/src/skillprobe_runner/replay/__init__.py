@@ -20,7 +20,7 @@ from skillprobe_runner.replay.recorded_skill import RecordedSkill
 from skillprobe_runner.replay.referee import ReplayReferee
 from skillprobe_runner.replay.samples import Cause, Samples
 from skillprobe_runner.replay.skill_store import SkillStore, ignored_names, marks_of
-from skillprobe_runner.replay.verdict import as_unverified, check_identity, reads_only_replies
+from skillprobe_runner.replay.verdict import as_unverified, check_identity, rests_on_drifted_files
 from skillprobe_runner.replay.written_files import FILE_LIST, file_keys, written_files
 from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
 
@@ -55,7 +55,7 @@ __all__ = [
     "make_normalizer",
     "marks_of",
     "open_cassette",
-    "reads_only_replies",
+    "rests_on_drifted_files",
     "shape",
     "stale",
     "stand_ins",

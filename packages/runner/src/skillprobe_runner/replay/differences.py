@@ -35,6 +35,8 @@ class Difference(Struct, frozen=True):
     today: str
     now_fails: bool = False
     """Whether it worked when recorded, and does not today."""
+    shows_given: bool = False
+    """Whether it is a prompt or a skill's text, or the result of reading one."""
 
     @property
     def diff(self) -> str:

@@ -25,10 +25,12 @@ def check_identity(check: Check, turn: int | None) -> str:
     return f"{check.type} {digest([arguments_of(check), turn])[:8]}"
 
 
-def reads_only_replies(check: Check, scenario: Scenario, result: TrialResult, turn: int | None) -> bool:
-    """Whether it fails without looking at a file or running a command, and so on any machine."""
+def rests_on_drifted_files(check: Check, scenario: Scenario, result: TrialResult, turn: int | None) -> bool:
+    """Of a failed check in a replay with drift: whether it needs files, and only the machine has made those differ."""
+    if result.file_drift is not None and {item.cause for item in result.file_drift} != {"machine"}:
+        return False
     context = context_of_turn(turn, context_for(scenario, result, _NoFiles()), result, {})
-    return run_check(check, context, {}).status == "fail"
+    return run_check(check, context, {}).status != "fail"
 
 
 def as_unverified(result: TrialResult, changes: Sequence[str]) -> TrialResult:
@@ -38,7 +40,7 @@ def as_unverified(result: TrialResult, changes: Sequence[str]) -> TrialResult:
     broken = [check for check in result.checks if check.status != "pass" and check.reason != "cassette_stale"]
     is_whole = result.fault is None and not any(check.status != "skip" for check in broken)
     if result.status == "pass" or (is_whole and result.reason in (None, "cassette_stale")):
-        message = f"{changed}. The old replies still play, but no model has seen the change: --mode refresh records it."
+        message = f"{changed}. The old replies still play, but no model has seen the change: --mode refresh records it"
         return structs.replace(result, status="skip", reason="unverified", message=message, score=None)
     if result.status == "error":
         return result

@@ -69,6 +69,8 @@ class CassetteRunner(Struct, kw_only=True):
     trial: Trial
     cassette: Cassette
     control: Control
+    live: tuple[Source, Credential] | None = None
+    """The model that may take over, in a refresh."""
     given_lines: Collection[str] = ()
     skips_texts: bool = False
 
@@ -76,18 +78,18 @@ class CassetteRunner(Struct, kw_only=True):
     def run(
         self,
         is_explained: Callable[[Difference], bool],
+        can_go_live: Callable[[Difference], bool] = lambda difference: False,
         *,
         control_of: Scenario | None = None,
         until: Key | None = None,
-        live: tuple[Source, Credential] | None = None,
     ) -> Iterator[CassetteRun]:
-        cassette, trial = self.cassette, self.trial
+        cassette, trial, live = self.cassette, self.trial, self.live
         if control_of:
             trial = structs.replace(
                 trial, scenario=control_of, settings=structs.replace(trial.settings, keep_workdir=False)
             )
-        values = {} if live else stand_ins(trial.scenario, cassette.passed_empty)
-        replay = Replay(cassette, live and live[0])
+        values = stand_ins(trial.scenario, cassette.passed_empty)
+        replay = Replay(cassette, live[0] if live and not control_of else None)
         kind = live[1].variable if live else cassette.credential_kind
         with self.launcher.attempt(with_stand_ins(trial, values), self.control, replay, kind) as attempt:
             view = make_normalizer(self.project, trial, attempt, loaded_skills(cassette), cassette.cassette_version)
@@ -101,6 +103,7 @@ class CassetteRunner(Struct, kw_only=True):
                 carrier,
                 trial.scenario.replay_ignore,
                 is_explained,
+                can_go_live=can_go_live,
                 until=until,
                 given_lines=self.given_lines,
                 skips_texts=self.skips_texts,

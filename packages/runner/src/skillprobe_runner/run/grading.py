@@ -9,7 +9,6 @@ from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.exchange import MAIN
-from skillprobe_runner.checks import FilesAsRecorded
 from skillprobe_runner.grade import conclude, context_for, context_of_turn, run_checks, without_false_failures
 from skillprobe_runner.judge import JudgeAccount, JudgeCall, JudgeLeeway, JudgeRecording, Judging
 from skillprobe_runner.project import Project, Registry, mode_of
@@ -97,9 +96,14 @@ class Grading:
         contexts = [_context_of_turn(turn, whole, attempt, evidence, control) for turn in scenario.check_turns]
         fault = judge_cassette = None
         try:
-            checks = run_checks(scenario.checks, contexts, self._registry.plugin_of_check, judges=settings.judges)
+            checks = run_checks(
+                scenario.checks,
+                contexts,
+                self._registry.plugin_of_check,
+                judges=settings.judges,
+                has_recording=mode.uses_cassettes,
+            )
             checks = without_false_failures(checks, contexts, scenario, evidence)
-            checks = checks if mode.uses_cassettes else [_without_recording(check) for check in checks]
         except Stopped:
             checks, fault = [], control.fault
         try:
@@ -118,12 +122,6 @@ class Grading:
         if not judge.agent and evidence.usage.cost_usd is not None:
             self._prices.learn_for_judge(trial, judge.api, model, control.checkpoint)
         return JudgeCall(trial, model, self._launcher, self._credentials, control, account)
-
-
-def _without_recording(result: CheckResult) -> CheckResult:
-    if result.type != FilesAsRecorded.type:
-        return result
-    return structs.replace(result, status="skip", reason=None, message="this mode has no recording to compare with")
 
 
 def _context_of_turn(

@@ -44,11 +44,19 @@ _log = logging.getLogger(__name__)
 
 
 class Investigation:
-    def __init__(self, runner: CassetteRunner, skill: RecordedSkill, changed_surroundings: Sequence[str] = ()) -> None:
-        """`changed_surroundings` are inputs that the tools can see, and that no control can have as they were."""
+    def __init__(
+        self,
+        runner: CassetteRunner,
+        skill: RecordedSkill,
+        changed_surroundings: Sequence[str] = (),
+        given_changed: Fault | None = None,
+    ) -> None:
+        """`changed_surroundings` are inputs that the tools can see, and that no control can have as they were.
+
+        With `given_changed`, the recording is played only up to where the model meets that change.
+        """
         self.samples = Samples()
-        self.can_go_live = False
-        """Whether the trial ended at a point from which a model could take over."""
+        self.given_changed = given_changed
         self._runner, self._skill, self._changed_surroundings = runner, skill, changed_surroundings
         self._scenario, self._cassette = runner.trial.scenario, runner.cassette
         self._cleanup = contextlib.ExitStack()
@@ -71,14 +79,11 @@ class Investigation:
             return "`pass_env` hands over a real value (`replay: {controls: true}` lets controls run with it)"
         return self._skill.why_no_control
 
-    def is_explained(self, difference: Difference) -> bool:
-        return not self.suspects_edit or self.samples.cause(difference) == "noise"
-
     @contextlib.contextmanager
     def deciding_run(self) -> Iterator[CassetteRun]:
         """The run of today's skill that settles it, with the fault or the drift that was found in its evidence."""
         for number in range(1, MAX_RUNS + 1):
-            with self._runner.run(self.is_explained) as run:
+            with self._runner.run(self._is_explained, self._can_go_live) as run:
                 open_question = self._conclude(run, is_last=number == MAX_RUNS, runs=number)
                 if open_question is None:
                     yield run
@@ -109,6 +114,18 @@ class Investigation:
     def _control(self) -> Scenario:
         return self._cleanup.enter_context(self._skill.control())
 
+    def _is_given(self, difference: Difference) -> bool:
+        return bool(self.given_changed) and difference.shows_given
+
+    def _is_explained(self, difference: Difference) -> bool:
+        return not self._is_given(difference) and (not self.suspects_edit or self.samples.cause(difference) == "noise")
+
+    def _can_go_live(self, difference: Difference) -> bool:
+        """Whether it is the edit's doing, or has to be taken for that."""
+        return self._is_given(difference) or (
+            self.suspects_edit and (bool(self.why_no_control) or self.samples.cause(difference) == "edit")
+        )
+
     def _run_controls(self, difference: Difference) -> None:
         known = self.samples.controls_at(difference.key)
         # Where the recorded skill keeps to its recording, the edit is the likely cause, and the rest can wait.
@@ -123,6 +140,8 @@ class Investigation:
         fault, file_drift = run.evidence.fault, None
         if self._runner.control.cancelled:
             fault = self._runner.control.cancelled
+        elif run.replay.went_live:
+            return None
         elif run.stopped_at:
             fault = self._fault_at(run.stopped_at, run, runs)
             if fault is None and not is_last:
@@ -131,10 +150,10 @@ class Investigation:
         elif run.referee.unsafe_value:
             fault = self.machine_fault(value_not_carried(run.referee.unsafe_value), run)
         elif run.replay.lacked_a_call:
-            fault, self.can_go_live = stale(["the agent made a model call that the recording does not have"]), True
+            fault = stale(["the agent made a model call that the recording does not have"])
         elif fault is None and run.replay.unplayed and not run.attempt.ended_early:
             fault = stale([f"the agent finished with {run.replay.unplayed} of the recorded calls still to come"])
-        elif run.is_whole and self._cassette.cassette_version > 1:
+        elif run.is_whole and self._cassette.cassette_version > 1 and not self.given_changed:
             causes = self._file_causes(run)
             open_question = next((item for item, cause in causes if cause == "unknown"), None)
             if open_question and not (is_last or self.why_no_control):
@@ -145,17 +164,17 @@ class Investigation:
         return None
 
     def _fault_at(self, difference: Difference, run: CassetteRun, runs: int) -> Fault | None:
+        if self._is_given(difference):
+            return self.given_changed
         if not self.suspects_edit:
             return self.machine_fault(call_now_fails(difference), run)
         if self.why_no_control:
-            self.can_go_live = True
             is_same_platform = self._cassette.platform.get("system", platform.system()) == platform.system()
             return without_control(difference, self.why_no_control, is_same_platform=is_same_platform)
         cause, controls = self.samples.cause(difference), self.samples.controls_at(difference.key)
         if cause == "machine":
             return self.machine_fault(call_now_fails(difference), run)
         if cause == "edit":
-            self.can_go_live = True
             return edit_changed(difference, self.samples.edit_diff(difference), self._skill.edited_files)
         if not controls and self.samples.control_runs >= 3:
             return self.machine_fault(f"the skill as recorded does not get as far as {difference.what} here.", run)

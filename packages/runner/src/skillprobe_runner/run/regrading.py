@@ -9,6 +9,7 @@ from skillprobe_runner.checks import (
     FileContains,
     FileExists,
     FileNotContains,
+    FilesAsRecorded,
     FileUnchanged,
     JsonMatches,
     JsonValid,
@@ -33,6 +34,7 @@ from skillprobe_runner.grade import (
 )
 from skillprobe_runner.inputs import Standing, standing_of
 from skillprobe_runner.project import Project, Registry, by_former_id
+from skillprobe_runner.replay import rests_on_drifted_files
 from skillprobe_runner.store import Run, StoredTrial, for_report
 from skillprobe_sandbox import SandboxError
 from skillprobe_schema import Check, Context, Report, Trial, TrialResult
@@ -112,7 +114,18 @@ def _regrade_trial(
     regraded = with_verdict(stored.result, None, scored(checks, scenario), row.min_score)
     if regraded.status == "fail" and result.status != "fail" and standing.stood_in:
         return refused(f"it was replayed with a stand-in for {', '.join(standing.stood_in)}, and now fails")
+    if regraded.status == "fail" and result.status != "fail" and _may_fail_by_drift(regraded, scenario):
+        return refused("it now fails on files that had drifted from the recorded ones. Run it again.")
     return for_report(structs.replace(regraded, warnings=[*regraded.warnings, *standing.notes]))
+
+
+def _may_fail_by_drift(result: TrialResult, scenario: Scenario) -> bool:
+    failed = [
+        (check, graded) for check, graded in zip(scenario.checks, result.checks, strict=True) if graded.status == "fail"
+    ]
+    return bool(failed and (result.drift or result.file_drift)) and all(
+        rests_on_drifted_files(check, scenario, result, graded.turn) for check, graded in failed
+    )
 
 
 def _as_planned_today(
@@ -142,7 +155,8 @@ def _regrade_check(
         message = "the stored run may not have had this stub, so only a new run can tell"
         return structs.replace(skipped(check), status="error", reason="unsupported", message=message)
     missed.clear()
-    new = run_check(check, context, registry.plugin_of_check)
+    has_recording = stored.result.origin == "replay" or stored.result.file_drift is not None
+    new = run_check(check, context, registry.plugin_of_check, has_recording=has_recording)
     if stored.version == 1 and new.status == "error" and not (missed or check.runs_commands):
         return new  # It saw all that the run did, whose verdict may be of a file that was not text.
     if stored.redacted and new.status != "error" and type(check) not in _BLIND_TO_REDACTION:
@@ -152,7 +166,9 @@ def _regrade_check(
 
 
 def _unjudged(check: Check, result: TrialResult) -> CheckResult:
-    if result.origin == "scripted" or any(old.status == "skip" for old in result.checks):
+    if result.origin == "scripted" or any(
+        old.status == "skip" and old.type != FilesAsRecorded.type for old in result.checks
+    ):
         return skipped(check)
     message = (
         "this check, or the judge, is new or changed, and regrading calls no model. "

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from msgspec import structs
@@ -10,25 +9,25 @@ from msgspec import structs
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.cassettes.format import Cassette
 from skillprobe_gateway.cassettes.unprompted import changed_unprompted_values
+from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.prices import Ledger
-from skillprobe_runner.grade import not_run, with_verdict
-from skillprobe_runner.inputs import InputChange
+from skillprobe_gateway.session import Source
+from skillprobe_runner.grade import not_run
 from skillprobe_runner.judge import JudgeLeeway
 from skillprobe_runner.project import Project, mode_of
 from skillprobe_runner.replay import (
     RecordedSkill,
     as_unverified,
     cassette_path,
-    check_identity,
     given_changed,
     loaded_skills,
     make_normalizer,
     open_cassette,
-    reads_only_replies,
     stale,
     stand_ins,
     written_files,
 )
+from skillprobe_runner.run.blame import with_machine_blamed
 from skillprobe_runner.run.cassette_runs import CassetteRun, CassetteRunner
 from skillprobe_runner.run.grading import GradedTrial, Grading
 from skillprobe_runner.run.investigation import Investigation
@@ -36,7 +35,7 @@ from skillprobe_runner.run.recording import Recorder
 from skillprobe_runner.run.sources import ReplySource
 from skillprobe_runner.trial import Control, Credentials, Launcher, Stopped
 from skillprobe_sandbox import Redactor
-from skillprobe_schema import Trial, TrialResult
+from skillprobe_schema import Trial, TrialResult, Unmeasured
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault
@@ -72,33 +71,53 @@ class RecordedReplies(ReplySource):
             project=self._project, launcher=self._launcher, trial=trial, cassette=cassette, control=control
         )
         refreshes = mode_of(trial.settings).refreshes
+        if refreshes and (live := self._live(trial, agent, cassette)):
+            # The kind of credential shapes the agent's requests, so it is another only where the model may be needed.
+            runner.live = live if live[1].variable == cassette.credential_kind or changes or skill.is_edited else None
         try:
             if not changes:
                 return self._replayed(runner, agent, Investigation(runner, skill))
             redact = Redactor(self._credentials.secrets_of(trial.scenario)).text
             fault = given_changed(changes, trial.scenario, skill, redact)
-            if refreshes and all(change.kind in _MET_ON_THE_WAY for change in changes):
-                return self._continued_live(runner, agent, None, fault)
+            surroundings = [change.message for change in changes if change.kind not in _UNSEEN_OR_RESTORED]
+            if runner.live and all(change.kind in _MET_ON_THE_WAY for change in changes):
+                return self._replayed(runner, agent, Investigation(runner, skill, surroundings, fault))
             if refreshes or trial.settings.on_stale == "error":
                 return GradedTrial(not_run(trial, fault))
-            graded = self._replayed(runner, agent, _despite(changes, runner, skill))
+            _set_given_aside(runner, skill)
+            graded = self._replayed(runner, agent, Investigation(runner, skill, surroundings))
         except Stopped:
             return GradedTrial(not_run(trial, control.cancelled or Fault("interrupted", "the run was interrupted")))
         graded.result = as_unverified(graded.result, [change.message for change in changes])
         return graded
+
+    def _live(self, trial: Trial, agent: Agent, cassette: Cassette) -> tuple[Source, Credential] | None:
+        """None where no model could take over. If one is needed, the attempt to record afresh then says why."""
+        passed = trial.scenario.pass_env
+        if any(stand_ins(trial.scenario, cassette.passed_empty).values()) or not set(passed) <= set(os.environ):
+            return None
+        with contextlib.suppress(Unmeasured):
+            live = self._credentials.upstream(APIS[agent.api(trial)], accepts_login=agent.accepts_login)
+            self._credentials.require_quota(live[0])
+            return live
+        return None
 
     def _replayed(self, runner: CassetteRunner, agent: Agent, investigation: Investigation) -> GradedTrial:
         trial, refreshes = runner.trial, mode_of(runner.trial.settings).refreshes
         recorder = Recorder(self._project, trial, agent) if refreshes else None
         with contextlib.closing(investigation):
             with investigation.deciding_run() as run:
-                fault = run.evidence.fault
+                if recorder and run.replay.went_live:
+                    graded = self._taken_over(runner, agent, run, recorder)
+                elif investigation.given_changed and not runner.control.cancelled:
+                    graded = GradedTrial(not_run(trial, investigation.given_changed))
+                else:
+                    graded = self._graded(runner, run, investigation, recorder)
+                fault = graded.result.fault
                 run.attempt.keep &= not (refreshes and fault and fault.reason in NEEDS_RECORDING)
-                graded = self._graded(runner, run, investigation, recorder)
             graded.result.warnings += run.attempt.cleanup_warnings
-            if refreshes and fault and investigation.can_go_live:
-                return self._continued_live(runner, agent, investigation, fault)
-            graded.result = self._with_machine_blamed(graded.result, runner, run, investigation)
+            if not run.replay.went_live:
+                graded.result = with_machine_blamed(graded.result, runner, run, investigation, self._grading)
         result, graded.result.control_runs = graded.result, investigation.samples.control_runs
         unset = [name for name, value in stand_ins(trial.scenario, runner.cassette.passed_empty).items() if value]
         if unset and (result.status == "fail" or result.reason == "drifted"):
@@ -108,7 +127,7 @@ class RecordedReplies(ReplySource):
             first, more = result.drift[0], f"\n... and {len(result.drift) - 1} more" * (len(result.drift) > 1)
             problem = f"{first.what} reads differently, and --on-drift is `error`:\n{first.diff}{more}"
             graded.result = _with_fault(result, investigation.machine_fault(problem, run))
-        elif refreshes and result.status == "fail":
+        elif refreshes and result.status == "fail" and not result.went_live:
             result.warnings.append(
                 "this failure was replayed from its recording. To ask the model again, use --mode record."
             )
@@ -137,90 +156,19 @@ class RecordedReplies(ReplySource):
         leeway = _judge_leeway(cassette, run, investigation) if not edited else JudgeLeeway()
         return self._grading.grade(trial, run.attempt, evidence, run.view, runner.control, leeway)
 
-    def _with_machine_blamed(
-        self, result: TrialResult, runner: CassetteRunner, run: CassetteRun, investigation: Investigation
-    ) -> TrialResult:
-        """A check that fails may fail for the machine's sake, and then that is no failure of the skill."""
-        scenario, recorded = runner.trial.scenario, runner.cassette.checks
-        results_differ = bool(result.drift) or run.referee.has_carried
-        files_differ = results_differ if result.file_drift is None else bool(result.file_drift)
-        held, unknown = set(), set()
-        for index, (check, graded) in enumerate(zip(scenario.checks, result.checks, strict=False)):
-            then = recorded.get(check_identity(check, graded.turn))
-            if graded.status == "fail" and not check.asks_model:
-                if then == "pass" and (results_differ or files_differ or check.runs_commands):
-                    held.add(index)
-                elif (
-                    then is None
-                    and files_differ
-                    and not _is_all_by_edit(result)
-                    and not reads_only_replies(check, scenario, result, graded.turn)
-                ):
-                    unknown.add(index)
-        if held and investigation.suspects_edit:
-            held &= set() if investigation.why_no_control else self._failing_for_control(runner, investigation)
-        if not held | unknown or result.fault:
-            return result
-        checks = list(result.checks)
-        for index in held | unknown:
-            past = (
-                "held when recorded, and now does not"
-                if index in held
-                else "does not hold on files that differ from the recorded ones"
-            )
-            fault = investigation.machine_fault(f"the check {past}: {checks[index].message}", run)
-            checks[index] = structs.replace(checks[index], status="error", reason=fault.reason, message=fault.message)
-        return with_verdict(result, None, checks, runner.trial.settings.min_score)
-
-    def _failing_for_control(self, runner: CassetteRunner, investigation: Investigation) -> set[int]:
-        failing = set(range(len(runner.trial.scenario.checks)))
-
-        def grade(run: CassetteRun) -> None:
-            trial = structs.replace(
-                runner.trial, settings=structs.replace(runner.trial.settings, judge=False, mode="replay")
-            )
-            evidence = structs.replace(run.evidence, file_drift=[])
-            checks = self._grading.grade(trial, run.attempt, evidence, run.view, runner.control).result.checks
-            failing.difference_update(index for index, check in enumerate(checks) if check.status == "pass")
-
-        investigation.run_control(then=grade)
-        return failing
-
-    def _continued_live(
-        self, runner: CassetteRunner, agent: Agent, investigation: Investigation | None, fault: Fault
-    ) -> GradedTrial:
-        """Replay the part that holds, and go on with the model. Failing that, the result has `fault`."""
-        trial = runner.trial
-        if any(name not in os.environ for name in trial.scenario.pass_env):
-            return GradedTrial(not_run(trial, fault))
-        api = APIS[agent.api(trial)]
-        live = self._credentials.upstream(api, accepts_login=agent.accepts_login)
-        recorder = Recorder(self._project, trial, agent)
-        with runner.run(investigation.is_explained if investigation else lambda difference: False, live=live) as run:
-            played, evidence = run.replay.played, run.evidence
-            is_refused = len(run.attempt.session.exchanges) == len(played) and (
-                not evidence.fault or evidence.fault.reason == "provider"
-            )
-            if not runner.control.cancelled and (is_refused or not run.replay.went_live):
-                run.attempt.keep = False
-                return GradedTrial(
-                    structs.replace(not_run(trial, fault), model_calls=evidence.model_calls, usage=evidence.usage)
-                )
-            costs = [
-                Usage(
-                    used.input,
-                    used.output,
-                    used.cache_read,
-                    used.cache_write,
-                    self._ledger.cost(api.provider, model, used),
-                )
-                for model, used in played
-            ]
-            evidence.went_live, evidence.saved_calls, evidence.saved_usage = True, len(played), sum(costs, Usage())
-            graded = self._recorded(trial, run, runner.control, recorder, evidence.usage + evidence.saved_usage)
-        graded.result.control_runs = investigation.samples.control_runs if investigation else 0
-        graded.result.warnings += run.attempt.cleanup_warnings
-        return graded
+    def _taken_over(self, runner: CassetteRunner, agent: Agent, run: CassetteRun, recorder: Recorder) -> GradedTrial:
+        """Record a run that a model has finished. If the provider refused the recorded part, it is stale."""
+        trial, evidence, played = runner.trial, run.evidence, run.replay.played
+        if not runner.control.cancelled and _was_refused(run):
+            refused = not_run(trial, stale(["the provider would not go on from the recorded calls"]))
+            return GradedTrial(structs.replace(refused, model_calls=evidence.model_calls, usage=evidence.usage))
+        provider = APIS[agent.api(trial)].provider
+        costs = [
+            Usage(used.input, used.output, used.cache_read, used.cache_write, self._ledger.cost(provider, model, used))
+            for model, used in played
+        ]
+        evidence.went_live, evidence.saved_calls, evidence.saved_usage = True, len(played), sum(costs, Usage())
+        return self._recorded(trial, run, runner.control, recorder, evidence.usage + evidence.saved_usage)
 
     def _recorded(
         self,
@@ -241,8 +189,18 @@ class RecordedReplies(ReplySource):
         return graded
 
 
-def _despite(changes: Sequence[InputChange], runner: CassetteRunner, skill: RecordedSkill) -> Investigation:
-    """Set aside what the model is given, and nothing else."""
+def _was_refused(run: CassetteRun) -> bool:
+    """Whether a conversation that the recording began got no reply from the model."""
+    session, fault, count = run.attempt.session, run.evidence.fault, len(run.replay.played)
+    played, live = (
+        {item.request.thread for item in part} for part in (session.exchanges[:count], session.exchanges[count:])
+    )
+    if fault is None:
+        return not live
+    return fault.reason == "provider" and (not live or not (played - live).isdisjoint(session.failures))
+
+
+def _set_given_aside(runner: CassetteRunner, skill: RecordedSkill) -> None:
     scenario, loaded = runner.trial.scenario, loaded_skills(runner.cassette)
     edited = [
         (then or "", now)
@@ -252,10 +210,7 @@ def _despite(changes: Sequence[InputChange], runner: CassetteRunner, skill: Reco
         if then != now
     ]
     runner.given_lines = {line.strip() for texts in edited for text in texts for line in text.split("\n")}
-    runner.skips_texts = all(name.endswith("/SKILL.md") for name in skill.edited_files)
-    return Investigation(
-        runner, skill, [change.message for change in changes if change.kind not in _UNSEEN_OR_RESTORED]
-    )
+    runner.skips_texts = all(name.endswith(".md") for name in skill.edited_files)
 
 
 def _judge_leeway(cassette: Cassette, run: CassetteRun, investigation: Investigation) -> JudgeLeeway:
@@ -267,10 +222,6 @@ def _judge_leeway(cassette: Cassette, run: CassetteRun, investigation: Investiga
     return JudgeLeeway(
         is_drift=lambda: has_drifted, since=datetime.fromisoformat(cassette.recorded_at), carry=run.carrier.in_prose
     )
-
-
-def _is_all_by_edit(result: TrialResult) -> bool:
-    return any(item.cause != "machine" for item in result.file_drift or ())
 
 
 def _with_fault(result: TrialResult, fault: Fault) -> TrialResult:
