@@ -19,6 +19,7 @@ _COMMANDS = {
     "validate": "Check test files, with no model and no credential.",
     "run": "Run scenarios through the real agent.",
     "report": "Show a stored run again, or regrade it.",
+    "show": "Print a scenario's latest stored trial, whole.",
     "merge": "Join the reports of a run's shards.",
     "doctor": "Check the agent, the credential and the skills, at no cost.",
     "login": "Store a Claude subscription token.",

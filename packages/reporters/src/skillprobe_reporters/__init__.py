@@ -9,19 +9,25 @@ from typing import TYPE_CHECKING
 from skillprobe_schema.lazy import lazy_export
 
 if TYPE_CHECKING:
+    from skillprobe_reporters.artifacts import ArtifactSink
     from skillprobe_reporters.files import writable
     from skillprobe_reporters.html import render_page
     from skillprobe_reporters.json_report import dump
     from skillprobe_reporters.markdown import render as render_markdown
     from skillprobe_reporters.markdown import render_sections
+    from skillprobe_reporters.options import ReportOptions
     from skillprobe_reporters.sections.section import Section, Tone
     from skillprobe_reporters.summary import explain, section_lines
+    from skillprobe_reporters.terminal import print_lines
     from skillprobe_reporters.text import cost, count, is_matrix, one_line, printable, strip_control_chars, tally, title
+    from skillprobe_reporters.whole_trial import trial_lines
     from skillprobe_reporters.wording import representative_trial, skipped_checks
 else:
     __getattr__ = partial(lazy_export, __name__)
 
 __all__ = [
+    "ArtifactSink",
+    "ReportOptions",
     "Section",
     "Tone",
     "cost",
@@ -30,6 +36,7 @@ __all__ = [
     "explain",
     "is_matrix",
     "one_line",
+    "print_lines",
     "printable",
     "render_markdown",
     "render_page",
@@ -40,5 +47,6 @@ __all__ = [
     "strip_control_chars",
     "tally",
     "title",
+    "trial_lines",
     "writable",
 ]

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from skillprobe_reporters.options import ReportOptions
 from skillprobe_schema import Report, Settings, Sink
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import write_atomically
@@ -27,7 +29,7 @@ def file_sinks(settings: Settings) -> list[Sink]:
     wanted: list[tuple[str, str | None, Callable[[Report], str]]] = [
         ("--junit", settings.junit, junit.render),
         ("--html", settings.html, html.render),
-        ("--markdown", settings.markdown, markdown.render),
+        ("--markdown", settings.markdown, partial(markdown.render, each_file=ReportOptions.of(settings).coverage)),
     ]
     sinks: dict[Path, Sink] = {}
     for flag, typed, render in wanted:
@@ -39,7 +41,7 @@ def file_sinks(settings: Settings) -> list[Sink]:
     return list(sinks.values())
 
 
-def writable(flag: str, typed: str, *, is_json: bool = False) -> Path:
+def writable(flag: str, typed: str, *, is_json: bool = False, shown: str = "") -> Path:
     """The file to write, with links followed. Raises `InputError` now, rather than fail once a run is paid for."""
     try:
         path = Path(os.path.realpath(typed))
@@ -47,8 +49,13 @@ def writable(flag: str, typed: str, *, is_json: bool = False) -> Path:
     except (OSError, ValueError) as error:
         why = getattr(error, "strerror", None) or str(error)
     if why:
-        raise InputError(f"{flag}: cannot write {typed}: {why}")
+        raise InputError(f"{flag}: cannot write {shown or typed}: {why}")
     return path
+
+
+def writable_folder(flag: str, typed: str) -> Path:
+    """As `writable`, for a folder that need not exist yet."""
+    return writable(flag, os.path.join(typed, os.urandom(6).hex()), shown=typed).parent
 
 
 def _why_unwritable(path: Path, is_json: bool) -> str | None:

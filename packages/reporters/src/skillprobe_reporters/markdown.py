@@ -30,9 +30,9 @@ class _Block(NamedTuple):
         return f"\n### {escape(self.title)}\n\n"
 
 
-def render(report: Report, limit: int | None = None) -> str:
+def render(report: Report, limit: int | None = None, *, each_file: bool = False) -> str:
     """At most `limit` bytes of UTF-8. What does not fit is left out whole, least important first, and counted."""
-    head, blocks = _head(report), [block for block in _blocks(report) if block.items]
+    head, blocks = _head(report), [block for block in _blocks(report, each_file) if block.items]
     whole = head + _body(blocks)
     if limit is None or _size(whole) <= limit:
         return whole
@@ -62,15 +62,15 @@ def _head(report: Report) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _blocks(report: Report) -> Iterator[_Block]:
+def _blocks(report: Report, each_file: bool) -> Iterator[_Block]:
     matrix = text.is_matrix(report)
     named = [(escape(text.title(scenario, matrix=matrix)), scenario) for scenario in report.scenarios]
-    yield _section(wording.skills(report), _VITAL)
     for title, status in (("Failed", "fail"), ("Not measured", "error")):
         yield _Block(title, [(_URGENT, _problem(name, item)) for name, item in named if item.status == status])
-    yield from (_section(section, _USEFUL) for section in sections(report))
-    yield _section(wording.warning_section(report), _USEFUL)
     yield _Block("Evidence", [(_EXTRA, shown) for name, item in named if (shown := _evidence(name, item))])
+    yield _section(wording.skills(report), _VITAL)
+    yield from (_section(section, _USEFUL) for section in sections(report, each_file=each_file))
+    yield _section(wording.warning_section(report), _USEFUL)
     rows = [(_EXTRA, _scenario_row(name, item)) for name, item in named]
     yield _Block("Scenarios", rows, _table_head(["Result", "Scenario", "Skill", "Notes"]))
 
@@ -89,8 +89,10 @@ def _problem(name: str, scenario: ScenarioResult) -> str:
 
 def _evidence(name: str, scenario: ScenarioResult) -> str:
     trial = wording.representative_trial(scenario)
-    if trial is None or not (scenario.status == "fail" or (scenario.status == "error" and trial.checks)):
+    if trial is None or scenario.status not in ("fail", "error"):
         return ""
+    if scenario.status == "error" and not (trial.checks or trial.tool_calls or trial.drift or "\n" in trial.message):
+        return ""  # Its line under "Not measured" says all.
     body = text.strip_control_chars(wording.trial_text(trial))
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
     return f"**{name}**\n\n{fence}text\n{body}\n{fence}\n\n"

@@ -3,19 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from skillprobe_reporters import text
+from skillprobe_reporters.details import STYLES, Line, trial_details
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
-from skillprobe_schema import Change, Report, TrialResult
-from skillprobe_schema.results import CheckResult, ScenarioResult
-
-Line = tuple[str, str]
-"""A style, and its text."""
-
-STYLES = {"pass": "green", "fail": "red", "error": "yellow", "skip": "dim"}
+from skillprobe_schema import Report, TrialResult
+from skillprobe_schema.results import ScenarioResult
 
 _TONE_STYLES = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow"}
-_MAX_ITEMS = 20
-_MAX_BLOCK_LINES = 30
 
 
 def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Iterator[Line]:
@@ -29,9 +23,11 @@ def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Ite
             yield from trial_details(trial)
 
 
-def summary(report: Report) -> Iterator[Line]:
+def summary(report: Report, *, each_file: bool = False) -> Iterator[Line]:
     yield from explain(report.scenarios, matrix=text.is_matrix(report))
-    for section in sections(report):
+    if any(item.status == "fail" and item.should_trigger is None for item in report.scenarios):
+        yield from [("", ""), ("dim", "`skillprobe show NAME` prints a scenario's whole trial.")]
+    for section in sections(report, each_file=each_file):
         yield from section_lines(section)
     yield "", ""
     yield from (("yellow", f"warning: {warning}") for warning in warnings(report))
@@ -60,66 +56,6 @@ def _distinct_failures(scenario: ScenarioResult, explained: set[str]) -> Iterato
             if key not in explained:
                 explained.add(key)
                 yield trial
-
-
-def trial_details(trial: TrialResult) -> Iterator[Line]:
-    if not trial.checks or any(call.answer is None for call in trial.stub_calls):
-        yield from _block(f"{trial.reason}: ", trial.message, indent=2)
-    for check in trial.checks:
-        if check.status == "fail":
-            yield "red", f"  {check_name(check)}"
-            yield from findings(check)
-            yield from [] if check.criteria else _block("expected: ", check.expected)
-            yield from [] if check.criteria else _block("found:    ", check.found)
-        elif check.status == "error":
-            yield "yellow", f"  {check_name(check)} ({check.reason})"
-            yield from _block("", check.message)
-        elif check.criteria:
-            yield "green", f"  {check_name(check)}"
-            yield from findings(check)
-    calls = [text.tool_call(call) for call in trial.tool_calls]
-    changes = [_change(change) for change in trial.changes if not change.exempt]
-    stubbed = [text.one_line(f"{'unanswered: ' * (call.answer is None)}{call}") for call in trial.stub_calls]
-    lists = [("tool calls", calls), *[("stub calls", stubbed)] * bool(stubbed), ("changed files", changes)]
-    yield from _dialogue(trial)
-    for heading, items in lists:
-        if items or trial.status == "fail":
-            yield "dim", f"  {heading}:{'' if items else ' none'}"
-            yield from (("", f"    {item}") for item in items[:_MAX_ITEMS])
-            yield from [("dim", f"    ... and {len(items) - _MAX_ITEMS} more")] if len(items) > _MAX_ITEMS else []
-
-
-def check_name(check: CheckResult) -> str:
-    return f"{f'turn {check.turn}: ' if check.turn else ''}{check.type}{f': {check.label}' if check.label else ''}"
-
-
-def _dialogue(trial: TrialResult) -> Iterator[Line]:
-    said = [(number, 0, f"user: {turn.prompt}") for number, turn in enumerate(trial.dialogue, 1)]
-    said += [(item.turn, 1, f"asked: {item.text} -> {', '.join(item.answer) or item.outcome}") for item in trial.asked]
-    said += [(number, 2, f"agent: {turn.output}") for number, turn in enumerate(trial.dialogue, 1)]
-    yield from [("dim", "  dialogue:")] if said else []
-    for number, _, line in sorted(said, key=lambda entry: entry[:2]):
-        yield "", f"    turn {number} {text.one_line(line, 200)}"
-
-
-def _change(change: Change) -> str:
-    return f"{change.kind} {change.path}{f' ({change.count:,} files)' if change.count > 1 else ''}"
-
-
-def findings(check: CheckResult) -> Iterator[Line]:
-    """A judge's verdict on each criterion, with the evidence that it quoted."""
-    for finding in check.criteria:
-        yield STYLES[finding.status], f"      {finding.status}: {text.one_line(finding.criterion)}{finding.tally}"
-        yield from _block(f"evidence{' (unverified)' * (finding.verified is False)}: ", finding.evidence, indent=8)
-    yield from (("yellow", f"      note: {text.one_line(note)}") for note in check.notes)
-
-
-def _block(label: str, body: str, indent: int = 4) -> Iterator[Line]:
-    first, *rest = body.rstrip().split("\n")
-    yield "", f"{' ' * indent}{label}{first}"
-    yield from (("", f"{' ' * indent}  | {line}") for line in rest[:_MAX_BLOCK_LINES])
-    if len(rest) > _MAX_BLOCK_LINES:
-        yield "dim", f"{' ' * indent}  ... {len(rest) - _MAX_BLOCK_LINES} more lines are in the JSON report"
 
 
 def warnings(report: Report) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """Progress while a run goes on, and its summary: live on a terminal, plain lines anywhere else."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from msgspec import structs
 
 from skillprobe_reporters import text
-from skillprobe_reporters.summary import STYLES, findings, summary
+from skillprobe_reporters.details import STYLES, Line, findings
+from skillprobe_reporters.summary import summary
 from skillprobe_schema import Report, Sink, Trial, TrialResult
 
 
@@ -42,9 +43,19 @@ class _Live(_Plain):
             self._status.start()
 
 
+def _screen(stream: TextIO) -> _Plain:
+    return _Live(stream) if stream.isatty() and os.environ.get("TERM") != "dumb" else _Plain(stream)
+
+
+def print_lines(lines: Iterable[Line], stream: TextIO) -> None:
+    screen = _screen(stream)
+    for style, content in lines:
+        screen.line(style, content)
+
+
 class TerminalSink(Sink):
-    def __init__(self, stream: TextIO) -> None:
-        self._screen = _Live(stream) if stream.isatty() and os.environ.get("TERM") != "dumb" else _Plain(stream)
+    def __init__(self, stream: TextIO, *, each_file: bool = False) -> None:
+        self._screen, self._each_file = _screen(stream), each_file
         self._running: dict[str, str] = {}
         self._notices: Sequence[str] = ()
         self._finished = self._planned = 0
@@ -79,7 +90,7 @@ class TerminalSink(Sink):
                 name = text.title(scenario, matrix=matrix)
                 self._show_trial(name, result, repeated=len(scenario.own_trials) > 1)
         unsaid = [warning for warning in report.warnings if warning not in self._notices]
-        for style, content in summary(structs.replace(report, warnings=unsaid)):
+        for style, content in summary(structs.replace(report, warnings=unsaid), each_file=self._each_file):
             self._screen.line(style, content)
 
     def _show_trial(self, name: str, result: TrialResult, *, repeated: bool) -> None:

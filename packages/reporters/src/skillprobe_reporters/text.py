@@ -5,7 +5,7 @@ import re
 from skillprobe_schema import Report
 from skillprobe_schema.evidence import ToolCall, Usage
 from skillprobe_schema.results import ScenarioResult
-from skillprobe_schema.storage import compact_json
+from skillprobe_schema.storage import compact_json, map_text
 
 # Control characters drive a terminal, and the bidirectional ones reorder what is shown around them.
 _UNPRINTABLE = re.compile(
@@ -13,6 +13,10 @@ _UNPRINTABLE = re.compile(
 )
 # CI systems obey a log line that starts with `::`, or that holds `##[` anywhere.
 _LOG_COMMAND = re.compile(r"^[^\S\n]*(?=::)|(?<=##)(?=\[|vso\[|teamcity\[)", re.MULTILINE)
+# What bytes that are no text have become: replacement and control characters, but not those that lay text out.
+_JUNK = "\x00-\x07\x0e-\x1a\x1c-\x1f\x7f\ufffd"
+_JUNK_CHARACTER = re.compile(f"[{_JUNK}]")
+_JUNK_RUN = re.compile(f"[{_JUNK}](?:[^{_JUNK}]{{0,40}}+[{_JUNK}]){{7,}}")
 
 MODE_NOTES = {
     "scripted": "Scripted run: no model was asked. It tests the skills' scripts and the scenarios, not the model.",
@@ -29,8 +33,18 @@ def strip_control_chars(text: str) -> str:
     return _LOG_COMMAND.sub(lambda found: f"{found[0]}\\", printable(text))
 
 
+def without_binary(text: str) -> str:
+    """Put a note in place of each stretch of binary data. Text with a few undecodable letters stays."""
+
+    def note(run: re.Match[str]) -> str:
+        is_dense = len(_JUNK_CHARACTER.findall(run[0])) * 4 >= len(run[0])
+        return f"[binary data, {len(run[0]):,} characters]" if is_dense else run[0]
+
+    return _JUNK_RUN.sub(note, text)
+
+
 def one_line(text: str, limit: int = 200) -> str:
-    flat = " ".join(text.split())
+    flat = " ".join(without_binary(text).split())
     return flat if len(flat) <= limit else f"{flat[: limit - 3]}..."
 
 
@@ -61,9 +75,12 @@ def spending(report: Report) -> str:
     return line
 
 
+def outcome(call: ToolCall) -> str:
+    return " (refused)" if call.refused else " (failed)" if call.failed else ""
+
+
 def tool_call(call: ToolCall) -> str:
-    outcome = " (refused)" if call.refused else " (failed)" if call.failed else ""
-    return f"{call.name} {one_line(compact_json(call.input))}{outcome}"
+    return f"{call.name} {one_line(compact_json(map_text(call.input, without_binary)))}{outcome(call)}"
 
 
 def is_matrix(report: Report) -> bool:

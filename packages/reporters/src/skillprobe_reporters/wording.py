@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from skillprobe_reporters import text
+from skillprobe_reporters.details import trial_details
 from skillprobe_reporters.sections.repeats import column_name, share
 from skillprobe_reporters.sections.section import Section, Tone
-from skillprobe_reporters.summary import trial_details, warnings
+from skillprobe_reporters.summary import warnings
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.rates import rate
 from skillprobe_schema.results import ScenarioResult

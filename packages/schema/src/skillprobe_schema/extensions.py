@@ -100,7 +100,7 @@ class Sink:
         pass
 
     def trial_files(self, trial: Trial, result: TrialResult, files: Files) -> None:
-        """Follows `trial_finished` for a graded trial. Reading a file that was not kept raises `Unmeasured`."""
+        """Follows `trial_finished` if it was graded or changed files. Reading one not kept raises `Unmeasured`."""
 
     def run_finished(self, report: Report) -> None:
         pass

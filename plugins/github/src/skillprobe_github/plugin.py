@@ -14,8 +14,9 @@ def skillprobe_sinks(settings: Settings) -> list[Sink]:
     if not GitHubOptions.of(settings).github:
         return []
     from skillprobe_github.sink import GitHubSink
+    from skillprobe_reporters import ReportOptions
 
-    return [GitHubSink()]
+    return [GitHubSink(each_file=ReportOptions.of(settings).coverage)]
 
 
 @hookimpl

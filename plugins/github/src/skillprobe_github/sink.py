@@ -13,7 +13,8 @@ from skillprobe_schema import Report, ScenarioResult, Sink, Trial
 class GitHubSink(Sink):
     is_required = True
 
-    def __init__(self) -> None:
+    def __init__(self, *, each_file: bool = False) -> None:
+        self._each_file = each_file
         self._project = Project.find(Path.cwd())
         self._origins: dict[str, Origin] = {}
 
@@ -25,7 +26,7 @@ class GitHubSink(Sink):
     def run_finished(self, report: Report) -> None:
         workflow.set_outputs(outputs(report, self._origins))
         self._annotate(report)
-        workflow.add_summary(render_markdown(report, limit=workflow.summary_room()))
+        workflow.add_summary(render_markdown(report, limit=workflow.summary_room(), each_file=self._each_file))
 
     def _annotate(self, report: Report) -> None:
         """GitHub shows ten of each level, so what concerns a whole skill comes first."""
@@ -52,7 +53,7 @@ class GitHubSink(Sink):
 
 def _why(scenario: ScenarioResult) -> str:
     trial, lines = shown_trial(scenario), []
-    for check in trial.checks:
+    for check in () if trial.fault else trial.checks:
         if check.status == scenario.status:
             missed = [f"{item.criterion}: {item.evidence}" for item in check.criteria if item.status == "fail"]
             lines += missed or [f"{check.type}: {check.message}"]

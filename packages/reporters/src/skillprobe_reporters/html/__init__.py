@@ -14,7 +14,7 @@ from skillprobe_schema import Report
 
 
 def render(report: Report) -> str:
-    findings = [wording.skills(report), *sections(report), wording.warning_section(report)]
+    findings = [wording.skills(report), *sections(report, each_file=True), wording.warning_section(report)]
     return _fill(
         "report.html",
         _asset("grid.js") + _asset("trial.js"),

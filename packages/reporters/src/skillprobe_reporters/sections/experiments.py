@@ -1,23 +1,17 @@
-"""Comparisons with and without a skill, and the coverage of its files."""
+"""Comparisons with and without a skill."""
 
 from collections.abc import Iterator
 
 from skillprobe_reporters.sections.repeats import share
 from skillprobe_reporters.sections.section import Section, Tone
 from skillprobe_schema import Report
-from skillprobe_schema.findings import CoveredFile, VariantComparison
+from skillprobe_schema.findings import VariantComparison
 
 _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "unsure"}
-_MAX_NAMED = 3
-_MAX_FILES = 30
 
 
 def sections(report: Report) -> Iterator[Section]:
     yield from (_comparison(item, scripted=report.mode == "scripted") for item in report.comparisons)
-    by_skill: dict[str, list[CoveredFile]] = {}
-    for file in report.coverage:
-        by_skill.setdefault(file.skill, []).append(file)
-    yield from (_coverage(skill, files) for skill, files in by_skill.items())
 
 
 def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
@@ -58,21 +52,3 @@ def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
     )
     title = f"Triggers of {title}" if item.trigger_rates else title
     return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
-
-
-def _coverage(skill: str, files: list[CoveredFile]) -> Section:
-    rows = [[file.path, _covering_scenarios(file)] for file in sorted(files, key=lambda file: bool(file.scenarios))]
-    more = len(rows) - _MAX_FILES
-    return Section(
-        title=f"Coverage of {skill}: {sum(bool(file.scenarios) for file in files)} of {len(files)} files",
-        columns=["File", "Used"],
-        rows=rows[:_MAX_FILES],
-        notes=[("plain", f"{more} more are in the JSON report.")] if more > 0 else [],
-    )
-
-
-def _covering_scenarios(file: CoveredFile) -> str:
-    verb, more = "run" if file.kind == "script" else "read", len(file.scenarios) - _MAX_NAMED
-    if not file.scenarios:
-        return f"never {verb}"
-    return f"{verb} by {', '.join(file.scenarios[:_MAX_NAMED])}{f' and {more} more' if more > 0 else ''}"

@@ -64,6 +64,9 @@ class Grading:
             uses_cassettes = mode_of(trial.settings).uses_cassettes
             recording = JudgeRecording(self._project, trial, view, leeway or JudgeLeeway()) if uses_cassettes else None
             evidence, checks = self._run_checks(trial, attempt, evidence, recording, control)
+        elif self._run.keeps_all_work and evidence.changes:
+            with contextlib.suppress(Unmeasured, Stopped, OSError):
+                kept = self._keep_files(attempt, evidence)
         # Asked again, since a check may write too, and a replay takes a failed write for a change in the skill.
         if full := attempt.disk_fault(evidence.tool_calls):
             evidence, checks = structs.replace(evidence, fault=full), []

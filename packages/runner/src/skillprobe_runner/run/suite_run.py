@@ -85,6 +85,7 @@ class SuiteRun:
         self._wants_files = bool(sinks and sinks.hears("trial_files"))
         self.finished: list[tuple[Trial, TrialResult]] = []
         self.engine = Engine(suite.project, suite.registry, suite.settings, trials)
+        self.engine.stored_run.keeps_all_work = self._wants_files
         report.run_id, report.confined = self.engine.stored_run.id, self.engine.confined
         report.warnings[:0] = self.engine.notices
 
@@ -122,7 +123,7 @@ class SuiteRun:
         def on_finish(trial: Trial, result: TrialResult) -> list[Trial]:
             self._tell("trial_finished", trial, result)
             if self._wants_files and (stored := self.engine.stored_run.trial(trial.id)) and stored.files:
-                self._tell("trial_files", trial, result, self.engine.stored_run.files(stored.files))
+                self._tell("trial_files", trial, stored.result, self.engine.stored_run.files(stored.files))
             return self._with_variants(sampler.further(trial, result))
 
         finished = self.engine.run(trials, functools.partial(self._tell, "trial_started"), on_finish)

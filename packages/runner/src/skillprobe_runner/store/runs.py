@@ -17,7 +17,7 @@ from skillprobe_sandbox import Snapshot
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Report, TrialResult, Unmeasured, paths
 from skillprobe_schema.evidence import Change
-from skillprobe_schema.files import FileEntry, Files
+from skillprobe_schema.files import MAX_WHOLE, FileEntry, Files
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import REPORT_VERSION
 from skillprobe_schema.storage import digest, write_atomically
@@ -27,6 +27,7 @@ T = TypeVar("T")
 VERSION = 2
 MAX_KEPT_FILE = 1_000_000
 MAX_KEPT_PER_TRIAL = 20_000_000
+MAX_KEPT_FOR_SINKS = 200_000_000
 MAX_KEPT_COUNT = 2_000
 _PRODUCTS = (".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 """A document or picture that the trial wrote is kept at any size that there is room for."""
@@ -72,6 +73,8 @@ class _Versions(Struct):
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder, self.id, self.mode = folder, folder.name, folder.name.rpartition("-")[2]
+        self.keeps_all_work = False
+        """Whether a sink wants what each trial made: it is then kept however the trial ended, and at greater sizes."""
 
     @property
     def is_scripted(self) -> bool:
@@ -138,12 +141,15 @@ class Run:
         ignored = dict.fromkeys(change.path for change in changes if change.ignored and not change.exempt)
         ordinary = [*(path for path in ordinary if path not in ignored), *ignored]
         room, wanted = MAX_KEPT_PER_TRIAL, list(dict.fromkeys([*changed, *ordinary]))
+        further_room = MAX_KEPT_FOR_SINKS
         items = [(path, item) for path in wanted if (item := snapshot.items.get(path)) and item.kind == "file"]
         for path, item in items[:MAX_KEPT_COUNT]:
             blob = self.folder / "files" / item.content
             is_product = path in changed and path.lower().endswith(_PRODUCTS)
-            if item.size <= min(room, MAX_KEPT_PER_TRIAL if is_product else MAX_KEPT_FILE):
-                room -= item.size
+            fits = item.size <= min(room, MAX_KEPT_PER_TRIAL if is_product else MAX_KEPT_FILE)
+            is_asked_for = self.keeps_all_work and (path in changed or path in ignored)
+            if fits or (is_asked_for and item.size <= min(further_room, MAX_WHOLE)):
+                room, further_room = (room - item.size, further_room) if fits else (room, further_room - item.size)
                 if not blob.exists() and not holds_secret(data := files.read_bytes(path), redactor):
                     with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.
                         write_atomically(blob, data)

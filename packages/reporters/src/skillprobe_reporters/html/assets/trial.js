@@ -58,6 +58,7 @@ function trialBody(trial) {
     trial.message && make("pre", "", trial.message),
     ...trial.warnings.map((warning) => make("p", "note unsure", warning)),
     ...part("Checks", trial.checks.map(check), "checks"),
+    ...(trial.drift.length ? part("Differences from the recording", trial.drift.map((item) => make("li", "", labelled(item.what, item.diff)))) : []),
     ...part("Timeline", trial.timeline.map(step), "timeline"),
     ...(trial.stub_calls.length ? part("Stub calls", trial.stub_calls.map(step), "timeline") : []),
     ...part("Changed files", trial.changes.filter((item) => !item.exempt).map(change), "changes"),

@@ -1,0 +1,49 @@
+"""A trial's figures and its steps in order, as plain data, for the HTML report and `skillprobe show`."""
+
+from typing import Any
+
+from skillprobe_reporters import text
+from skillprobe_schema import TrialResult
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.storage import compact_json
+
+
+def facts(trial: TrialResult) -> dict[str, str]:
+    usage = trial.usage
+    saved = f"{text.count(trial.saved_calls, 'call')}, {text.cost(trial.saved_usage)}" if trial.saved_calls else None
+    facts = {
+        "Model": text.model_name(trial.model, trial.skill_model),
+        "Time": f"{trial.duration_s:.1f} s",
+        "Turns": str(trial.turns),
+        "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
+        "Cost": text.cost(usage),
+        "Replay saved": saved,
+        "Skills used": ", ".join(trial.skills_used),
+        "Verdict": "for comparison only" if trial.variant != "default" else None,
+    }
+    return {name: value for name, value in facts.items() if value}
+
+
+def timeline(trial: TrialResult) -> list[dict[str, Any]]:
+    said = [(item.after_calls, {"kind": item.role, "text": item.text}) for item in trial.messages]
+    called = [(index, _call(call)) for index, call in enumerate(trial.tool_calls)]
+    # The sort is stable, so a message comes before the call that followed it.
+    steps: list[dict[str, Any]] = [step for _, step in sorted([*said, *called], key=lambda pair: pair[0])]
+    if trial.output:
+        if steps and steps[-1] == {"kind": "assistant", "text": trial.output}:
+            steps.pop()
+        steps.append({"kind": "response", "text": trial.output})
+    if trial.rerun:
+        steps.append({"kind": "second run", "text": trial.rerun.output})
+    return steps
+
+
+def _call(call: ToolCall) -> dict[str, Any]:
+    return {
+        "kind": "tool",
+        "name": f"{'subagent: ' * call.subagent}{call.name}{text.outcome(call)}",
+        "title": f"{'subagent: ' * call.subagent}{text.tool_call(call)}",
+        "failed": call.failed or call.refused,
+        "input": [[key, value if isinstance(value, str) else compact_json(value)] for key, value in call.input.items()],
+        "result": call.result,
+    }
