@@ -74,7 +74,7 @@ jobs:
           }
 
           if [[ -f skillprobe.config.json ]]; then
-            plugins=$(jq -r '[.plugins // []] | flatten[]' skillprobe.config.json)
+            plugins=$(jq -r '[.plugins // []] | flatten[] | gsub("\\\\"; "/")' skillprobe.config.json)
             while read -r plugin; do
               if is_taken "${plugin:-.}"; then
                 refuse "The plugin $plugin would come from the pull request. Keep plugins outside: $FOLDERS."

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skillprobe_schema.documents import parse_json_document, read_document
+from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_document
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import parse_skill
 from skillprobe_schema.storage import parse_json, slug
@@ -119,3 +119,23 @@ def test_booleans_are_read_in_each_case_that_yaml_allows(tmp_path):
 def test_only_curly_quotes_that_stand_in_for_straight_ones_get_a_warning(tmp_path):
     document = read(tmp_path / "a.yaml", "- '“a”'\n- ‘b’\n- “c” or “d”\n- say “e”\n- “f”\n")
     assert [(problem.severity, problem.line) for problem in document.problems] == [("warning", 2), ("warning", 5)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r'"é\ud83c\udf75 \uD83C\uDF75"', "é🍵 🍵"),
+        (r'"\\\ud83c\udf75"', "\\🍵"),
+        (r'"\\ud83c\\udf75"', r"\ud83c\udf75"),
+        (r"'\ud83c\udf75'", r"\ud83c\udf75"),
+        ('|-\r\n  "\\ud83c\\udf75"', r'"\ud83c\udf75"'),
+    ],
+)
+def test_an_emoji_that_is_escaped_as_in_json(typed, meant):
+    text = f'🍵: "é \\ud83c\\udf75" # 日本\r\n\r\nkey: {typed}\r\nlast: "\\ud83c\\udf75"'
+    assert parse_yaml_document(text, Path("a.yaml")).root.plain() == {"🍵": "é 🍵", "key": meant, "last": "🍵"}
+
+
+def test_half_of_an_escaped_emoji_is_named():
+    with pytest.raises(InputError, match=r"a\.yaml:2: .*half of a pair"):
+        parse_yaml_document('a: "\\ud83c\\udf75"\nb: "\\ud83c"', Path("a.yaml"))

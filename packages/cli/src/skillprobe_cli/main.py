@@ -1,6 +1,7 @@
 """The entry point. It imports next to nothing, so that `--help` is quick."""
 
 import codecs
+import contextlib
 import gc
 import importlib
 import os
@@ -77,23 +78,36 @@ def _commands_of(registry: "Registry") -> dict[str, click.Command]:
 
 
 def _summaries() -> dict[str, str]:
-    """Each command's line of `--help`. Only plugins from other distributions are loaded, and only if there are any."""
+    """Each command's line of `--help`. Only plugins that are not bundled are loaded, and only if there are any."""
     from importlib.metadata import distribution, entry_points
 
     summaries = _COMMANDS | _PLUGIN_COMMANDS
-    if others := set(entry_points(group="skillprobe")) - set(distribution("skillprobe-harness").entry_points):
+    others = set(entry_points(group="skillprobe")) - set(distribution("skillprobe-harness").entry_points)
+    if others or _may_have_own_plugins():
+        from pathlib import Path
+
         from skillprobe_runner.project import Registry
         from skillprobe_schema import InputError
 
-        for entry in sorted(others, key=lambda entry: entry.name):
+        for entry in (*sorted(others, key=lambda entry: entry.name), None):
             try:
-                commands = _commands_of(Registry([entry]))
+                commands = _commands_of(Registry([entry]) if entry else Registry([], start=Path.cwd()))
             except InputError as error:
                 _explain(error)  # One broken plugin is no reason to withhold the help.
                 continue
             shown = {name: item.get_short_help_str(80) for name, item in commands.items() if not item.hidden}
             summaries |= {name: text for name, text in shown.items() if name not in summaries}
     return summaries
+
+
+def _may_have_own_plugins() -> bool:
+    """A look at the config's text, which spares `--help` the import of the runner."""
+    from pathlib import Path
+
+    with contextlib.suppress(OSError):
+        configs = (folder / "skillprobe.config.json" for folder in (Path.cwd(), *Path.cwd().parents))
+        return next((b'"plugins"' in path.read_bytes() for path in configs if path.is_file()), False)
+    return False
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

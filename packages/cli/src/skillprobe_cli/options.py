@@ -51,9 +51,13 @@ def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     return flags
 
 
-@functools.cache
 def _installed() -> dict[str, Option]:
-    return Registry().options
+    return _options_at(Path.cwd())
+
+
+@functools.cache
+def _options_at(folder: Path) -> dict[str, Option]:
+    return Registry(start=folder).options
 
 
 def _spelling(name: str) -> str:

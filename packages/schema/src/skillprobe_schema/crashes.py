@@ -5,6 +5,9 @@ import traceback
 # A plugin that calls `sys.exit(0)` must not end the run as if all had passed.
 CRASHES = (Exception, SystemExit)
 
+PLUGIN_NAME = "__skillprobe_plugin__"
+"""The global under which a plugin with no entry point keeps its name."""
+
 _CORE_PACKAGE = "skillprobe_runner"
 
 
@@ -13,9 +16,10 @@ def plugins_in(error: BaseException) -> list[str]:
     from importlib.metadata import entry_points
 
     plugins = {entry.module.partition(".")[0]: entry.name for entry in entry_points(group="skillprobe")}
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
-    packages = (module.partition(".")[0] for module in modules)
-    return [plugins[package] for package in packages if package in plugins and package != _CORE_PACKAGE]
+    plugins.pop(_CORE_PACKAGE, None)
+    modules = (frame.f_globals for frame, _ in traceback.walk_tb(error.__traceback__))
+    names = (module.get(PLUGIN_NAME) or plugins.get(module.get("__name__", "").partition(".")[0]) for module in modules)
+    return [name for name in names if name]
 
 
 def describe_crash(error: BaseException, called: str | None = None) -> str:

@@ -15,7 +15,7 @@ from msgspec import Meta, inspect
 
 from skillprobe_schema.checks import Check
 from skillprobe_schema.crashes import CRASHES, describe_crash
-from skillprobe_schema.documents import Node
+from skillprobe_schema.documents import Line, Node
 from skillprobe_schema.problems import Problem, nearest, suggest
 from skillprobe_schema.project_files import ProjectFile
 
@@ -68,11 +68,15 @@ class Decoder:
             return {}
 
     def error(self, line: int, message: str) -> Exception:
-        self.problems.append(Problem(file=self._file, line=line or None, message=message))
+        self.problems.append(Problem(file=self._file_of(line), line=int(line) or None, message=message))
         return _InvalidError()
 
     def warn(self, line: int, message: str) -> None:
-        self.problems.append(Problem(severity="warning", file=self._file, line=line or None, message=message))
+        problem = Problem(severity="warning", file=self._file_of(line), line=int(line) or None, message=message)
+        self.problems.append(problem)
+
+    def _file_of(self, line: int) -> str | None:
+        return str(line.file) if isinstance(line, Line) else self._file
 
     def _value(self, node: Node, kind: inspect.Type, label: str) -> Any:
         if isinstance(kind, inspect.StrType):

@@ -1,9 +1,10 @@
 """Read YAML and JSON into nodes that keep their line and their text as typed, within stated limits."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 from msgspec import Struct
@@ -24,7 +25,9 @@ _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s\[\]{},:"]+')
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\x85\u2028\u2029]")
 _CUT_OFF = re.compile(r"[ \t]+(#\w+)")
 _IN_CURLY_QUOTES = re.compile("“[^“”]*”|‘[^‘’]*’")
+_SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
 _HINTS = {
+    "invalid Unicode character escape": "It is half of a pair, or no character. Type the character itself.",
     "mapping values are not allowed": "Quote text that holds `: `.",
     "nesting depth": f"It is nested deeper than the limit of {MAX_DEPTH}.",
     "unknown escape character": "Inside double quotes a backslash starts an escape: use single quotes.",
@@ -33,6 +36,17 @@ _HINTS = {
     "cannot start any token": "Indent with spaces, not tabs, and quote text that starts with `@`, `%` or a backtick.",
     "did not find expected": "Check the indentation, and quote text that starts with `[`, `{`, `*` or a quote.",
 }
+
+
+class Line(int):
+    """A line that names its file, for a node that is merged into another file's document."""
+
+    file: Path
+
+    def __new__(cls, number: int, file: Path) -> Self:
+        line = super().__new__(cls, number)
+        line.file = file
+        return line
 
 
 class Node(Struct, gc=False):
@@ -93,6 +107,7 @@ def read_document(path: Path) -> Document:
 
 def parse_yaml_document(text: str, path: Path, *, lenient: bool = False) -> Document:
     """If `lenient`, tags and keys that are not text are passed over, and the last of two equal keys wins."""
+    text = _with_pairs_joined(text)
     tree, lines = _Tree(path, merge_keys=True, lenient=lenient), _LINE_BREAK.split(text) if "#" in text else None
     has_curly_quotes = "“" in text or "‘" in text
     try:
@@ -122,6 +137,25 @@ def parse_yaml_document(text: str, path: Path, *, lenient: bool = False) -> Docu
         line = text.encode().count(b"\n", 0, error.position) + 1
         raise _refusal(path, line, f"not valid YAML: {error.reason}. Save the file as plain UTF-8 text.") from None
     return tree.document()
+
+
+def _with_pairs_joined(text: str) -> str:
+    """JSON escapes an emoji as two surrogates, which libyaml refuses. Only in double quotes are they escapes."""
+    if not re.search(_SURROGATE_PAIR, text):
+        return text
+
+    def joined(escape: re.Match[str]) -> str:
+        return "\\U" + format(ord(json.loads(f'"{escape[1]}"')), "08x") if escape[1] else escape[0]
+
+    text, parts, done = text.removeprefix("\ufeff"), [], 0
+    same_length = re.sub(_SURROGATE_PAIR, r"\\u0020\\u0020", text)
+    with contextlib.suppress(yaml.YAMLError):  # The parse that follows reports it.
+        for token in iter(yaml.CSafeLoader(same_length).get_token, None):
+            if isinstance(token, yaml.ScalarToken) and token.style == '"':
+                start, end = token.start_mark.index, token.end_mark.index
+                parts += [text[done:start], re.sub(rf"({_SURROGATE_PAIR})|\\.", joined, text[start:end])]
+                done = end
+    return "".join(parts) + text[done:]
 
 
 def parse_json_document(text: str, path: Path) -> Document:

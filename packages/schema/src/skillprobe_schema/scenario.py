@@ -80,6 +80,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()
     """Other labels that its subject may have had, under which its cassettes and baselines are looked for too."""
     rivals: tuple[Skill, ...] = ()
+    rival_globs: tuple[tuple[str, str], ...] = ()
+    """Each folder, and glob for SKILL.md files within it, that gave rivals. `--changed-since` watches them."""
     plugins: tuple[Plugin, ...] = ()
     plugin_role: Literal["subject", "named", "implied"] = "subject"
     """Unless the plugin is what is tested, an agent that loads no plugins gets the skill alone."""

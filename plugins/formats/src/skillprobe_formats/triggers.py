@@ -1,11 +1,12 @@
 """Trigger sets: queries, each with whether it should make the agent pick the skill."""
 
 from pathlib import Path
+from typing import Any
 
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, items_of, keys_of, wrapper_of
 from skillprobe_formats.subjects import in_plugin, plugin_around, skill_of_file
 from skillprobe_runner.checks import SkillNotUsed, SkillUsed, Text
-from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals, has_key
+from skillprobe_runner.collect import FixtureEntry, Prompt, SkillEntry, find_fixture, find_rivals, has_key, rival_globs
 from skillprobe_schema import Document, Fixture, LoadContext, Loader, Node, Scenario, ScriptedReply, Skill
 
 _WRAPPERS = ("queries", "eval_queries", "trigger_evals", "evals", "cases")
@@ -56,19 +57,31 @@ class TriggerLoader(Loader):
         if not shared or not skill:
             return []
         fixture = find_fixture(shared.fixture or FixtureEntry(), root, reader.locator)
-        rivals = find_rivals(shared.rivals, skill, root, reader.locator)
-        scenarios = [_scenario(reader, node, query, skill, fixture, rivals) for node, query in queries if query]
         if shared.plugin:
             plugin = reader.locator.plugin(shared.plugin, (root.get("plugin") or root).line, skill)
         else:
             plugin = plugin_around(reader, skill)
+        plugins = [plugin] if plugin else []
+
+        def rivals_of(entries: tuple[SkillEntry, ...] | None, node: Node) -> dict[str, Any]:
+            if entries is None:
+                return usual
+            found = find_rivals(entries, skill, node, reader.locator, plugins)
+            return {"rivals": found, "rival_globs": rival_globs(entries, node, reader.locator)}
+
+        usual: dict[str, Any] = rivals_of(shared.rivals, root)
+        scenarios = [
+            _scenario(reader, node, query, skill, fixture, rivals_of(query.rivals, node))
+            for node, query in queries
+            if query
+        ]
         return reader.all_or_none(
             [in_plugin(item, plugin, "named" if shared.plugin else "implied") for item in scenarios]
         )
 
 
 def _scenario(
-    reader: Reader, node: Node, query: Query, skill: Skill, fixture: Fixture, rivals: tuple[Skill, ...]
+    reader: Reader, node: Node, query: Query, skill: Skill, fixture: Fixture, rivals: dict[str, Any]
 ) -> Scenario:
     """A query's own `fixture` or `rivals` replaces that of the set."""
     return Scenario(
@@ -78,7 +91,7 @@ def _scenario(
         format=TriggerLoader.format,
         tags=(query.split,) if query.split else (),
         skill=skill,
-        rivals=rivals if query.rivals is None else find_rivals(query.rivals, skill, node, reader.locator),
+        **rivals,
         fixture=fixture if query.fixture is None else find_fixture(query.fixture, node, reader.locator),
         prompt=query.query,
         should_trigger=query.should_trigger,

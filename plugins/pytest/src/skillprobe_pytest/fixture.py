@@ -55,8 +55,10 @@ class Prober:
         context = LoadContext(root=project.root, checks={**registry.checks, _MadeModelCall.type: _MadeModelCall})
         document = parse_json_document(json.dumps(keys, default=os.fspath), self._source)
         scenarios = ScenarioLoader().load(document, context)
+        if len(scenarios) > 1:
+            raise InputError("the `skillprobe` fixture runs one scenario: parametrize the test in place of `each`")
         if not scenarios:
             raise InputError(*(problem.message for problem in context.problems))
         # The test's own file holds the answers.
-        own = structs.replace(scenarios[0], withheld=frozenset({self._source}))
+        own = structs.replace(scenarios[0], withheld=scenarios[0].withheld | {self._source})
         return with_tests_withheld([own], project, registry)[0]

@@ -12,9 +12,9 @@ import pytest
 
 from skillprobe_cli import given_settings, with_options
 from skillprobe_reporters import explain, strip_control_chars
-from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.collect import DEFAULTS_NAMES, Collection, collect
 from skillprobe_runner.plan import Suite, plan
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.project import CONFIG_NAME, Project, Registry
 from skillprobe_runner.run import SuiteRun, new_report
 from skillprobe_schema import InputError, Problem, ScenarioResult, Trial
 
@@ -29,7 +29,8 @@ class Harness:
         self._cleanup = contextlib.ExitStack()
         try:
             self.flags = _parse_flags(config.getoption("skillprobe_args"))
-            self.project, self.registry = Project.find(config.invocation_params.dir), Registry()
+            self.registry = Registry(start=config.invocation_params.dir)
+            self.project = Project.find(config.invocation_params.dir, self.registry)
         except (InputError, click.ClickException, ValueError) as error:
             raise pytest.UsageError(f"skillprobe: {error}") from None
 
@@ -70,9 +71,13 @@ class Harness:
     def _collection(self) -> Collection:
         paths = [str(path) for path in self._paths if path.suffix != ".py"]
         try:
-            return collect(paths, self.project, self.registry, self.project.settings(self.flags))
+            found = collect(paths, self.project, self.registry, self.project.settings(self.flags))
+            # pytest may never visit these files, and their scenarios would then go missing unnoticed.
+            if shared := [it for it in found.errors if Path(it.file or "").name in (*DEFAULTS_NAMES, CONFIG_NAME)]:
+                raise InputError(*shared)
         except InputError as error:
             raise pytest.UsageError(f"skillprobe: {error}") from None
+        return found
 
     @functools.cached_property
     def _trials_by_file(self) -> dict[Path, list[Trial]]:

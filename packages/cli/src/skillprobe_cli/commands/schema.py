@@ -1,22 +1,34 @@
+import contextlib
 import sys
+from pathlib import Path
 
 import click
 
 from skillprobe_reporters import dump
-from skillprobe_runner.collect import ScenarioFile, json_schema
-from skillprobe_runner.project import Registry, config_type
-from skillprobe_schema import Report
+from skillprobe_runner.collect import PartialScenarioFile, ProjectFiles, ScenarioFile, ScenarioKeys, json_schema
+from skillprobe_runner.project import Project, Registry, config_type
+from skillprobe_schema import InputError, Report
 
 
 @click.command("schema")
-@click.argument("kind", type=click.Choice(["scenario", "config", "report"]), default="scenario")
+@click.argument("kind", type=click.Choice(["scenario", "defaults", "config", "report"]), default="scenario")
 def command(kind: str) -> None:
-    """Print the JSON Schema of a scenario, the config file or the report, with plugins' checks and options."""
+    """Print the JSON Schema of a scenario, a defaults.yaml, the config or the report, with what plugins add."""
     if kind == "report":
         import msgspec
 
         dump(msgspec.json.schema(Report), sys.stdout)
     else:
         registry = Registry()
-        target = ScenarioFile if kind == "scenario" else config_type(registry.options)
-        dump(json_schema(target, registry.checks), sys.stdout)
+        dump(json_schema(_target(kind, registry), registry.checks), sys.stdout)
+
+
+def _target(kind: str, registry: Registry) -> type:
+    if kind == "config":
+        return config_type(registry.options, ScenarioKeys)
+    if kind == "defaults":
+        return ScenarioKeys
+    with contextlib.suppress(InputError):  # A faulty config is no reason to withhold the schema.
+        if ProjectFiles(Project.find(Path.cwd(), registry)).has_defaults():
+            return PartialScenarioFile
+    return ScenarioFile

@@ -2,6 +2,7 @@
 
 from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.collection import collect
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER
 from skillprobe_runner.collect.formats import YAML, has_key
 from skillprobe_runner.collect.identity import path_label
@@ -9,16 +10,19 @@ from skillprobe_runner.collect.loading import Collection
 from skillprobe_runner.collect.locations import Locator, chosen_skill, is_skill, nearest_skill
 from skillprobe_runner.collect.plugin_needs import why_plugin_is_needed
 from skillprobe_runner.collect.plugins import enclosing_plugin, is_plugin, read_plugin, sole_skill
+from skillprobe_runner.collect.rivals import find_rivals, rival_globs
 from skillprobe_runner.collect.scenario_file import (
     Argument,
     FixtureEntry,
+    PartialScenarioFile,
     Prompt,
     ScenarioFile,
+    ScenarioKeys,
     SkillEntry,
     fixture_path,
     folder_name,
 )
-from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture, find_rivals
+from skillprobe_runner.collect.scenario_loader import ScenarioLoader, find_fixture
 from skillprobe_runner.collect.stub_entries import check_schema
 from skillprobe_runner.collect.survey import ProjectFiles
 from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests_withheld
@@ -28,6 +32,7 @@ from skillprobe_schema.json_schema import json_schema
 from skillprobe_schema.skills import FRONTMATTER, PLUGIN_MANIFEST, SLASH_COMMAND, parse_skill
 
 __all__ = [
+    "DEFAULTS_NAMES",
     "DEFAULT_FOLDER",
     "FRONTMATTER",
     "PLUGIN_MANIFEST",
@@ -39,9 +44,11 @@ __all__ = [
     "Decoder",
     "FixtureEntry",
     "Locator",
+    "PartialScenarioFile",
     "ProjectFiles",
     "Prompt",
     "ScenarioFile",
+    "ScenarioKeys",
     "ScenarioLoader",
     "SkillEntry",
     "bare",
@@ -65,6 +72,7 @@ __all__ = [
     "path_label",
     "read_plugin",
     "read_text",
+    "rival_globs",
     "skill_at",
     "sole_skill",
     "why_plugin_is_needed",

@@ -15,7 +15,7 @@ def find_dependencies(
     """`bases` are the scenario's folder and the project's root. What an entry names under either of them counts."""
     found: list[Dependency] = []
     for typed in entries:
-        tried = list(dict.fromkeys(_dependency(typed, base, bases[1]) for base in bases))
+        tried = list(dict.fromkeys(as_dependency(typed, base, bases[1]) for base in bases))
         try:
             hits = [item for item in tried if (paths.expand(item.path, item.glob) if item.glob else item.path.exists())]
         except (OSError, ValueError) as error:
@@ -28,7 +28,7 @@ def find_dependencies(
     return tuple(dict.fromkeys(found))
 
 
-def _dependency(typed: str, base: Path, root: Path) -> Dependency:
+def as_dependency(typed: str, base: Path, root: Path) -> Dependency:
     parts = Path(os.path.expanduser(typed.replace("\\", "/"))).parts
     # What is there letter for letter, such as `app/[id]`, is no glob.
     wild = next(

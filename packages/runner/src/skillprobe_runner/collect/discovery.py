@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.formats import TEST_SUFFIXES, YAML, Formats
 from skillprobe_runner.collect.locations import is_skill
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, Project
@@ -42,6 +43,7 @@ class Search:
         else:
             default = project.root / DEFAULT_FOLDER
             found = list(self.folder(default, YAML)) if os.path.lexists(default) else []
+        found = [item for item in found if item.path.name not in DEFAULTS_NAMES]  # A shell's `*.yaml` names it too.
         return _once_each(Candidate(self._formats.main_file(item.path), item.named) for item in found)
 
     def folder(self, top: Path, suffixes: Sequence[str] = TEST_SUFFIXES) -> Iterator[Candidate]:

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from skillprobe_runner.collect.discovery import Candidate
 from skillprobe_runner.collect.formats import Formats
+from skillprobe_runner.collect.scenario_loader import leans_on_shared_keys
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.documents import Document
 from skillprobe_schema.extensions import LoadContext
@@ -40,6 +41,8 @@ def _load(candidate: Candidate, context: LoadContext, formats: Formats) -> Colle
     except InputError as error:
         return Collection([], error.problems if candidate.named or formats.looks_like_a_test(candidate.path) else [])
     loader = formats.loader_of(document) or (formats.own_loader if candidate.named else None)
+    if not (loader and document.path.name in loader.case_files) and leans_on_shared_keys(document, context.root):
+        loader = formats.own_loader
     if loader is None:
         return Collection([], list(_warn_if_overlooked(document, formats)))
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.plugins import is_plugin, read_plugin
 from skillprobe_schema.decoding import Decoder
+from skillprobe_schema.documents import Line, Node
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.skills import Plugin, Skill
 
@@ -28,11 +29,21 @@ def chosen_skill(typed: str, root: Path) -> Skill:
     return skill_at(folder.parent.resolve() / folder.name, root)
 
 
+def line_of(node: Node, *keys: str) -> int:
+    for key in keys:
+        node = node.get(key) or node
+    return node.key_line or node.line
+
+
 class Locator:
     """A relative path is tried against the file's folder, then the project's root. Problems go to the decoder."""
 
     def __init__(self, folder: Path, root: Path, decoder: Decoder) -> None:
-        self._bases, self.root, self.decoder = (folder, root), root, decoder
+        self._folder, self.root, self.decoder = folder, root, decoder
+
+    def bases(self, line: int) -> tuple[Path, Path]:
+        """A path that came from defaults means what it would in their file."""
+        return line.file.parent if isinstance(line, Line) else self._folder, self.root
 
     def skill(self, typed: str, name: str | None, line: int) -> Skill | None:
         folder_typed = typed.removesuffix("SKILL.md") or "."
@@ -52,7 +63,7 @@ class Locator:
 
     def _find(self, typed: str, line: int, wanted: str, fits: Callable[[Path], bool]) -> Path | None:
         tried = _candidate_paths(
-            os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self._bases)
+            os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self.bases(line))
         )
         hits = [candidate for candidate in tried if fits(candidate)]
         if not hits:

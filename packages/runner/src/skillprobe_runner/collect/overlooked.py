@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER, Candidate
 from skillprobe_runner.collect.formats import YAML, Formats
 from skillprobe_runner.collect.loading import Collection, load_file
@@ -19,7 +20,7 @@ from skillprobe_schema.scenario import Scenario
 
 _NO_SCENARIO = "this lies among scenarios, but is none and is in no fixture, so it is not run"
 _OWN_KEYS = set(ScenarioFile.__struct_encode_fields__)
-_SURE_KEYS = {"prompt", "turns", "assert", "assertions", "skill"}
+_SURE_KEYS = {"prompt", "turns", "assert", "assertions", "skill", "each"}
 
 
 class FoundFiles:
@@ -98,6 +99,10 @@ class FoundFiles:
         if not os.path.exists(path):
             if path.name in self._test_folders or (not suffix and self._is_among_tests(path)):
                 yield Problem(file=str(path), message="this link points to nothing, so any tests behind it are missed")
+        elif path.name in DEFAULTS_NAMES:
+            is_used = any(not part.scenarios and path.parent in it.path.parents for it, part in self._loaded.items())
+            if not is_used and self._is_among_tests(path) and self._formats.looks_like_a_test(path):
+                yield _warning(path, "no scenario starts from these defaults. If the file is a test, rename it.")
         elif is_a_slip and self._is_for_scenarios(path.parent) and self._formats.looks_like_a_test(path):
             advice = "name it as a PATH" if suffix == ".json" else "end its name in .yaml"
             yield _warning(path, f"this looks like a test, but is not run. To run it, {advice}.")

@@ -1,4 +1,4 @@
-"""The shape of our own file format: one scenario in one YAML file."""
+"""The shape of our own file format: a YAML file with one scenario, or with several under `each`."""
 
 import re
 from typing import Annotated, Any, ClassVar, Literal
@@ -101,12 +101,8 @@ class TurnEntry(Struct):
     )
 
 
-class ScenarioFile(Struct, kw_only=True):
-    """One test of a skill."""
-
-    json_schema_rules: ClassVar[dict[str, Any]] = {
-        "anyOf": [{"required": ["prompt", "assert"]}, {"required": ["turns"]}]
-    }
+class ScenarioKeys(Struct, kw_only=True):
+    """A scenario's keys. None is required here, since defaults may give it."""
 
     version: Annotated[Literal[1], _about("The version of this format.")] = 1
     name: Annotated[Text | None, _about("By default, the file's name.")] = None
@@ -115,7 +111,7 @@ class ScenarioFile(Struct, kw_only=True):
     tags: tuple[Text, ...] = ()
     skip: Annotated[BoolOrText, _about("Leave it out: true, or the reason.")] = False
     skill: Annotated[SkillEntry | None, _about("By default, the nearest SKILL.md above this file.")] = None
-    rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it.")] = ()
+    rivals: Annotated[tuple[SkillEntry, ...], _about("Other skills to install beside it, or globs for them.")] = ()
     plugin: Annotated[Text | None, _about("A whole plugin folder to load.")] = None
     depends_on: Annotated[
         tuple[Text, ...], _about("Further paths or globs that it uses, which are not installed.")
@@ -139,3 +135,22 @@ class ScenarioFile(Struct, kw_only=True):
     script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
     prompt_without_skill: Annotated[Text | None, _about("The prompt of the run without the skill.")] = None
     replay: ReplayEntry = field(default_factory=ReplayEntry)
+
+
+class PartialScenarioFile(ScenarioKeys, kw_only=True):
+    """One test of a skill, or several under `each`. Defaults may give any of its keys."""
+
+    each: Annotated[
+        tuple[ScenarioKeys, ...], Meta(min_length=1), _about("Each is a scenario. The other keys are what they share.")
+    ] = ()
+
+
+class ScenarioFile(PartialScenarioFile, kw_only=True):
+    """One test of a skill, or several under `each`."""
+
+    json_schema_rules: ClassVar[dict[str, Any]] = {
+        "anyOf": [{"required": ["prompt", "assert"]}, {"required": ["turns"]}, {"required": ["each"]}]
+    }
+
+
+SCENARIO_KEYS = frozenset(ScenarioFile.__struct_encode_fields__)

@@ -1,75 +1,136 @@
 """Build a scenario from a file in our own format."""
 
 import difflib
+import functools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from skillprobe_runner.checks import StubPattern, single_checks
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, Defaults, defaults_for
 from skillprobe_runner.collect.dependencies import find_dependencies
-from skillprobe_runner.collect.formats import has_key
-from skillprobe_runner.collect.locations import Locator, nearest_skill
+from skillprobe_runner.collect.formats import YAML, has_key
+from skillprobe_runner.collect.locations import Locator, line_of, nearest_skill
+from skillprobe_runner.collect.merging import merged
 from skillprobe_runner.collect.plugins import sole_skill
-from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, SkillEntry, TurnEntry
+from skillprobe_runner.collect.rivals import find_rivals, rival_globs
+from skillprobe_runner.collect.scenario_file import SCENARIO_KEYS, FixtureEntry, ScenarioFile, TurnEntry
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_schema import paths
-from skillprobe_schema.decoding import Decoder
+from skillprobe_schema.checks import Text
+from skillprobe_schema.decoding import Decoder, type_info
 from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext, Loader
 from skillprobe_schema.scenario import Fixture, Scenario, Scoring
 from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 
+_KEYS = type_info(ScenarioFile)
 _TELLING_KEYS = ("prompt", "assert", "assertions", "skill", "fixture", "script", "turns")
-_KEY_ANYWHERE = re.compile(r"""(?:^|[{,])[ \t\ufeff\xa0-]*["']?(skill|prompt|turns|assert|fixture) ?["']?:""", re.M)
+_KEY_ANYWHERE = re.compile(
+    r"""(?:^|[{,])[ \t\ufeff\xa0-]*["']?(skill|prompt|turns|assert|fixture|each) ?["']?:""", re.M
+)
 
 
 class ScenarioLoader(Loader):
     format = "skillprobe"
+    ignored_files = DEFAULTS_NAMES
 
     def resembles(self, path: Path, text: str) -> bool:
         keys = set(_KEY_ANYWHERE.findall(text)) if path.suffix.lower() != ".json" else set()
-        is_telling = len(keys) > 1 and not keys.isdisjoint(("skill", "turns", "assert"))
+        is_telling = len(keys) > 1 and not keys.isdisjoint(("skill", "turns", "assert", "each"))
         return is_telling or has_key(text, in_yaml=r"prompt|assert\w*|max_turns|turns", in_json="prompt")
 
     def recognises(self, document: Document) -> bool:
         """Misspelt keys count too, so that a typo gives an error rather than one scenario fewer."""
-        keys = document.root.value if isinstance(document.root.value, dict) else {}
-        if "assert" in keys:
-            return True
-        return sum(bool(difflib.get_close_matches(key, _TELLING_KEYS, n=1, cutoff=0.8)) for key in keys) >= 2
+        keys = {key for node in (document.root, *_entries(document.root)) for key in _keys(node)}
+        return "assert" in keys or _telling(keys) >= 2
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
-        decoder = Decoder(str(document.path), context.checks)
-        scenario = None
-        if document.root.is_null:
+        decoder, root = Decoder(str(document.path), context.checks), document.root
+        defaults = defaults_for(document.path, context.root)
+        context.problems += defaults.problems
+        scenarios = []
+        if root.is_null:
             decoder.error(1, "the file is empty. A scenario needs `skill`, `prompt` and `assert`.")
-        elif isinstance(document.root.value, list):
-            other = "Its items are not the cases of another tool's format either."
-            decoder.error(
-                document.root.line, f"a file holds one scenario, as a mapping, but this holds a list. {other}"
-            )
+        elif isinstance(root.value, list):
+            other = "Its items are not the cases of another tool's format either. Put several scenarios under `each`."
+            decoder.error(root.line, f"a file holds one scenario, as a mapping, but this holds a list. {other}")
+        elif not any(problem.severity == "error" for problem in defaults.problems):
+            for name, layers in _scenarios_in(document, decoder):
+                own = Decoder(str(document.path), context.checks)
+                keys = functools.reduce(lambda under, over: merged(under, over, _KEYS), [*defaults.layers, *layers])
+                scenarios.append(_Builder(Document(document.path, keys, []), own, context.root).build(name, defaults))
+                decoder.problems += own.problems
+        context.problems += dict.fromkeys(decoder.problems)
+        is_sound = not any(problem.severity == "error" for problem in decoder.problems)
+        return [scenario for scenario in scenarios if scenario and is_sound]
+
+
+def leans_on_shared_keys(document: Document, root: Path) -> bool:
+    """Say whether a file is a scenario of ours, though its top-level keys alone may be too few to tell."""
+    keys = _keys(document.root)
+    if document.path.suffix.lower() not in YAML or not keys or "assert" in keys or not keys <= SCENARIO_KEYS:
+        return False
+    defaults = defaults_for(document.path, root)
+    keys = keys.union(*map(_keys, _entries(document.root)))
+    is_beside = any(file.parent == document.path.parent for file in defaults.files)
+    is_telling = bool(keys & {*_TELLING_KEYS, "stubs", "answers", "rivals"}) or (is_beside and keys != {"name"})
+    return is_telling and not (keys | defaults.keys).isdisjoint(("assert", "turns"))
+
+
+def _keys(node: Node) -> set[str]:
+    return set(node.value) if isinstance(node.value, dict) else set()
+
+
+def _telling(keys: set[str]) -> int:
+    return sum(bool(difflib.get_close_matches(key, _TELLING_KEYS, n=1, cutoff=0.8)) for key in keys)
+
+
+def _entries(root: Node) -> list[Node]:
+    each = root.get("each")
+    return [] if each is None or each.is_null else each.value if isinstance(each.value, list) else [each]
+
+
+def _scenarios_in(document: Document, decoder: Decoder) -> Iterator[tuple[str, list[Node]]]:
+    """Each scenario's name if it gives none, and the file's own layers of its keys."""
+    root, entries = document.root, _entries(document.root)
+    if not isinstance(root.value, dict) or "each" not in root.value:
+        yield document.path.stem, [root]
+        return
+    shared = Node({key: node for key, node in root.value.items() if key not in ("each", "name")}, root.line)
+    stem = decoder.decode(root.value["name"], Text, "name") if "name" in root.value else document.path.stem
+    if not entries:
+        decoder.error(line_of(root, "each"), "`each` is empty: give at least one scenario")
+    elif "assert" in root.value and all(entry.get("assert") for entry in entries):
+        message = "every scenario under `each` has its own `assert`, which replaces this one, so it checks nothing"
+        decoder.warn(line_of(root, "assert"), message)
+    for number, entry in enumerate(entries, 1):
+        if isinstance(entry.value, dict):
+            yield f"{stem}-{number}", [shared, entry]
         else:
-            scenario = _Builder(document, decoder, context.root).build()
-        context.problems += decoder.problems
-        return [scenario] if scenario else []
+            decoder.error(entry.line, "an item of `each` is a mapping of a scenario's keys, as in `- prompt: Sum it.`")
 
 
 class _Builder:
     """Works from the keys that decoded, so that a wrong path is reported along with a misspelt key."""
 
     def __init__(self, document: Document, decoder: Decoder, root: Path) -> None:
-        self._document, self._decoder, self._bases = document, decoder, (document.path.parent, root)
+        self._document, self._decoder = document, decoder
         self._locator = Locator(document.path.parent, root, decoder)
         decoder.locate = self._locator.fixture
         self._given: dict[str, Any] = decoder.fields(document.root, ScenarioFile, "the scenario")
+        if "each" in self._given:
+            decoder.error(self._line("each"), "an item of `each` cannot have an `each` of its own")
 
-    def build(self) -> Scenario | None:
+    def build(self, name: str, defaults: Defaults) -> Scenario | None:
         (skill, plugins), root = self._subject(), self._document.root
-        rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator)
+        rivals = find_rivals(self._given.get("rivals", ()), skill, root, self._locator, plugins)
         fixture = find_fixture(self._given.get("fixture") or FixtureEntry(), root, self._locator)
+        line = self._line("depends_on")
         depends_on = find_dependencies(
-            self._given.get("depends_on", ()), self._bases, self._decoder, self._line("depends_on")
+            self._given.get("depends_on", ()), self._locator.bases(line), self._decoder, line
         )
         self._check_stub_names()
         self._require_prompt_and_checks()
@@ -81,17 +142,20 @@ class _Builder:
         checks = [*of_turns, *((check, Scoring()) for check in file.checks)]
         own = {"max_turns": file.max_turns, "timeout": file.timeout, "min_pass_rate": file.min_pass_rate}
         return Scenario(
-            name=file.name or self._document.path.stem,
+            name=file.name or name,
             source=self._document.path,
+            made_from=(*defaults.files, *defaults.absent),
             line=self._document.root.line,
             kind=file.kind,
             tags=file.tags,
             skip="it is marked `skip`" if file.skip is True else file.skip or None,
             skill=skill,
             rivals=rivals,
+            rival_globs=rival_globs(file.rivals, root, self._locator),
             plugins=plugins,
             plugin_role="named" if file.skill and skill and skill.plugin else "subject",
             withhold=file.withhold,
+            withheld=frozenset(path.resolve() for path in defaults.files),
             depends_on=depends_on,
             fixture=fixture,
             stubs=file.stubs.build(),
@@ -160,18 +224,6 @@ def _limits_for(turns: int) -> dict[str, Any]:
     return {name: limit * turns for name, limit in limits.items() if limit and turns > 1}
 
 
-def find_rivals(
-    entries: tuple[SkillEntry, ...], skill: Skill | None, holder: Node, locator: Locator
-) -> tuple[Skill, ...]:
-    """`holder` is the mapping that has the key `rivals`."""
-    line = line_of(holder, "rivals")
-    rivals = tuple(found for entry in entries if (found := locator.skill(entry.path, entry.name, line)))
-    names = [item.name for item in (skill, *rivals) if item and not item.plugin]
-    if len(set(names)) < len(names):
-        locator.decoder.error(line, "two skills have the same folder name. Give one a `name`.")
-    return rivals
-
-
 def find_fixture(entry: FixtureEntry, holder: Node, locator: Locator) -> Fixture:
     """`holder` is the mapping that has the key `fixture`."""
     copies = []
@@ -183,9 +235,3 @@ def find_fixture(entry: FixtureEntry, holder: Node, locator: Locator) -> Fixture
     for path in folders & entry.files.keys():
         locator.decoder.error(line_of(holder, "fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
     return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
-
-
-def line_of(node: Node, *keys: str) -> int:
-    for key in keys:
-        node = node.get(key) or node
-    return node.key_line or node.line

@@ -21,6 +21,7 @@ class AnswerEntry(Struct, kw_only=True):
 
 
 class ResultEntry(Struct, kw_only=True):
+    exclusive_keys = ("result", "error")  # Where defaults give one, a scenario may give the other.
     result: Annotated[Any, Meta(description="Text or JSON. `{{input.FIELD}}` is filled in.")] = None
     error: Annotated[str | None, Meta(description="Fail with this text.")] = None
 

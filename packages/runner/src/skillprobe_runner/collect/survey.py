@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from skillprobe_runner.collect.checkouts import is_checkout, named_as_called
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, defaults_for
 from skillprobe_runner.collect.discovery import is_searched
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.project import CONFIG_NAME, GitError, Project, git
@@ -25,6 +26,12 @@ class ProjectFiles:
         """The real paths of the skills whose folders have this name."""
         found = self._skill_folders.get(name, [])
         return list(dict.fromkeys(path.resolve() for path in (self._tracked(found) if len(found) > 1 else found)))
+
+    def has_defaults(self) -> bool:
+        """Whether any scenario may start from keys that are not in its own file."""
+        root = self._project.root
+        files = [root / CONFIG_NAME, *(Path(folder, name) for folder, name in self._files if name in DEFAULTS_NAMES)]
+        return any(defaults_for(file, root).layers for file in files)
 
     @functools.cached_property
     def _skill_folders(self) -> dict[str, list[Path]]:

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from skillprobe_runner.checks import hidden_files
 from skillprobe_runner.collect.adjustments import adjusted
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
@@ -57,7 +58,7 @@ class _TestFinder:
     """Finds the files that a loader knows to be tests, or that a test needs."""
 
     def __init__(self, project: Project, registry: Registry) -> None:
-        self._clutter = frozenset(project.root / name for name in _PROJECT_CLUTTER)
+        self._clutter = frozenset((*(project.root / name for name in _PROJECT_CLUTTER), *project.plugins))
         self._context = LoadContext(root=project.root, checks=registry.checks)
         self._formats = Formats(registry.loaders)
         self._test_folders = {*_TEST_FOLDERS, *self._formats.suite_folders}
@@ -74,16 +75,20 @@ class _TestFinder:
         return frozenset(found)
 
     def _load_tests_in(self, folder: Path) -> frozenset[Path]:
-        found: set[Path] = set()
+        found, shared = set[Path](), set[Path]()
         for candidate in search_folder(folder, self._formats):
             for scenario in load_file(Candidate(candidate.path, named=False), self._context, self._formats).scenarios:
                 found |= {scenario.source, *scenario.withheld, *hidden_files(scenario.checks)}
+                shared |= {path for path in scenario.withheld if path.name in DEFAULTS_NAMES}
                 # Beside SKILL.md, what a fixture copies may be one of the skill's own files.
                 if not is_skill(folder):
                     found |= {source for source, _ in scenario.fixture.copies}
             if self._formats.looks_like_a_test(candidate.path) and folder.name in self._test_folders:
                 found.add(candidate.path)
-        return frozenset(path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
+        if folder.name in self._test_folders and not is_skill(folder):
+            found |= {folder / name for name in DEFAULTS_NAMES if os.path.isfile(folder / name)}
+        inside = (path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
+        return frozenset((*inside, *shared))
 
     def _find_foreign_tests(self, folder: Path) -> frozenset[Path]:
         """Other tools keep graders, inputs and results beside their tests, so a suite's whole folder goes."""

@@ -27,9 +27,8 @@ def sources_of(scenario: Scenario, project: Project, *, replays: bool) -> Source
     recordings = recording_folders(project, scenario) if replays else ()
     # A plugin's entry in a marketplace, at or above its folder, may declare parts of it.
     markets = [up / MARKETPLACE for plugin in scenario.plugins for up in plugin.path.parents]
-    return Sources(
-        list(_needed(scenario)), [project.root / CONFIG_NAME, *scenario.made_from, *recordings, *markets, *code]
-    )
+    config = [project.root / CONFIG_NAME, *project.plugins]
+    return Sources(list(_needed(scenario)), [*config, *scenario.made_from, *recordings, *markets, *code])
 
 
 def _needed(scenario: Scenario) -> Iterator[tuple[Path, frozenset[Path]]]:

@@ -10,7 +10,7 @@ from skillprobe_runner.project import Changes, Project, recording_folders
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
 from skillprobe_schema import paths
-from skillprobe_schema.scenario import Dependency, Scenario
+from skillprobe_schema.scenario import Scenario
 
 _MAX_LINK_HOPS = 40
 _MAX_NAMED = 10
@@ -42,11 +42,11 @@ def affected(
         return any(map(has_changed, _route(path))), set()
 
     @functools.cache
-    def lost_a_match(item: Dependency) -> bool:
+    def lost_a_match(folder: str | Path, glob: str) -> bool:
         """A file that was deleted is no longer among those that the glob matches."""
-        real = item.path.resolve()
+        real = Path(folder).resolve()
         names = (path.relative_to(real).as_posix() for path in changes.changed if path.is_relative_to(real))
-        return any(paths.covers(f"ws:{item.glob}", f"ws:{name}") for name in names)
+        return any(paths.covers(f"ws:{glob}", f"ws:{name}") for name in names)
 
     skills, unseen = set[str](), set[Path]()
     for scenario in scenarios:
@@ -60,7 +60,8 @@ def affected(
         unseen.update(*(hidden for _, hidden in found))
         is_affected = any(changed or hidden for changed, hidden in found)
         is_affected |= any(has_changed(step) for path in recording_folders(project, scenario) for step in _route(path))
-        if is_affected or any(lost_a_match(item) for item in scenario.depends_on if item.glob):
+        globs = [*scenario.rival_globs, *((item.path, item.glob) for item in scenario.depends_on if item.glob)]
+        if is_affected or any(lost_a_match(*glob) for glob in globs):
             skills.add(scenario.subject)
     chosen = [scenario for scenario in scenarios if scenario.subject in skills]
     outermost = [project.shown(path) for path in sorted(unseen) if unseen.isdisjoint(path.parents)]

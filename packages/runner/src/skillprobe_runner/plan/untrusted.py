@@ -1,5 +1,6 @@
 """`--untrusted`: refuse the scenarios that would take something of this machine's into a trial."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def refuse_overreach(scenarios: Sequence[Scenario], project: Project, settings: 
 def _overreach(scenario: Scenario, root: Path) -> Iterator[str]:
     if scenario.pass_env:
         yield "`pass_env`, which hands over this machine's variables"
-    for path in dict.fromkeys(paths_in(scenario)):
+    for path in filter(os.path.lexists, dict.fromkeys(paths_in(scenario))):
         try:
             reached = (path / name for name, real in walk(path, scenario.withheld) if not _is_within(real, root))
             if outside := next(reached, None):

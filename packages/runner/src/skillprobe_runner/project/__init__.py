@@ -1,6 +1,7 @@
 """The project: its config, its plugins and its git repository."""
 
-from skillprobe_runner.project.config import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, config_type
+from skillprobe_runner.project.config import CASSETTE_FOLDER, STATE_FOLDER, Project, config_type
+from skillprobe_runner.project.local_plugins import CONFIG_NAME
 from skillprobe_runner.project.modes import MODES, Mode, mode_of
 from skillprobe_runner.project.recordings import (
     by_former_id,

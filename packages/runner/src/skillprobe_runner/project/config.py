@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, defstruct, field, structs
 
+from skillprobe_runner.project.local_plugins import CONFIG_NAME, PluginFiles, find_config, plugin_files
 from skillprobe_runner.project.registry import Registry
 from skillprobe_schema import Settings
 from skillprobe_schema.checks import Text
@@ -17,7 +18,6 @@ from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.settings import CORE_OPTIONS, make_settings
 
-CONFIG_NAME = "skillprobe.config.json"
 STATE_FOLDER = ".skillprobe"
 CASSETTE_FOLDER = "cassettes"
 
@@ -28,13 +28,15 @@ class _OwnKeys(Struct, frozen=True, kw_only=True):
     schema: str = field(name="$schema", default="")
     version: Annotated[Literal[1], Meta(description="The version of this format.")] = 1
     scenarios: Annotated[tuple[Text, ...], Meta(description="Files, folders or globs, from this folder.")] = ()
+    plugins: PluginFiles = ()
 
 
-def config_type(options: Mapping[str, Option]) -> type[Struct]:
-    """Return the type of a config file that may set these options."""
-    for name in options.keys() & _OwnKeys.__struct_fields__:
+def config_type(options: Mapping[str, Option], scenario_keys: Any = dict[str, Any]) -> type[Struct]:
+    """Return the type of a config file that may set these options. `defaults` is checked as each scenario loads."""
+    for name in options.keys() & {*_OwnKeys.__struct_fields__, "defaults"}:
         raise InputError(f"the plugin `{options[name].plugin}` defines the option `{name}`, which the config file has")
     keys = [(name, item.annotation, None) for name, item in options.items()]
+    keys += [("defaults", Annotated[scenario_keys, Meta(description="Keys that every scenario starts from.")], None)]
     return defstruct("Config", keys, bases=(_OwnKeys,), namespace={"__doc__": _OwnKeys.__doc__}, kw_only=True)
 
 
@@ -43,17 +45,19 @@ class Project(Struct, frozen=True):
     config: dict[str, Any] = {}
     scenario_paths: tuple[str, ...] = ()
     options: Mapping[str, Option] = field(default_factory=CORE_OPTIONS.copy)
+    plugins: tuple[Path, ...] = ()
+    """Its own Python files that are loaded as plugins."""
 
     @classmethod
     def find(cls, start: Path, registry: Registry | None = None) -> "Project":
-        """The plugins say which keys the config may have. Without `registry`, the installed ones are loaded."""
-        start, options = start.resolve(), (registry or Registry()).options
-        root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / CONFIG_NAME)), None)
-        if root is None:
+        """The plugins say which keys the config may have. Without `registry`, they are loaded."""
+        start = start.resolve()
+        options, path = (registry or Registry(start=start)).options, find_config(start)
+        if path is None:
             return cls(start, options=options)
-        config = _read_config(root / CONFIG_NAME, options)
-        paths = config.get("scenarios", ())
-        return cls(root, {name: value for name, value in config.items() if name in options}, paths, options)
+        config = _read_config(path, options)
+        values = {name: value for name, value in config.items() if name in options}
+        return cls(path.parent, values, config.get("scenarios", ()), options, tuple(plugin_files(path).values()))
 
     def settings(self, flags: dict[str, Any], scenario: Scenario | None = None) -> Settings:
         """A flag beats the test file, which beats the config, which beats the file format's default."""

@@ -1,15 +1,19 @@
-"""What the installed plugins provide. Built once for each invocation; hooks are called on the main thread."""
+"""What the plugins provide. Built once for each invocation; hooks are called on the main thread."""
 
 from collections.abc import Iterable
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
+from inspect import isfunction
+from pathlib import Path
 from typing import Any, get_args
 
 import pluggy
 
 from skillprobe_runner.project.hook_calls import NamedHook
+from skillprobe_runner.project.local_plugins import find_config, load_plugin, plugin_files
 from skillprobe_schema import Check, Settings, Sink, hooks
 from skillprobe_schema.agents import Agent
+from skillprobe_schema.crashes import PLUGIN_NAME
 from skillprobe_schema.decoding import type_info
 from skillprobe_schema.extensions import Loader
 from skillprobe_schema.options import Option, Options, Scope, declared_options
@@ -19,10 +23,21 @@ from skillprobe_schema.settings import CORE_OPTIONS
 GROUP = "skillprobe"
 
 
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """As in a conftest.py, a hook in a project's own file needs no decorator."""
+        marked = super().parse_hookimpl_opts(plugin, name)
+        is_hook = hasattr(plugin, PLUGIN_NAME) and name.startswith(f"{GROUP}_") and isfunction(getattr(plugin, name))
+        return {} if marked is None and is_hook else marked
+
+
 class Registry:
-    def __init__(self, entries: Iterable[EntryPoint] | None = None) -> None:
-        """Load these plugins, or else all that are installed."""
-        manager = pluggy.PluginManager(GROUP)
+    def __init__(self, entries: Iterable[EntryPoint] | None = None, *, start: Path | None = None) -> None:
+        """Load these plugins, or else all that are installed, and those of the project that holds `start`.
+
+        With neither, it is the project of the current folder.
+        """
+        manager = _Manager(GROUP)
         manager.add_hookspecs(hooks)
         for entry in sorted(entry_points(group=GROUP) if entries is None else entries, key=lambda entry: entry.name):
             try:
@@ -30,6 +45,14 @@ class Registry:
                 manager.check_pending()
             except (Exception, SystemExit) as error:
                 raise InputError(f"the plugin `{entry.name}` ({entry.value}) cannot be loaded: {error!r}") from None
+        start = start or (Path.cwd() if entries is None else None)
+        for name, path in plugin_files(find_config(start.resolve()) if start else None).items():
+            module = load_plugin(name, path)
+            try:
+                manager.register(module, name)
+                manager.check_pending()
+            except (pluggy.PluginValidationError, ValueError) as error:
+                raise InputError(f"the plugin `{name}` cannot be loaded: {error}") from None
         self._hooks = {name: NamedHook(caller) for name, caller in vars(manager.hook).items()}
         self.checks: dict[str, type[Check]] = {}
         self.plugin_of_check: dict[str, str] = {}
