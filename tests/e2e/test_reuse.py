@@ -76,6 +76,21 @@ def test_resuming_a_part_leaves_the_rest_of_the_run_as_it_was(project, model):
     assert len(model.requests) == 2
 
 
+def test_a_killed_runs_failure_counts_until_a_later_run_passes(project, model):
+    def failed_last():
+        return len(project.run(*API, "--last-failed", "--allow-empty", "--dry-run").report["trials"])
+
+    model.play("ok")
+    project.scenario(name="a")
+    project.scenario({"output_contains": "absent"}, name="b")
+    run_id = project.run(*API).report["run_id"]
+    (project.root / ".skillprobe/runs" / run_id / "report.json").unlink()
+    assert project.run(*API, "--resume", "scenarios/a.yaml").code == 0
+    assert failed_last() == 1
+    project.scenario(name="b")
+    assert (project.run(*API, "--last-failed").statuses, failed_last()) == ({"b": "pass"}, 0)
+
+
 def test_only_a_paid_pass_with_the_same_model_clears_a_paid_failure(project, model):
     def failed_last():
         return len(project.run(*API, "--last-failed", "--allow-empty", "--dry-run").report["trials"])

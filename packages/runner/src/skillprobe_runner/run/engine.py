@@ -192,6 +192,7 @@ class Engine:
         try:
             self.stored_run.save_trial(
                 StoredTrial(
+                    case=trial.case,
                     inputs=inputs | called_programs(trial.scenario, clean.tool_calls),
                     flags=set_by_flags(trial, self.project),
                     cassettes=cassettes_digest(trial, self.project),

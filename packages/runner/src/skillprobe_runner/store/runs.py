@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -42,6 +42,8 @@ class KeptFiles(Struct):
 
 class StoredTrial(Struct, kw_only=True):
     version: int = VERSION
+    case: tuple[str, str, str | None] | None = None
+    """Its scenario's id, its agent and the model that was asked for."""
     inputs: dict[str, dict[str, str]] = {}
     """The account of its inputs."""
     flags: list[str] = []
@@ -122,6 +124,15 @@ class Run:
             return _read(self.trial_path(trial_id), StoredTrial)
         except InputError:
             return None
+
+    def unreported(self, report: Report | None) -> Iterator[tuple[datetime, StoredTrial]]:
+        """The trials that the run's report does not cover, as when it was killed, each with the time it ended."""
+        covered = {self.trial_path(trial.id) for row in (report.scenarios if report else ()) for trial in row.trials}
+        for path in self.folder.glob("trials/*.json"):
+            with contextlib.suppress(InputError, OSError):
+                ended = path.stat().st_mtime
+                if path not in covered or ended > (self.folder / "report.json").stat().st_mtime:
+                    yield datetime.fromtimestamp(ended, UTC), _read(path, StoredTrial)
 
     def save_report(self, report: Report) -> None:
         write_atomically(self.folder / "report.json", msgspec.json.encode(report))
