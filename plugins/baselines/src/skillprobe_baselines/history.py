@@ -64,4 +64,5 @@ def _line(point: HistoryPoint) -> str:
     bar = ("#" * (point.passed * _BAR_WIDTH // point.total)).ljust(_BAR_WIDTH, ".")
     cost = "unknown" if point.cost_usd is None else f"${point.cost_usd:.4f}"
     place = " ".join(filter(None, [point.branch, (point.commit or "")[:7]]))
-    return f"  {when}  {bar} {share:4.0%} {f'{point.passed}/{point.total}':>7}  {cost:>8}  {place}"
+    own = f", on {point.skill_model} by the skill's choice" if point.skill_model else ""
+    return f"  {when}  {bar} {share:4.0%} {f'{point.passed}/{point.total}':>7}  {cost:>8}  {place}{own}"
