@@ -46,6 +46,12 @@ def test_a_broken_scenario_in_a_subfolder_is_an_error(project, found, paths, tex
     assert found(*paths)[1] == {"scenarios/deep/er/broken.yaml": "error"}
 
 
+@pytest.mark.parametrize("text", ["", "{", "{evals: []}"])
+def test_so_is_a_skills_file_of_evals_however_little_is_left_of_it(project, found, text):
+    project.write("skills/notes/evals/evals.json", text)
+    assert found(".")[1] == {"skills/notes/evals/evals.json": "error"}
+
+
 def test_so_is_one_in_a_folder_of_any_name(project, found):
     project.write("specs/talk.yaml", TYPO_IN_A_TURN)
     project.write("more/good.yaml", OF_NOTES)

@@ -54,7 +54,8 @@ class EvalsLoader(Loader):
     suite_folders = ("evals",)
 
     def resembles(self, path: Path, text: str) -> bool:
-        return has_key(text, in_json="evals|expected_behavior")
+        is_in_place = (path.parent.name, path.name) == ("evals", "evals.json")
+        return is_in_place or has_key(text, in_json="evals|expected_behavior")
 
     def recognises(self, document: Document) -> bool:
         root, is_named_so = document.root, document.path.stem.startswith("evals")
