@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from skillprobe_sandbox.sandbox import MAX_OUTPUT_BYTES
+from skillprobe_sandbox.processes import MAX_OUTPUT_BYTES
 from support.children import Children
 from support.project import wait_until
 

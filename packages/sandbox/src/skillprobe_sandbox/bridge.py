@@ -1,15 +1,17 @@
 """Let a command that has no network reach chosen loopback ports.
 
 A few lines of Python run first inside its network namespace. They listen on those ports there, hand the listening
-sockets out to us, and become the command. We then relay each connection to the same port of the real loopback.
+sockets out to us, and become the command. We then relay each connection to the same port of the real loopback,
+or to the server of the sandbox's own that has that port.
 """
 
 import contextlib
 import socket
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from skillprobe_sandbox.processes import BARE_PYTHON
+from skillprobe_sandbox.servers import Server
 
 _OPEN_PORTS = """
 import os, signal, socket, sys
@@ -22,8 +24,8 @@ os.execvp(sys.argv[3], sys.argv[3:])
 
 
 class Bridge:
-    def __init__(self, ports: Sequence[int]) -> None:
-        self._ports = ports
+    def __init__(self, ports: Sequence[int], servers: Mapping[int, Server]) -> None:
+        self._ports, self._servers = list(dict.fromkeys([*ports, *servers])), servers
         self._channel, self.child_socket = socket.socketpair()
         self._sockets = [self._channel]
         self._closed = False
@@ -60,7 +62,8 @@ class Bridge:
         while True:
             inner = self._close_later(listener.accept()[0])
             try:
-                outer = self._close_later(socket.create_connection(("127.0.0.1", port)))
+                server = self._servers.get(port)
+                outer = self._close_later(server.connect() if server else socket.create_connection(("127.0.0.1", port)))
             except OSError:
                 inner.close()
                 continue

@@ -38,7 +38,7 @@ class Confinement:
     hidden: Sequence[Path] = ()
     """Folders to keep out of sight even if they lie inside a system folder. The user's HOME always is."""
     programs: Sequence[Path] = ()
-    """Files to show, with what they need in order to run, besides the programs on PATH."""
+    """Files to show, with what they need in order to run, besides the programs on PATH. A folder is shown as it is."""
     only_ports: Sequence[int] | None = None
     """If set, there is no network but these ports of the machine's loopback."""
 
@@ -172,11 +172,12 @@ def _hidden_folders(confinement: Confinement) -> tuple[Path, ...]:
 def _paths_to_show(confinement: Confinement, hidden: tuple[Path, ...]) -> tuple[list[Path], list[Path]]:
     """As `needed_paths`, with the certificates and toolchains that variables name."""
     folders = tuple(Path(entry) for entry in environment.search_path(os.environ))
-    own = [Path(BARE_PYTHON[0])] if confinement.only_ports else []
+    own = [Path(BARE_PYTHON[0])] if confinement.only_ports is not None else []
     programs = (*own, Path("/etc/resolv.conf"), *confinement.programs)
     shown, passed = needed_paths(folders, programs, _SYSTEM, hidden)
     also_passed: set[Path] = set()
     named = [os.environ.get(name) for name in (*environment.CERTIFICATE_VARIABLES, *environment.TOOLCHAIN_ROOTS)]
+    named += [str(path) for path in confinement.programs if os.path.isdir(path)]
     for name in filter(os.path.isabs, filter(None, [*named, *environment.toolchain_homes(os.environ).values()])):
         path = without_dots(Path(name), also_passed)
         is_covered = any(path.is_relative_to(folder) for folder in shown)

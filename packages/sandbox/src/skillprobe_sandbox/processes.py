@@ -1,6 +1,7 @@
 """Start commands so that they, and all that they start, can be ended."""
 
 import contextlib
+import io
 import os
 import subprocess
 import sys
@@ -16,6 +17,28 @@ BARE_PYTHON = (os.path.realpath(getattr(sys, "_base_executable", sys.executable)
 
 _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _EXIT_WAIT_SECONDS = 5
+_DRAIN_SECONDS = 2
+MAX_OUTPUT_BYTES = 1_000_000
+
+
+class Output:
+    """The end of what a command prints, read as it comes."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self._tail = bytearray()
+        self._reader = threading.Thread(target=self._keep_tail, args=(process.stdout,), daemon=True)
+        self._reader.start()
+
+    def text(self, *, has_ended: bool) -> str:
+        if has_ended:
+            self._reader.join(_DRAIN_SECONDS)
+        return bytes(self._tail).decode("utf-8", "replace")
+
+    def _keep_tail(self, pipe: io.BufferedReader) -> None:
+        with pipe:
+            while data := pipe.read1():
+                self._tail += data
+                del self._tail[:-MAX_OUTPUT_BYTES]
 
 
 class Processes:

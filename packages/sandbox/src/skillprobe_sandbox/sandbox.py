@@ -1,12 +1,10 @@
 """A throwaway workdir and HOME, and the commands that run in them."""
 
 import contextlib
-import io
 import logging
 import os
 import shutil
 import subprocess
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,14 +15,13 @@ from skillprobe_sandbox.bridge import Bridge
 from skillprobe_sandbox.copying import copy_tree
 from skillprobe_sandbox.environment import build_environment
 from skillprobe_sandbox.errors import SandboxError
-from skillprobe_sandbox.processes import Processes
+from skillprobe_sandbox.processes import Output, Processes
+from skillprobe_sandbox.servers import Server, SocketSource
 from skillprobe_sandbox.shell import shell
 from skillprobe_sandbox.snapshots import Snapshot, take_snapshot
 from skillprobe_sandbox.temp_folders import TempFolder, nearer_folder
 
 WORKDIR_NAME = "workdir"
-MAX_OUTPUT_BYTES = 1_000_000
-_DRAIN_SECONDS = 2
 _log = logging.getLogger(__name__)
 
 
@@ -65,6 +62,9 @@ class Sandbox:
         self._env = build_environment(os.environ, Path(self.inside(self.home)), Path(self.inside(self.tmp)))
         self._env |= {"PWD": self.inside(self.workdir), **(env or {})}
         self._processes = Processes(self._root.name)
+        self._server_processes = Processes(f"{self._root.name}-servers")
+        self._unreachable_servers: dict[int, Server] = {}
+        """By port, those that have a loopback of their own."""
         self._cleanup = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
@@ -121,9 +121,7 @@ class Sandbox:
         """Run a command, or a line of shell, to its end. Whatever it left running is then killed."""
         # A pipe, since `> /dev/stderr` would truncate a file, and endless output would fill the disk.
         process = self._start(command, env, subprocess.DEVNULL, subprocess.STDOUT)
-        output = bytearray()
-        reader = threading.Thread(target=_keep_tail, args=(process.stdout, output), daemon=True)
-        reader.start()
+        output = Output(process)
         timed_out = False
         try:
             process.wait(timeout)
@@ -131,9 +129,8 @@ class Sandbox:
             timed_out = True
         finally:
             self._processes.end(process)
-        reader.join(_DRAIN_SECONDS)
         _log.debug("exit code %s%s: %s", process.returncode, " after a timeout" if timed_out else "", command)
-        return Result(process.returncode, output.decode("utf-8", "replace"), timed_out)
+        return Result(process.returncode, output.text(has_ended=True), timed_out)
 
     def spawn(self, command: str | Sequence[str], *, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
         """Start a command with pipes for its three streams. End it with `kill` or `close`, not through the Popen."""
@@ -141,13 +138,25 @@ class Sandbox:
         self._cleanup.callback(_close_pipes, process)
         return process
 
+    def serve(self, command: str | Sequence[str], port: int, *, env: Mapping[str, str] | None = None) -> Server:
+        """Start a server that runs until `close`. Later commands reach its port on loopback, even with no network."""
+        is_cut_off = self._confinement and self._confinement.only_ports is not None
+        source = self._cleanup.enter_context(contextlib.closing(SocketSource())) if is_cut_off else None
+        self._unreachable_servers.pop(port, None)
+        process = self._start(command, env, subprocess.DEVNULL, subprocess.STDOUT, self._server_processes, source)
+        server = Server(process, port, source)
+        if source:
+            self._unreachable_servers[port] = server
+        return server
+
     def kill(self) -> None:
-        """End every command, and all that they started. May be called from any thread."""
+        """End every command but the servers, and all that they started. May be called from any thread."""
         self._processes.end_all()
 
     def close(self, *, keep: bool = False) -> None:
         """End every command and, unless told to keep them, delete the folders. Raises OSError if that fails."""
         self._processes.end_all(permanently=True)
+        self._server_processes.end_all(permanently=True)
         self._cleanup.close()
         with contextlib.ExitStack() as last:
             last.callback(self._folder.close, keep=keep)
@@ -164,6 +173,8 @@ class Sandbox:
         env: Mapping[str, str] | None,
         stdin: int,
         stderr: int,
+        owner: Processes | None = None,
+        source: SocketSource | None = None,
     ) -> "subprocess.Popen[bytes]":
         argv = [*shell(), command] if isinstance(command, str) else [str(word) for word in command]
         if not argv:
@@ -173,9 +184,13 @@ class Sandbox:
         env = {**self._env, **(env or {})}
         with contextlib.ExitStack() as after_start:
             inherited_fds = []
+            if source:
+                argv = [*source.command_prefix(), *argv]
+                inherited_fds.append(after_start.enter_context(source.child_socket).fileno())
             if self._confinement:
-                if self._confinement.only_ports:
-                    bridge = self._cleanup.enter_context(contextlib.closing(Bridge(self._confinement.only_ports)))
+                if self._confinement.only_ports or self._unreachable_servers:
+                    bridge = Bridge(self._confinement.only_ports or (), dict(self._unreachable_servers))
+                    self._cleanup.callback(bridge.close)
                     argv = [*bridge.command_prefix(), *argv]
                     inherited_fds.append(after_start.enter_context(bridge.child_socket).fileno())
                 variables = after_start.enter_context(confining.environment_file(env)).fileno()
@@ -185,7 +200,7 @@ class Sandbox:
                 argv = [*prefix, *argv]
                 env = {"LANG": "C.UTF-8"}
             self.workdir.mkdir(parents=True, exist_ok=True)
-            return self._processes.start(
+            return (owner or self._processes).start(
                 argv,
                 cwd=self.workdir,
                 env=env,
@@ -194,13 +209,6 @@ class Sandbox:
                 stderr=stderr,
                 pass_fds=inherited_fds,
             )
-
-
-def _keep_tail(pipe: io.BufferedReader, tail: bytearray) -> None:
-    with pipe:
-        while data := pipe.read1():
-            tail += data
-            del tail[:-MAX_OUTPUT_BYTES]
 
 
 def _close_pipes(process: "subprocess.Popen[bytes]") -> None:

@@ -33,7 +33,7 @@ class TempFolder:
         """Raises OSError if it cannot be deleted. A later process then tries again."""
         with self._held:
             if not keep and self.path.exists():
-                _remove_tree(self.path)
+                remove_tree(self.path)
             _lock_of(self.path).unlink(missing_ok=True)
 
     def _lock(self) -> None:
@@ -79,7 +79,7 @@ def _clear_abandoned(parent: Path) -> None:
             # An owner that kept its folder has deleted the file by now. Another user's file proves nothing.
             if lock.lstat().st_uid == os.getuid():
                 if folder.exists():
-                    _remove_tree(folder)
+                    remove_tree(folder)
                 lock.unlink()
 
 
@@ -93,7 +93,7 @@ def _temp_root() -> Path:
     return usual
 
 
-def _remove_tree(root: Path) -> None:
+def remove_tree(root: Path) -> None:
     try:
         shutil.rmtree(root)
     except RecursionError:

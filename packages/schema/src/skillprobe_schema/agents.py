@@ -23,7 +23,7 @@ class SandboxRequest(Struct, frozen=True, kw_only=True):
     hidden: tuple[Path, ...]
     """Folders that a confined command must not see."""
     programs: tuple[Path, ...]
-    """Files that a confined command must still reach."""
+    """Files and folders that a confined command must still be able to read."""
     only_ports: tuple[int, ...] | None
     """If set, the loopback ports that are all the network there is."""
 

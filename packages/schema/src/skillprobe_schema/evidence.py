@@ -103,6 +103,16 @@ class Commit(Struct):
     files: list[str]
 
 
+class ServiceLog(Struct):
+    """What one of the fixture's services printed."""
+
+    run: str
+    port: int
+    log: str
+    exit_code: int | None = None
+    """None if it ran to the end of the trial, as it should."""
+
+
 class Rerun(Struct):
     """What the second run of a scenario that `reruns` did."""
 
@@ -182,6 +192,7 @@ class Evidence(Transcript, kw_only=True):
     """What the agent's calls took, or took when they were recorded. None if a call did not say."""
     rerun: Rerun | None = None
     stub_calls: list[StubCall] = []
+    services: list[ServiceLog] = []
     dialogue: list[Turn] = []
     """The turns that ended, if the scenario has several."""
     asked: list[Asked] = []

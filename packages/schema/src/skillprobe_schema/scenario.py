@@ -26,6 +26,23 @@ ScriptedReply = str | ScriptedCall | tuple[str | ScriptedCall, ...]
 """One reply of the scripted model: text, a tool call, or several of them."""
 
 
+class Service(Struct, frozen=True):
+    """A server that runs in the trial's sandbox, from before the agent starts until the checks have ended."""
+
+    run: str
+    port: int
+    timeout: float = 30.0
+    """Seconds in which it must start to listen."""
+
+
+class Requirements(Struct, frozen=True, omit_defaults=True):
+    """What the skill needs installed. Each list is sorted."""
+
+    commands: tuple[str, ...] = ()
+    python: tuple[str, ...] = ()
+    npm: tuple[str, ...] = ()
+
+
 class Fixture(Struct, frozen=True):
     """What is in the workdir and HOME when the agent starts. The parts are applied in this order."""
 
@@ -34,6 +51,7 @@ class Fixture(Struct, frozen=True):
     files: dict[str, str] = {}
     git: bool = False
     setup: tuple[str, ...] = ()
+    services: tuple[Service, ...] = ()
 
 
 class Dependency(Struct, frozen=True):
@@ -96,6 +114,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     """Whether links within a skill's folder are installed as links. Release 0.1.0 copied their targets."""
     linked: tuple[Path, ...] = ()
     """Folders of the project's that hold a script to which a skill links, and so are installed with it."""
+    requires: Requirements = Requirements()
     fixture: Fixture = Fixture()
     first_fixture: Fixture | None = None
     """The fixture as release 0.1.0 made it of the same file, where that differs."""

@@ -17,6 +17,7 @@ from skillprobe_schema.agents import InputPart
 from skillprobe_schema.documents import parse_yaml_document
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import InputError, Unmeasured
+from skillprobe_schema.scenario import Requirements
 from skillprobe_schema.storage import write_atomically
 
 VERSION: Final = 2
@@ -63,6 +64,8 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     """Likewise for those that git ignores, of which only the list is kept."""
     skill_files: str = ""
     """In version 1, a digest of the distinct lines in the skills' files."""
+    requires: Requirements = Requirements()
+    """As recorded, for a control to run with."""
     files: dict[str, str] = {}
     """A digest of what each file that the trial wrote holds."""
     checks: dict[str, str] = {}

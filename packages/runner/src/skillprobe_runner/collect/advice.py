@@ -50,7 +50,7 @@ class _Untouched(Files):
         self._listed = False
 
     def survey(self, pattern: str, *, only_files: bool = False) -> Survey:
-        if self._fixture.setup or (self._fixture.git and ".git" in pattern):
+        if self._fixture.setup or self._fixture.services or (self._fixture.git and ".git" in pattern):
             raise LookupError("only a real trial can tell what the set-up makes")
         if not self._listed:
             self._list()

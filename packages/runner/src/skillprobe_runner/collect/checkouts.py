@@ -82,4 +82,13 @@ def _scripted_skills(replies: tuple[ScriptedReply, ...]) -> Iterator[str]:
 
 
 def _text_of(scenario: Scenario) -> str:
-    return repr((scenario.prompts, scenario.script, scenario.checks, scenario.fixture.setup, scenario.env))
+    return repr(
+        (
+            scenario.prompts,
+            scenario.script,
+            scenario.checks,
+            scenario.fixture.setup,
+            scenario.fixture.services,
+            scenario.env,
+        )
+    )

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
+from skillprobe_runner.collect.requirement_entries import RequiresEntry, ServiceEntry
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_sandbox.sandbox import WORKDIR_NAME
 from skillprobe_schema import Check, Regex, paths
@@ -78,7 +79,8 @@ class FixtureEntry(Struct):
     copy: Annotated[tuple[CopyEntry, ...], _about("Folders or files to copy in.")] = ()
     files: Annotated[dict[FixturePath, str], _about("The text of each file. `home:` paths seed HOME.")] = {}
     git: Annotated[bool, _about("Make the workdir a git repository, with all this committed.")] = False
-    setup: Annotated[tuple[Argument, ...], _about("Lines of shell to run in the workdir, last of all.")] = ()
+    setup: Annotated[tuple[Argument, ...], _about("Lines of shell to run in the workdir, once it is filled.")] = ()
+    services: Annotated[tuple[ServiceEntry, ...], _about("Servers to start after `setup`, for the whole trial.")] = ()
 
 
 class ToolsEntry(Struct):
@@ -117,6 +119,7 @@ class ScenarioKeys(Struct, kw_only=True):
         tuple[Text, ...], _about("Further paths or globs that it uses, which are not installed.")
     ] = ()
     withhold: Annotated[tuple[Text, ...], _about("Files of the skill's not to install. `!GLOB` lets some in.")] = ()
+    requires: RequiresEntry = field(default_factory=RequiresEntry)
     fixture: FixtureEntry = field(default_factory=FixtureEntry)
     stubs: StubsEntry = field(default_factory=StubsEntry)
     env: dict[VariableName, Argument] = {}

@@ -157,6 +157,7 @@ class _Builder:
             withhold=file.withhold,
             withheld=frozenset(path.resolve() for path in defaults.files),
             depends_on=depends_on,
+            requires=file.requires.build(),
             fixture=fixture,
             stubs=file.stubs.build(),
             env=file.env,
@@ -234,4 +235,7 @@ def find_fixture(entry: FixtureEntry, holder: Node, locator: Locator) -> Fixture
     folders = {folder for path in entry.files for folder in paths.lineage(path)[:-1]} | {"ws:", "home:"}
     for path in folders & entry.files.keys():
         locator.decoder.error(line_of(holder, "fixture", "files"), f"`{path}` is a folder, so it cannot also be a file")
-    return Fixture(tuple(copies), entry.files, entry.git, entry.setup)
+    ports = [service.port for service in entry.services]
+    for port in sorted({port for port in ports if ports.count(port) > 1}):
+        locator.decoder.error(line_of(holder, "fixture", "services"), f"two services have the port {port}")
+    return Fixture(tuple(copies), entry.files, entry.git, entry.setup, tuple(item.build() for item in entry.services))

@@ -13,7 +13,14 @@ from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.inputs.fields import Bearing, fields_of, paths_in
 from skillprobe_runner.inputs.folders import copied_files, empty_folders, fixture_name, spelled_files
 from skillprobe_runner.inputs.labels import MANY_FILES, label
-from skillprobe_runner.inputs.programs import code_of, files_behind, files_run_by, program_digest, programs_named
+from skillprobe_runner.inputs.programs import (
+    code_of,
+    files_behind,
+    files_run_by,
+    fixture_commands,
+    program_digest,
+    programs_named,
+)
 from skillprobe_runner.inputs.shown import stated_inputs, stub_inputs
 from skillprobe_runner.inputs.skill import installed_roots, skill_files
 from skillprobe_runner.project import Project, Registry, mode_of
@@ -21,7 +28,7 @@ from skillprobe_sandbox.environment import TOOLCHAIN_ROOTS
 from skillprobe_schema import Check, Trial
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.problems import InputError
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.scenario import Requirements, Scenario
 from skillprobe_schema.storage import digest
 
 Account = dict[str, dict[str, str]]
@@ -73,6 +80,7 @@ def skill_inputs(scenario: Scenario) -> dict[str, str]:
     for root, path in installed_roots(scenario).items():
         marks |= {f"{root}/{name}": "folder" for name in empty_folders(path, scenario.withheld)}
     declared = {f"the marketplace's entry for {p.name}": digest([p.entry, p.only_listed]) for p in scenario.plugins}
+    declared |= {"`requires`": digest(scenario.requires)} if scenario.requires != Requirements() else {}
     return _named(marks, "one of the skill's many files") | declared
 
 
@@ -111,7 +119,7 @@ def _machine_inputs(trial: Trial, registry: Registry, salt: str) -> dict[str, st
     inputs = {
         "the agent": _files_digest([*programs, *code_of(type(agent))]),
         "the sandbox": _files_digest(code_of(registry.make_workspace)),
-        "what the fixture's `setup` runs": _files_digest(files_run_by(scenario.fixture.setup, scenario)),
+        "what the fixture's `setup` runs": _files_digest(files_run_by(fixture_commands(scenario), scenario)),
         **agent.shown_to_model(trial),
     }
     inputs |= {value_key(name): digest(os.environ[name]) for name in _INHERITED if name in os.environ}

@@ -36,6 +36,10 @@ def programs_named(commands: Iterable[str], scenario: Scenario) -> dict[str, Pat
     return dict(sorted(found.items()))
 
 
+def fixture_commands(scenario: Scenario) -> list[str]:
+    return [*scenario.fixture.setup, *(service.run for service in scenario.fixture.services)]
+
+
 def files_run_by(commands: Iterable[str], scenario: Scenario) -> list[Path]:
     """The programs that a scenario's own lines of shell name, and the files that they read by an absolute path."""
     variables = {name: os.environ.get(name, "") for name in scenario.pass_env} | scenario.env

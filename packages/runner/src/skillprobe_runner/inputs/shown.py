@@ -56,6 +56,7 @@ def stated_inputs(trial: Trial, version: int) -> dict[str, str]:
     optional = {
         "the fixture's `git`": fixture.git,
         "the fixture's `setup`": fixture.setup,
+        "the fixture's `services`": [(service.run, service.port) for service in fixture.services],
         "`env`": sorted(scenario.env.items()),
         "`pass_env`": sorted(scenario.pass_env),
         "`tools.allow`": scenario.allow_tools is not None and [scenario.allow_tools],

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from skillprobe_runner.inputs.fields import fields_of, paths_in
-from skillprobe_runner.inputs.programs import files_behind, files_run_by
+from skillprobe_runner.inputs.programs import files_behind, files_run_by, fixture_commands
 from skillprobe_runner.inputs.shown import MARKETPLACE
 from skillprobe_runner.inputs.skill import dependency_exclusions, dependency_paths, installed_roots
 from skillprobe_runner.project import CONFIG_NAME, Project, recording_folders
@@ -23,7 +23,7 @@ class Sources(Struct):
 
 def sources_of(scenario: Scenario, project: Project, *, replays: bool) -> Sources:
     code = [file for check in scenario.checks for file in files_behind(check, scenario)]
-    code += files_run_by(scenario.fixture.setup, scenario)
+    code += files_run_by(fixture_commands(scenario), scenario)
     recordings = recording_folders(project, scenario) if replays else ()
     # A plugin's entry in a marketplace, at or above its folder, may declare parts of it.
     markets = [up / MARKETPLACE for plugin in scenario.plugins for up in plugin.path.parents]

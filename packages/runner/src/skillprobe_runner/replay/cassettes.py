@@ -14,6 +14,7 @@ from skillprobe_runner.project import Project, recording_path
 from skillprobe_runner.replay.first_release import as_installed_then
 from skillprobe_runner.replay.machine import machine_places
 from skillprobe_runner.replay.messages import stale
+from skillprobe_runner.requirements import Provided
 from skillprobe_sandbox import Redactor
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Trial, Unmeasured
@@ -57,6 +58,7 @@ class RunningTrial(Protocol):
     workspace: Workspace
     endpoint: Endpoint
     secrets: dict[str, str]
+    provided: Provided
 
 
 def make_normalizer(
@@ -69,6 +71,7 @@ def make_normalizer(
     plugins = [agent.plugin_folder(plugin) for plugin in scenario.plugins if version > 1]
     places = {
         **machine_places(project.root, agent),
+        **running.provided.places,
         "workdir": workdir,
         "workdir_slug": re.sub(r"[^A-Za-z0-9]", "-", workdir),
         "home": workspace.inside(workspace.home),

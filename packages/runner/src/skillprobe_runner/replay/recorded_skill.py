@@ -42,11 +42,13 @@ class RecordedSkill:
 
     @functools.cached_property
     def edited_files(self) -> list[str]:
+        """With `requires` as one of them, since it is part of the skill."""
         past = self._past
+        requires = ["scenario/`requires`"] if self._cassette.requires != self._scenario.requires else []
         if past.marks is None:
-            return []
+            return requires
         today = {name: mark for name, mark in self._marks.items() if name not in past.left_out}
-        return sorted(name for name in {*past.marks, *today} if past.marks.get(name) != today.get(name))
+        return requires + sorted(name for name in {*past.marks, *today} if past.marks.get(name) != today.get(name))
 
     @property
     def is_edited(self) -> bool:
@@ -94,7 +96,8 @@ class RecordedSkill:
                         (folder / name).mkdir(parents=True)
                 if self._scenario.keeps_links:
                     restore_links(folder, roots[root], self._scenario.withheld, self._scenario.linked)
-            yield _relocated(self._scenario, moved, keep_extras=False)
+            recorded = structs.replace(self._scenario, requires=self._cassette.requires)
+            yield _relocated(recorded, moved, keep_extras=False)
 
     def _write(self, name: str, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -64,6 +64,10 @@ class Grading:
             uses_cassettes = mode_of(trial.settings).uses_cassettes
             recording = JudgeRecording(self._project, trial, view, leeway or JudgeLeeway()) if uses_cassettes else None
             evidence, checks = self._run_checks(trial, attempt, evidence, recording, control)
+            # The checks' commands have used the services too.
+            if not evidence.fault and (died := attempt.services.fault()):
+                evidence, checks = structs.replace(evidence, fault=died), []
+            evidence = structs.replace(evidence, services=attempt.services.logs())
         elif self._run.keeps_all_work and evidence.changes:
             with contextlib.suppress(Unmeasured, Stopped, OSError):
                 kept = self._keep_files(attempt, evidence)

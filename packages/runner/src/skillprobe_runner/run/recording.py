@@ -95,6 +95,7 @@ class Recorder:
             inputs={name: mark for name, mark in self._shown.items() if name not in unused},
             skill=skill,
             skill_ignored=skill_ignored,
+            requires=scenario.requires,
             files={path: digest(content) for path, content in written.items()},
             checks={check_identity(check, graded.turn): graded.status for check, graded in checks},
             unprompted=unprompted_values(calls, view.secrets),

@@ -69,6 +69,7 @@ def for_report(result: TrialResult) -> TrialResult:
         messages=[structs.replace(item, text=shorten(item.text)) for item in result.messages],
         changes=_shortened_changes(result.changes),
         dialogue=[_shortened_turn(turn) for turn in result.dialogue],
+        services=[structs.replace(item, log=shorten(item.log)) for item in result.services],
         asked=[structs.replace(item, text=shorten(item.text)) for item in result.asked],
         tool_calls=[
             structs.replace(

@@ -5,16 +5,13 @@ import sys
 from pathlib import Path
 
 from skillprobe_runner.stubs import client
+from skillprobe_runner.stubs.profiles import keep_first_on_path
 from skillprobe_runner.stubs.server import StubServer
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema.agents import Agent, McpServer, Workspace
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.stubs import StubCall, Stubs
-
-# A login shell takes its PATH from /etc/profile, and then reads these.
-_MADE_PROFILES = (".profile", ".zlogin")
-_OTHER_PROFILES = (".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zshrc")
 
 
 def unsupported_stubs(stubs: Stubs, agent: Agent) -> str | None:
@@ -89,9 +86,5 @@ class InstalledStubs:
         return Fault("crash", f"the agent did not load the stub MCP server `{unloaded[0]}`") if unloaded else None
 
     def _extend_profiles(self) -> None:
-        line = f'\nexport PATH={shlex.quote(self._workspace.inside(self._bin))}:"$PATH"\n'.encode()
-        for name in (*_MADE_PROFILES, *_OTHER_PROFILES) if self._stubs.commands else ():
-            file = self._workspace.path(f"home:{name}")
-            text = file.read_bytes() if file.is_file() else b""
-            if (file.is_file() or name in _MADE_PROFILES) and not text.endswith(line):
-                self._workspace.write(f"home:{name}", text + line)
+        if self._stubs.commands:
+            keep_first_on_path(self._workspace, [self._workspace.inside(self._bin)])

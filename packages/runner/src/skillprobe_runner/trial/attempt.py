@@ -10,12 +10,14 @@ from msgspec import structs
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
+from skillprobe_runner.requirements import Provided
 from skillprobe_runner.stubs import InstalledStubs
 from skillprobe_runner.trial.activation import ActivationObserver
 from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker, opened_files
 from skillprobe_runner.trial.gateway_account import GatewayAccount, SkillListing
+from skillprobe_runner.trial.services import Services
 from skillprobe_runner.trial.skill_use import SkillFinder, edit_warnings
 from skillprobe_runner.trial.staging import skill_folder, stage
 from skillprobe_runner.trial.temp_disk import TempDisk
@@ -44,6 +46,7 @@ class Attempt:
         temp_disk: TempDisk,
         secrets: dict[str, str],
         direct_env: dict[str, str] | None,
+        provided: Provided,
     ) -> None:
         """With a `direct_env` the gateway is bypassed."""
         self.trial, self.agent, self.workspace, self.session = trial, agent, workspace, session
@@ -59,6 +62,9 @@ class Attempt:
         self.cleanup_warnings: list[str] = []
         self._gateway, self._control, self._temp_disk, self._direct_env = gateway, control, temp_disk, direct_env
         self._stubs = InstalledStubs(trial.scenario, agent, workspace)
+        self.provided, self.services = provided, Services(trial.scenario, workspace, control)
+        self._has_staged = False
+        self._staging_warnings: list[str] = []
         self._user = ScenarioUser(trial.scenario, self._end_turn)
         is_query = trial.scenario.should_trigger is not None
         self._folders = {skill: skill_folder(skill, trial.scenario, agent) for skill in trial.scenario.skills}
@@ -83,6 +89,8 @@ class Attempt:
         except OSError as error:
             failure = "may still hold a secret" if self.keep else "could not be removed"
             self.cleanup_warnings.append(f"the temp folder {root} {failure}: {error}")
+        finally:
+            self.services.release_ports()
         try:
             if self.turn_log:
                 self.turn_log.close()
@@ -125,7 +133,17 @@ class Attempt:
         return next(filter(None, (self._temp_disk.fault(folder, self._made_at, calls) for folder in folders)), None)
 
     def _prepare(self) -> None:
-        stage(self.trial, self.agent, self.workspace, self._stubs, self._control.checkpoint)
+        stage(
+            self.trial,
+            self.agent,
+            self.workspace,
+            self._stubs,
+            self.services,
+            self.provided.bins,
+            self._control.checkpoint,
+            self._staging_warnings.append,
+        )
+        self._has_staged = True
         self.agent.prepare(self.trial, self.workspace)
         if self._stubs.servers:
             self.agent.prepare_servers(self._stubs.servers, self.workspace)
@@ -143,6 +161,7 @@ class Attempt:
         stub_calls, stub_fault = self._stubs.end_run()
         fault = self._user.fault_after(
             self.disk_fault(transcript.tool_calls)
+            or (self._has_staged and not self._control.cancelled and self.services.fault())
             or self._run_fault(transcript, listing)
             or stub_fault
             or self._over_the_limit(transcript)
@@ -152,7 +171,12 @@ class Attempt:
             fault = self._control.fault
         work = self._work_log.finish(transcript) if self._work_log and not fault else Work()
         fault = fault or work.fault
-        warnings = [*transcript.warnings, *listing.warnings, *self._user.warnings(finished=not fault)]
+        warnings = [
+            *self._staging_warnings,
+            *transcript.warnings,
+            *listing.warnings,
+            *self._user.warnings(finished=not fault),
+        ]
         warnings += [*edit_warnings(changes, self._folders), *self._model_warnings(transcript)]
         if fault:
             transcript = structs.replace(transcript, output="")
@@ -169,6 +193,7 @@ class Attempt:
             rerun=rerun,
             listing=listing.shown,
             stub_calls=stub_calls,
+            services=self.services.logs(),
             asked=self._user.asked,
             dialogue=self.turn_log.turns if self.turn_log else [],
         )

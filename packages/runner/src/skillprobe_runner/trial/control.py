@@ -3,9 +3,10 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import cast
 
 from skillprobe_schema.agents import Workspace
-from skillprobe_schema.problems import Fault, Unmeasured
+from skillprobe_schema.problems import ErrorReason, Fault, Unmeasured
 
 
 class Stopped(BaseException):
@@ -47,10 +48,18 @@ class Control:
 
         return checkpoint
 
-    def begin(self, timeout: float) -> None:
+    def refuse_if_cancelled(self) -> None:
+        """A checkpoint for the time before an attempt."""
+        if self.cancelled:
+            raise Unmeasured(cast(ErrorReason, self.cancelled.reason), self.cancelled.message)
+
+    def take_turn(self) -> None:
         if not self.has_turn:
             self._wait_for_turn(self)
         self.checkpoint()
+
+    def begin(self, timeout: float) -> None:
+        self.take_turn()
         self._began = time.monotonic()
         self._timer = threading.Timer(timeout, self.stop, [Fault("timeout", f"no answer within {timeout:g} s")])
         self._timer.daemon = True

@@ -8,6 +8,7 @@ from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session, Source
 from skillprobe_runner.project import STATE_FOLDER, Project, Registry
+from skillprobe_runner.requirements import Provided, Provider
 from skillprobe_runner.stubs import stub_programs
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control
@@ -15,6 +16,7 @@ from skillprobe_runner.trial.credentials import Credentials, api_of
 from skillprobe_runner.trial.judge_model import JudgeModel
 from skillprobe_runner.trial.temp_disk import TempDisk
 from skillprobe_sandbox import confinement_problem
+from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
 from skillprobe_schema.problems import Fault, InputError
@@ -36,10 +38,12 @@ class Launcher:
         self.notices = [] if settings.gateway else [_WITHOUT_GATEWAY]
         """What the user should know before the first trial starts."""
         self.notices += [f"the agent is not confined, and can reach all that you can: {problem}"] if problem else []
-        self._root, self._registry, self._credentials, self._ledger = project.root, registry, credentials, ledger
+        self._registry, self._credentials, self._ledger = registry, credentials, ledger
         self._make_workspace = registry.make_workspace
         self._programs: dict[str, list[Path]] = {}
         self._temp_disk = TempDisk()
+        self._hidden = (project.root, Path.home() / STATE_FOLDER)
+        self._provider = Provider(project.root, self._hidden, confined=self.confined, untrusted=settings.untrusted)
         self.gateway = Gateway()
 
     def close(self) -> None:
@@ -54,6 +58,7 @@ class Launcher:
     def attempt(self, trial: Trial, control: Control, source: Source | None, credential_kind: str | None) -> Attempt:
         """With no `source` the gateway is bypassed. `credential_kind` is the variable of the agent's dummy key."""
         scenario, agent, api = trial.scenario, self._registry.agent(trial.agent), api_of(trial, self._registry)
+        provided = self._provider.provide(scenario, control) if agent.has_tools else Provided()
         direct_env = None if source else self._credentials.direct_env(agent, api)
         session = Session(
             api,
@@ -66,15 +71,18 @@ class Launcher:
             agent=agent,
         )
         key_files = [Path(value) for value in (direct_env or {}).values() if os.path.isfile(value)]
+        watcher = [Path(BARE_PYTHON[0])] if scenario.fixture.setup else []
         workspace = self.workspace(
             agent,
-            env=scenario.env | {name: os.environ[name] for name in scenario.pass_env},
+            env=scenario.env | {name: os.environ[name] for name in scenario.pass_env} | provided.env,
             hidden=(scenario.source.parent, *scenario.folders),
-            programs=(*key_files, *stub_programs(scenario.stubs)),
+            programs=(*key_files, *stub_programs(scenario.stubs), *watcher, *provided.readable),
             network=scenario.network,
         )
         secrets = self._credentials.secrets_of(scenario)
-        return Attempt(trial, agent, workspace, self.gateway, session, control, self._temp_disk, secrets, direct_env)
+        return Attempt(
+            trial, agent, workspace, self.gateway, session, control, self._temp_disk, secrets, direct_env, provided
+        )
 
     def judge_session(self, judge: JudgeModel, source: Source, on_stop: Callable[[Fault], None], kind: str) -> Session:
         return Session(judge.api, source, self._ledger, on_stop, credential_kind=kind, toolless=True, agent=judge.agent)
@@ -91,7 +99,7 @@ class Launcher:
         request = SandboxRequest(
             env=env or {},
             confine=self.confined,
-            hidden=(self._root, *hidden, Path.home() / STATE_FOLDER),
+            hidden=(*self._hidden, *hidden),
             programs=(*self.programs(agent), *programs),
             only_ports=None if network else (self.gateway.port,),
         )

@@ -1,12 +1,14 @@
 """Fill a trial's workspace with its fixture and its skills."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillprobe_runner.collect import fixture_exclusions
-from skillprobe_runner.stubs import InstalledStubs
-from skillprobe_sandbox import SandboxError
+from skillprobe_runner.stubs import InstalledStubs, keep_first_on_path
+from skillprobe_runner.trial.services import Services
+from skillprobe_sandbox import Sandbox, SandboxError
 from skillprobe_sandbox.copying import fix_dates
+from skillprobe_sandbox.leftovers import LEFT_RUNNING, watched
 from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
@@ -20,17 +22,25 @@ _GIT_COMMIT = (
 
 
 def stage(
-    trial: Trial, agent: Agent, workspace: Workspace, stubs: InstalledStubs, checkpoint: Callable[[], None]
+    trial: Trial,
+    agent: Agent,
+    workspace: Workspace,
+    stubs: InstalledStubs,
+    services: Services,
+    bins: Sequence[Path],
+    checkpoint: Callable[[], None],
+    warn: Callable[[str], None],
 ) -> None:
-    """`checkpoint` raises once the trial has been stopped."""
+    """`bins` hold the required packages' programs. `checkpoint` raises once the trial has been stopped."""
     scenario = trial.scenario
     try:
         _seed(scenario, agent, workspace)
+        keep_first_on_path(workspace, [str(folder) for folder in bins])
     except (OSError, SandboxError) as error:
         raise Unmeasured("crash", f"the fixture could not be set up: {error}") from None
     fix_dates(workspace.home)
 
-    def run(command: str, name: str) -> None:
+    def run(command: str | Sequence[str], name: str) -> str:
         checkpoint()
         result = workspace.run(command, timeout=trial.settings.timeout)
         checkpoint()
@@ -38,13 +48,17 @@ def stage(
             raise Unmeasured("timeout", f"{name} had not ended after {trial.settings.timeout:g} s")
         if result.exit_code:
             raise Unmeasured("crash", f"{name} failed with exit code {result.exit_code}:\n{result.output}")
+        return result.output
 
     # Before the stubs, since git may be one of them.
     if scenario.fixture.git:
         run(_GIT_COMMIT, "`fixture.git`")
     stubs.install()
     for command in scenario.fixture.setup:
-        run(command, f"the set-up command `{command}`")
+        name = f"the set-up command `{command}`"
+        if LEFT_RUNNING in run(watched(command) if isinstance(workspace, Sandbox) else command, name):
+            warn(f"{name} left a background process, which was ended with it. Start a server in `fixture.services`.")
+    services.start()
     stubs.begin_run()
 
 

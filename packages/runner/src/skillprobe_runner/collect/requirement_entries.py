@@ -1,0 +1,69 @@
+"""The shape of `requires` and of `fixture.services` in a scenario file."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from skillprobe_schema.scenario import Requirements, Service
+from skillprobe_schema.settings import Seconds
+
+_PYTHON = re.compile(r"[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([<>=!~(;].*|@\s*(git\+)?https?://.+)?")
+_NPM = re.compile(r"(@[\w.~-]+/)?[A-Za-z0-9][\w.~-]*(@([\w\s.^~<>=|*+-]+|npm:\S+|(git\+)?https?://\S+))?")
+_ARCHIVES = (".whl", ".tgz", ".tar.gz", ".zip", ".txt")
+
+
+def _package(typed: str, form: re.Pattern[str], example: str) -> str:
+    text = typed.strip()
+    if re.search(r"://[^/]*@", text):
+        raise ValueError("this address holds a login, which a cassette would keep. Give it in your index settings.")
+    if "\0" in text or not form.fullmatch(text) or ("://" not in text and text.endswith(_ARCHIVES)):
+        raise ValueError(f"`{text}` is not one package by its name, such as `{example}`")
+    return text
+
+
+def _python_package(typed: str) -> str:
+    return _package(typed, _PYTHON, "openpyxl>=3.1")
+
+
+def _npm_package(typed: str) -> str:
+    return _package(typed, _NPM, "docx@9")
+
+
+def _command_name(typed: str) -> str:
+    if not re.fullmatch(r"[^\s/\\\0<>=]+", typed.strip()):
+        raise ValueError(f"`{typed}` is not the name of one program on PATH, such as `soffice`")
+    return typed.strip()
+
+
+def _shell_line(line: str) -> str:
+    if not line.strip() or "\0" in line:
+        raise ValueError("it is blank, or holds a NUL character")
+    return line
+
+
+class RequiresEntry(Struct):
+    commands: Annotated[
+        tuple[Annotated[str, Meta(extra={"validate": _command_name})], ...],
+        Meta(description="Programs that must be on PATH. They are looked for, not installed."),
+    ] = ()
+    python: Annotated[
+        tuple[Annotated[str, Meta(extra={"validate": _python_package})], ...],
+        Meta(description="Python packages to install, such as `openpyxl>=3.1`."),
+    ] = ()
+    npm: Annotated[
+        tuple[Annotated[str, Meta(extra={"validate": _npm_package})], ...],
+        Meta(description="npm packages to install, such as `docx@9`."),
+    ] = ()
+
+    def build(self) -> Requirements:
+        return Requirements(*(tuple(sorted(set(names))) for names in (self.commands, self.python, self.npm)))
+
+
+class ServiceEntry(Struct):
+    run: Annotated[str, Meta(extra={"validate": _shell_line}, description="A line of shell that does not return.")]
+    port: Annotated[int, Meta(ge=1, le=65535, description="The TCP port on which it listens, on loopback.")]
+    timeout: Annotated[Seconds, Meta(description="How long it may take to start listening.")] = 30
+
+    def build(self) -> Service:
+        return Service(self.run, self.port, self.timeout)

@@ -1,0 +1,5 @@
+"""A scenario's `requires`: find its commands, and install its packages once, into a cache that trials only read."""
+
+from skillprobe_runner.requirements.provider import Provided, Provider
+
+__all__ = ["Provided", "Provider"]
