@@ -5,14 +5,14 @@ import contextlib
 import netrc
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 from urllib.request import url2pathname
 
 from msgspec import Struct
 
-from skillprobe_sandbox.environment import PROXY_VARIABLES
+from skillprobe_sandbox.environment import PROXY_VARIABLES, find_program
 from skillprobe_sandbox.redaction import OutputRedactor
 
 _UV_FOR_PIP = {
@@ -103,11 +103,14 @@ def python_settings() -> IndexSettings:
 
 
 def npm_settings(project: Path) -> IndexSettings:
-    """From the user's and the project's .npmrc, and then from variables."""
+    """From the machine's, the user's and the project's npmrc, and then from variables."""
     given = {name[11:]: value for name, value in os.environ.items() if name.lower().startswith("npm_config_")}
-    user_file = next((value for name, value in given.items() if name.lower() == "userconfig"), Path.home() / ".npmrc")
+    named = {name.lower(): value for name, value in given.items()}
+    prefix = named.get("prefix") or Path(find_program("node") or "").resolve().parent.parent
+    machine = [named["globalconfig"]] if "globalconfig" in named else [Path("/etc/npmrc"), Path(prefix, "etc/npmrc")]
+    files = [*machine, named.get("userconfig") or Path.home() / ".npmrc"]
+    pairs = [(key, _expanded(value)) for file in files for key, value in _npmrc(file)]
     # A project's file may be a stranger's, so it is not let ask for a variable or a file.
-    pairs = [(key, _expanded(value)) for key, value in _npmrc(user_file)]
     pairs += [pair for pair in _npmrc(project / ".npmrc") if pair[0].endswith("registry") and "$" not in pair[1]]
     pairs += [(name if name.startswith("//") else name.lower(), value) for name, value in given.items()]
     pairs = [(key, value) for key, value in pairs if value and _NPM_KEYS.fullmatch(key)]
@@ -142,8 +145,8 @@ def _npmrc(file: str | Path) -> list[tuple[str, str]]:
     return [(key.strip(), value.strip()) for key, _, value in lines if key[:1] not in ("", "#", ";")]
 
 
-def _expanded(value: str, variables: Mapping[str, str] = os.environ) -> str:
-    return re.sub(r"\$\{(\w+)\??\}", lambda found: variables.get(found[1], ""), value)
+def _expanded(value: str) -> str:
+    return re.sub(r"\$\{(\w+)\??\}", lambda found: os.environ.get(found[1], ""), value)
 
 
 def _netrc_logins(hosts: set[str]) -> list[tuple[str, str, str]]:
