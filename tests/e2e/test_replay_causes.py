@@ -166,6 +166,8 @@ def test_refresh_plays_past_noise_to_an_edited_turn_and_runs_no_tool_twice(proje
     model.play(bash(f"echo $RANDOM$RANDOM | tee -a {log}"), bash("true"), "ok")
     assert project.run("--mode=record", *flags).verdict == "pass"
     project.scenario(prompt=None, turns=[{"prompt": "/notes one"}, {"prompt": "three"}], replay={"controls": False})
+    keyless = project.run("--mode=refresh", *flags, env=NO_KEY)
+    assert (keyless.verdict, "turn 2 changed" in keyless.trial["warnings"][0]) == ("error auth", True)
     outcome = project.run("--mode=refresh", *flags)
     assert (outcome.verdict, outcome.trial["saved_calls"], outcome.trial["model_calls"]) == ("pass", 3, 1)
     assert len(log.read_text().split()) == 2

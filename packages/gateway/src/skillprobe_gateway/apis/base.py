@@ -63,6 +63,8 @@ class Api:
     """For our own prompts, such as a judge's. An agent has its own default."""
     prompt_headers: ClassVar[Mapping[str, str]] = {}
     needs_max_tokens: ClassVar[bool] = False
+    has_call_ids: ClassVar[bool] = True
+    """Without them, the gateway names tool calls by their position, and does so again in a replay."""
     between_texts: ClassVar[str] = ""
     """What parts a reply's blocks of text: nothing, where a block may end in the middle of a sentence."""
 

@@ -29,6 +29,7 @@ _PATH = re.compile(rf"{_VERSION}/models/(?P<model>[\w.%-]+):(?P<method>generateC
 
 class Gemini(Api):
     name = provider = "google"
+    has_call_ids = False
     key_variables = ("GEMINI_API_KEY",)
     url_variable = "GOOGLE_GEMINI_BASE_URL"
     default_url = "https://generativelanguage.googleapis.com"

@@ -38,12 +38,21 @@ def numbered(ids: Iterable[str]) -> dict[str, str]:
     """A stand-in for each id, of the same length and shape, that depends only on its position."""
     names = {}
     for number, name in enumerate(dict.fromkeys(ids), 1):
-        prefix = re.match(r"[A-Za-z]+_|[a-z](?=\w+$)|", name)[0]  # type: ignore[index]
+        prefix = _prefix(name)
         blank = re.sub("[A-Za-z0-9]", "0", name[len(prefix) :])
         # An id that is a number must not start with 0, and a short one would be taken for other text.
         blank = blank if prefix or not blank.isdigit() else f"9{blank[1:]}"
-        names[name] = prefix + blank[: -len(str(number))] + str(number) if len(blank) >= 8 else name
+        names[name] = name if is_short(name) else prefix + blank[: -len(str(number))] + str(number)
     return names
+
+
+def is_short(name: str) -> bool:
+    return len(name) - len(_prefix(name)) < 8
+
+
+def _prefix(name: str) -> str:
+    found = re.match(r"[A-Za-z]+_|[a-z](?=\w+$)", name)
+    return found[0] if found else ""
 
 
 def replace_all(text: str, replacements: Mapping[str, str]) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 import msgspec
 from msgspec import structs
 
+from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.cassettes.format import Cassette, RecordedCall
-from skillprobe_gateway.cassettes.ids import numbered, replace_all
+from skillprobe_gateway.cassettes.ids import is_short, numbered, replace_all
 from skillprobe_gateway.cassettes.normalizer import Normalizer
 from skillprobe_gateway.exchange import Block
 from skillprobe_gateway.session import Exchange
@@ -21,8 +22,6 @@ LONG_TEXT = 2_000
 LONG_PASSAGE = 200
 ABRIDGED = "[the skill's own text, digest "
 DIGESTED = "[a long text, digest "
-
-_POSITIONAL_ID = re.compile(r"(?:^|_)call_\d{1,4}$")
 
 
 def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> list[RecordedCall]:
@@ -54,18 +53,22 @@ def recorded_calls(exchanges: Sequence[Exchange], normalizer: Normalizer) -> lis
     return calls
 
 
-def with_numbered_ids(cassette: Cassette, id_patterns: Sequence[str]) -> Cassette:
+def with_numbered_ids(cassette: Cassette, id_patterns: Sequence[str], api: Api) -> Cassette:
     """Give the tool calls' ids and the agent's own a number each, so that recording again changes few lines."""
     calls = [block.id for call in cassette.calls for block in call.reply if block.tool and block.id]
     texts = [text for call in cassette.calls for text in (call.thread, *(part.text for part in call.heard))]
     own = [name for text in texts for pattern in id_patterns for name in re.findall(pattern, text)]
-    # The gateway names the calls of an API that has no ids by their position, and does so again in a replay.
-    names = numbered([name for name in calls if not _POSITIONAL_ID.search(name)] + own)
+    names = numbered([*(calls if api.has_call_ids else ()), *own])
+    # A short id could be any other text too, so it is replaced only if it stands in no text.
+    unquoted = {name for name in calls if is_short(name) and not any(name in text for text in texts)}
+    short = {name: f"call_{number:08}" for number, name in enumerate(names, 1) if name in unquoted}
     parts = msgspec.to_builtins([cassette.calls, cassette.started_by])
     renamed = map_text(parts, lambda text: replace_all(text, names))
     numbered_calls, started_by = msgspec.convert(renamed, tuple[list[RecordedCall], dict[str, str]])
     for call in numbered_calls:
-        call.heard = in_reading_order(call.heard)
+        call.reply = [structs.replace(block, id=short.get(block.id or "", block.id)) for block in call.reply]
+        call.heard = in_reading_order([structs.replace(part, id=short.get(part.id, part.id)) for part in call.heard])
+    started_by = {task: short.get(name, name) for task, name in started_by.items()}
     return structs.replace(cassette, calls=numbered_calls, started_by=started_by)
 
 

@@ -150,14 +150,17 @@ class Engine:
         except CRASHES as error:  # An adapter has a say in the inputs.
             _log.exception("%s: skillprobe crashed", trial.id)
             return not_run(trial, Fault("crash", f"skillprobe could not run the trial: {describe_crash(error)}"))
-        calls, usage = 0, Usage()
+        calls, usage, why_live = 0, Usage(), ""
         for origin in mode_of(trial.settings).sources:
             graded = self._run_with(self._sources[origin], trial, control)
             graded.result.model_calls = calls = calls + graded.result.model_calls
             graded.result.usage = usage = usage + graded.result.usage
+            if why_live and graded.result.reason == "auth":
+                graded.result.warnings.append(f"a model was needed: {why_live}")
             if graded.result.reason not in NEEDS_RECORDING:
                 break
-            _log.info("%s: the replay ended with: %s", trial.id, graded.result.message)
+            why_live = graded.result.message
+            _log.info("%s: the replay ended with: %s", trial.id, why_live)
         result = self._save(trial, graded, inputs)
         if result.fault and result.reason == "auth" and result.model_calls:
             self._credentials.note_refusal(api_of(trial, self._registry), result.message)

@@ -53,7 +53,7 @@ class Recorder:
         try:
             cassette = self._cassette(attempt, evidence, result, view, written, usage)
             if is_whole(cassette.calls):
-                cassettes.save(with_numbered_ids(cassette, attempt.agent.id_patterns), path)
+                cassettes.save(with_numbered_ids(cassette, attempt.agent.id_patterns, attempt.session.api), path)
                 result.cassette, result.recorded = self._project.shown(path), True
             else:
                 _mark_unrecorded(result, Fault("provider", "the agent acted on a reply that broke off"))
