@@ -54,6 +54,15 @@ def test_a_skill_is_known_by_enough_of_its_own_lines(finder, shown, used):
     assert list(finder.loads([exchange(result(shown))], ())) == used
 
 
+@pytest.mark.parametrize(("length", "used"), [(2000, ["notes"]), (200, [])])
+def test_a_long_line_counts_though_a_reader_cut_it(tmp_path, length, used):
+    line = " ".join(body("notes"))
+    (tmp_path / "SKILL.md").write_text(f"---\ndescription: Keeps things.\n---\n{line}", encoding="utf-8")
+    scenario = Scenario(name="a", source=tmp_path, skill=None, prompt="Hi.", checks=())
+    finder = SkillFinder(scenario, Agent(), {Skill(tmp_path, "notes"): "/skills/notes"})
+    assert list(finder.loads([exchange(result(f"4: {line[:length]}... (line truncated)"))], ())) == used
+
+
 def test_an_agents_claim_stands_only_if_some_request_bears_it_out(finder):
     asked = exchange(InputPart(kind="text", text=" ".join(body("notes"))), thread=SIDE)
     assert list(finder.loads([asked], ["notes", "diary"])) == ["notes"]

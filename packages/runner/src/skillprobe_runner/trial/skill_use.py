@@ -103,6 +103,8 @@ def _lines_shown(text: str) -> set[str]:
 
 
 def _shows_enough(marks: set[str], lines: set[str]) -> bool:
+    # A reader may show only the start of a very long line.
+    marks, lines = ({line[:_ENOUGH] for line in whole} for whole in (marks, lines))
     shown = sum(map(len, marks & lines))
     return shown > 0 and shown >= min(_ENOUGH, sum(map(len, marks)) / 2)
 
