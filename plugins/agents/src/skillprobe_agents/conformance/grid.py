@@ -15,11 +15,13 @@ _FULL = Tokens(input=990_000, output=20)
 _SKILL_FILE = "$(find ~ -path '*/notes/SKILL.md' | head -1)"
 _COMMAND = f"""cat "{_SKILL_FILE}"
 rm -f old.txt && gh issue list
-printf '{{"tea": "th\\303\\251"}}' > 'my notes.json'"""
+printf '{{"tea": "th\\303\\251"}}' > 'my notes.json'
+printf 'th\\351' > latin.csv; printf '\\211PNG\\000\\001' > plot.png; ln -s /usr elsewhere
+git add 'my notes.json' && git -c user.name=a -c user.email=a@example.invalid commit -qm 'Add tea'"""
 _WORK = ("FIRST, I will look.", ScriptedCall("Bash", {"command": _COMMAND}))
 _ANSWER = ("Thé 🍵 </script>\n", "Done.")
 _SETTING = {
-    "fixture": {"files": {"old.txt": "old", "kept.txt": "kept"}},
+    "fixture": {"files": {"old.txt": "old", "kept.txt": "kept"}, "git": True},
     "stubs": {"commands": {"gh": [{"args": "issue list", "stdout": "none"}]}},
 }
 
@@ -51,6 +53,26 @@ _ON_WORK: list[tuple[Check, Check]] = [
     ({"skill_used": "notes"}, {"skill_not_used": "notes"}),
     ({"stub_called": "gh"}, {"stub_not_called": "gh"}),
     ({"max_turns_used": 2}, {"max_turns_used": 1}),
+    ({"max_tokens_used": 10_000_000}, {"max_tokens_used": 1}),
+    ({"git_commit": "^Add tea"}, {"git_commit": "^Add milk"}),
+    (
+        {"json_matches": {"path": "my notes.json", "at": "$.tea", "equals": "thé"}},
+        {"json_matches": {"path": "my notes.json", "at": "$.tea", "equals": "the"}},
+    ),
+    (
+        {"file_contains": {"path": "latin.csv", "pattern": "thé", "encoding": "latin-1"}},
+        {"file_not_contains": {"path": "latin.csv", "pattern": "thé", "encoding": "latin-1"}},
+    ),
+    ({"any_of": [{"file_exists": "old.txt"}, {"stub_called": "gh"}]}, {"any_of": [{"file_exists": "old.txt"}]}),
+]
+_WITHOUT_VERDICT: list[tuple[Check, str]] = [
+    ({"file_not_contains": {"path": "latin.csv", "pattern": "thé"}}, "error"),
+    ({"file_contains": {"path": "plot.png", "pattern": "thé"}}, "error"),
+    ({"json_valid": "plot.png"}, "error"),
+    ({"file_absent": "elsewhere/tea"}, "error"),
+    ({"command_succeeds": "! no-such-linter"}, "error"),
+    ({"command_succeeds": "gh pr list"}, "error"),
+    ({"files_as_recorded": ["kept.txt"]}, "skip"),
 ]
 _JUDGE: Check = {"judge": "The response is polite."}
 
@@ -100,6 +122,7 @@ def test_each_check_has_one_status_on_all_agents(bench: Bench, name: str) -> Non
         for pair in (*_ON_RESPONSE, *_ON_WORK)
         for check, status in zip(pair, ("pass", "fail"), strict=True)
     ]
+    expected += _WITHOUT_VERDICT
     expected += [] if ending.texts else [(_JUDGE, "error")]
     bench.scenario(*(check for check, _ in expected), max_turns=2, **_SETTING)
     model = _Model((), TOKENS, bench.agent)
