@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from skillprobe_runner.project import Registry
+from skillprobe_runner.project.registry import Registry
 from skillprobe_schema import InputError
 from support.project import REPOSITORY
 

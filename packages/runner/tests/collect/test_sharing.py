@@ -7,9 +7,10 @@ import jsonschema
 import pytest
 import yaml
 
-from skillprobe_runner.collect import collect
-from skillprobe_runner.plan import load_suite
-from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.collect.collection import collect
+from skillprobe_runner.plan.suite import load_suite
+from skillprobe_runner.project.config import Project
+from skillprobe_runner.project.registry import Registry
 
 REGISTRY = Registry()
 CHECK = "assert: [{output_contains: ok}]\n"

@@ -44,7 +44,7 @@ def test_the_skill_is_its_folder_its_rivals_its_plugin_and_what_it_depends_on(pr
         "plugin/tools": "kit",
         "depends_on/src/cli": "src/cli",
         "depends_on/lib/real.sh": "lib/real.sh",
-        "depends_on/lib": "lib",  # A linked script may need the files beside it.
+        "linked/lib": "lib",  # A linked script may need the files beside it.
         "depends_on/app/[id]": "app/[id]",
     }
     files = skill_files(scenario)
@@ -52,7 +52,7 @@ def test_the_skill_is_its_folder_its_rivals_its_plugin_and_what_it_depends_on(pr
         *("skill/notes/SKILL.md", "skill/notes/run.sh", "skill/rival/SKILL.md"),
         *("plugin/tools/.claude-plugin/plugin.json", "plugin/tools/skills/inner/SKILL.md"),
         *("depends_on/src/cli/a.py", "depends_on/src/cli/deep/b.py"),
-        *("depends_on/lib/real.sh", "depends_on/app/[id]/page.tsx"),
+        *("depends_on/lib/real.sh", "linked/lib/real.sh", "depends_on/app/[id]/page.tsx"),
     }
     linked = files["skill/notes/run.sh"]
     assert (linked.path, linked.digest) == ((project.root / "lib/real.sh").resolve(), digest(b"lib/real.sh"))

@@ -1,40 +1,62 @@
 """What counts as an edit of a recorded skill, and what a control is given."""
 
+import json
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 
 from skillprobe_runner.inputs import skill_files
+from skillprobe_runner.plan.suite import load_suite
+from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.replay import RecordedSkill, SkillStore, marks_of
+from skillprobe_runner.trial.staging import install_copy
 from skillprobe_sandbox import Redactor
-from skillprobe_schema.scenario import Scenario
-from skillprobe_schema.skills import Plugin
+from skillprobe_schema.storage import digest
+
+MANIFEST = "kit/.claude-plugin/plugin.json"
 
 
-@pytest.fixture
-def recorded(project):
-    project.write("kit/.claude-plugin/plugin.json", '{"name": "kit", "version": "1.0.0"}')
-    project.write("kit/run.sh", "#!/bin/sh\necho one\n")
-    plugins = (Plugin(project.root / "kit", "kit"),)
-    scenario = Scenario(
-        name="case", skill=None, source=project.root / "a.yaml", prompt="Go.", checks=(), plugins=plugins
-    )
-    files = skill_files(scenario)
+def record(project, **keys):
+    """The cassette, and a function that gives the recorded skill as it compares with the project by then."""
+    project.scenario(**keys)
+    [trial] = load_suite([], {}, Project(project.root), Registry()).trials
+    files = skill_files(trial.scenario)
     kept, ignored = SkillStore(project).save(files, marks_of(files), set(), Redactor({}))
-    cassette = SimpleNamespace(cassette_version=2, skill=kept, skill_ignored=ignored)
-    return lambda: RecordedSkill(project, scenario, cassette, project.root / "cassette.yaml")
+    cassette = SimpleNamespace(cassette_version=2, skill=kept, skill_ignored=ignored, requires=trial.scenario.requires)
+    return cassette, lambda: RecordedSkill(project, trial.scenario, cassette, project.root / "cassette.yaml")
 
 
-def test_a_plugins_new_version_number_is_no_edit(project, recorded):
-    project.write("kit/.claude-plugin/plugin.json", '{"name": "kit", "version": "1.0.1"}')
+def test_a_plugins_new_version_number_is_no_edit(project):
+    project.write(MANIFEST, '{"name": "kit", "version": "1.0.0"}')
+    _, recorded = record(project, plugin="kit")
+    project.write(MANIFEST, '{"name": "kit", "version": "1.0.1"}')
     assert not recorded().is_edited
-    project.write("kit/run.sh", "#!/bin/sh\necho two\n")
+    project.write("kit/run.sh", "#!/bin/sh\n")
     assert recorded().is_edited
 
 
-def test_a_control_has_the_recorded_files_and_todays_empty_folders(project, recorded):
-    project.write("kit/run.sh", "#!/bin/sh\necho two\n")
-    (project.root / "kit/out").mkdir()
+def test_a_control_has_the_recorded_link_targets_and_todays_empty_folders(project):
+    project.skill()
+    script = '#!/bin/sh\necho {}\ncat "$(dirname "$(readlink -f "$0")")/beside.txt"\n'
+    project.write("tools/run.sh", script.format("one"))
+    project.write("tools/beside.txt", "old")
+    (project.root / "skills/notes/run.sh").symlink_to("../../tools/run.sh")
+    _, recorded = record(project)
+    project.write("tools/run.sh", script.format("two"))
+    project.write("tools/beside.txt", "new")
+    (project.root / "skills/notes/out").mkdir()
+    assert recorded().why_no_control is None
     with recorded().control() as control:
-        folder = control.plugins[0].path
-        assert ((folder / "run.sh").read_text(), (folder / "out").is_dir()) == ("#!/bin/sh\necho one\n", True)
+        install_copy(control.skill.path, installed := project.home / "notes", control)
+    assert subprocess.check_output([installed / "run.sh"]) == b"one\nold"
+    assert (installed / "out").is_dir()
+
+
+@pytest.mark.parametrize("name", ["../../x", "a\0b", "SKILL.md/x"])
+def test_a_list_of_files_that_cannot_be_written_gives_no_control(project, name):
+    cassette, recorded = record(project)
+    marks = json.loads((project.root / "cassettes/skill.files" / cassette.skill).read_text())
+    data = json.dumps(marks | {f"skill/notes/{name}": marks["skill/notes/SKILL.md"]}).encode()
+    cassette.skill = project.write(f"cassettes/skill.files/{digest(data)}", data).name
+    assert "damaged" in recorded().why_no_control

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,14 +52,22 @@ def lay_out(source: Path, exclude: frozenset[Path] = frozenset(), companions: Co
     return _Planner(source.resolve(), exclude, companions).plan()
 
 
-def restore_links(copy: Path, source: Path, exclude: frozenset[Path], companions: Collection[Path]) -> None:
-    """In a copy made with links resolved, put back each of the source's links whose target there is still its equal."""
+def restore_links(
+    copy: Path,
+    source: Path,
+    exclude: frozenset[Path],
+    companions: Collection[Path],
+    moved: Callable[[Path], Path] = Path,
+) -> None:
+    """In a copy made with links resolved, put back each of the source's links whose target there is still its equal.
+
+    `moved` says where a companion's file is to be found for this copy.
+    """
     layout = lay_out(source, exclude, companions)
     for name, target in layout.links.items():
         link, named = copy / name, posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
-        wanted = (
-            layout.copied[named] if named.startswith(f"{_COMPANIONS}/") and named in layout.copied else copy / named
-        )
+        is_companion = named.startswith(f"{_COMPANIONS}/") and named in layout.copied
+        wanted = moved(layout.copied[named]) if is_companion else copy / named
         if not link.parent.is_dir() or (os.path.lexists(link) and _contents(link) != _contents(wanted)):
             continue
         # One that is not there was added since, unless it is of a kind that no such copy can hold.

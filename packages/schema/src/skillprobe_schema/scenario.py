@@ -55,7 +55,7 @@ class Fixture(Struct, frozen=True):
 
 
 class Dependency(Struct, frozen=True):
-    """Files of the project's that a trial depends on, though they are not installed."""
+    """Files of the project's that a trial depends on, besides its skills and plugins."""
 
     path: Path
     """A file or a folder."""
@@ -63,6 +63,8 @@ class Dependency(Struct, frozen=True):
     """That path, relative to the project's root."""
     glob: str = ""
     """If given, only what this matches in the folder."""
+    is_linked: bool = False
+    """Whether it is one of the scenario's `linked` folders, which a trial gets a copy of."""
 
 
 class Scoring(Struct, frozen=True):

@@ -72,7 +72,7 @@ def _without_twins(scenarios: list[Scenario]) -> list[Scenario]:
 
 
 def _depending_on_links(scenario: Scenario, project: Project) -> Scenario:
-    linked = [Dependency(folder, project.shown(folder)) for folder in scenario.linked]
+    linked = [Dependency(folder, project.shown(folder), is_linked=True) for folder in scenario.linked]
     return structs.replace(scenario, depends_on=(*scenario.depends_on, *linked)) if linked else scenario
 
 

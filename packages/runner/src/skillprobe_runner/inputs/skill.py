@@ -30,6 +30,10 @@ def installed_roots(scenario: Scenario) -> dict[str, Path]:
     return roots
 
 
+def linked_roots(scenario: Scenario) -> dict[str, Path]:
+    return {_root_name(item): item.path for item in scenario.depends_on if item.is_linked}
+
+
 def skill_files(scenario: Scenario) -> dict[str, SkillFile]:
     """By `ROOT-NAME/relative/path`. Only a file that has changed since the last call is read again."""
     return {
@@ -66,7 +70,7 @@ def dependency_paths(item: Dependency, left_out: frozenset[Path]) -> list[Path]:
 
 
 def _root_name(item: Dependency) -> str:
-    return f"depends_on/{item.name}".removesuffix("/.")
+    return f"{'linked' if item.is_linked else 'depends_on'}/{item.name}".removesuffix("/.")
 
 
 def skill_lines(scenario: Scenario, only_loaded: Collection[str] | None = None) -> frozenset[str]:

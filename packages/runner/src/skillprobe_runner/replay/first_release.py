@@ -45,6 +45,7 @@ def as_installed_then(trial: Trial, inputs: Mapping[str, str]) -> Trial:
         withheld=today.withheld - today.withheld_unread,
         fixture=today.first_fixture or today.fixture,
         keeps_links=False,
+        depends_on=tuple(item for item in today.depends_on if not item.is_linked),
     )
     if _is_alike(scenario, today):
         return trial

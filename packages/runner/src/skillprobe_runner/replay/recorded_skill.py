@@ -9,7 +9,15 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from skillprobe_gateway.cassettes.format import Cassette
-from skillprobe_runner.inputs import MARKETPLACE, SkillFile, empty_folders, installed_roots, skill_files, skill_lines
+from skillprobe_runner.inputs import (
+    MARKETPLACE,
+    SkillFile,
+    empty_folders,
+    installed_roots,
+    linked_roots,
+    skill_files,
+    skill_lines,
+)
 from skillprobe_runner.project import GitError, Project, folder_at, git
 from skillprobe_runner.replay.skill_store import Marks, SkillStore, ignored_names, marks_digest, marks_of
 from skillprobe_sandbox import SandboxError
@@ -80,7 +88,8 @@ class RecordedSkill:
     @contextlib.contextmanager
     def control(self) -> Iterator[Scenario]:
         """Today's scenario, with a copy of the recorded skill in place of today's."""
-        marks, roots = self._past.marks or {}, installed_roots(self._scenario)
+        scenario, marks = self._scenario, self._past.marks or {}
+        roots = linked_roots(scenario) | installed_roots(scenario)
         outermost = [root for root in roots if root.rpartition("/")[0] not in roots]
         with contextlib.closing(TempFolder("control-")) as scratch:
             moved = {}
@@ -91,12 +100,12 @@ class RecordedSkill:
                 for name in (name for name in (*marks, *self._past.left_out) if name.startswith(f"{root}/")):
                     self._write(name, folder / name.removeprefix(f"{root}/").lstrip("/"))
                 # Git keeps no empty folder, so those are the machine's, and a control has them too.
-                for name in empty_folders(roots[root], self._scenario.withheld):
+                for name in empty_folders(roots[root], scenario.withheld):
                     with contextlib.suppress(FileExistsError, NotADirectoryError):
                         (folder / name).mkdir(parents=True)
-                if self._scenario.keeps_links:
-                    restore_links(folder, roots[root], self._scenario.withheld, self._scenario.linked)
-            recorded = structs.replace(self._scenario, requires=self._cassette.requires)
+            for source, copy in moved.items() if scenario.keeps_links else ():
+                restore_links(copy, source, scenario.withheld, scenario.linked, functools.partial(_moved, moved))
+            recorded = structs.replace(scenario, requires=self._cassette.requires)
             yield _relocated(recorded, moved, keep_extras=False)
 
     def _write(self, name: str, path: Path) -> None:
@@ -127,7 +136,9 @@ class RecordedSkill:
         today = {name: mark for name, mark in self._marks.items() if name not in left_out}
         marks = today if marks_digest(today) == self._cassette.skill else marks
         if marks is None:
-            return _Past(gap="the recorded skill's files are not in cassettes/skill.files. Commit that folder too")
+            return _Past(
+                gap="the recorded skill's files in cassettes/skill.files are missing or damaged. Commit that folder too"
+            )
         rebuilt = next((name for name, mark in built.items() if self._marks.get(name, mark) != mark), None)
         gap = rebuilt and f"{rebuilt.partition('/')[2]} changed, and git ignores it, so it was not kept"
         return _Past(marks, store.read, left_out, gap)
@@ -171,10 +182,13 @@ def _lines_digest(scenario: Scenario) -> str:
     return digest(sorted(skill_lines(scenario)))
 
 
+def _moved(folders: Mapping[Path, Path], path: Path) -> Path:
+    old = max((old for old in folders if path.is_relative_to(old)), key=lambda old: len(old.parts), default=None)
+    return folders[old] / path.relative_to(old) if old else path
+
+
 def _relocated(scenario: Scenario, folders: Mapping[Path, Path], *, keep_extras: bool) -> Scenario:
-    def moved(path: Path) -> Path:
-        old = max((old for old in folders if path.is_relative_to(old)), key=lambda old: len(old.parts), default=None)
-        return folders[old] / path.relative_to(old) if old else path
+    moved = functools.partial(_moved, folders)
 
     def skill(item: Skill) -> Skill:
         is_copied = moved(item.path) != item.path and not keep_extras
@@ -191,5 +205,6 @@ def _relocated(scenario: Scenario, folders: Mapping[Path, Path], *, keep_extras:
         skill=scenario.skill and skill(scenario.skill),
         rivals=tuple(map(skill, scenario.rivals)),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
+        linked=tuple(map(moved, scenario.linked)),
         withheld=scenario.withheld.union(withheld),
     )

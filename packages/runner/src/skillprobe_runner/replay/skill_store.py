@@ -89,11 +89,10 @@ class SkillStore:
         except msgspec.DecodeError:
             return None
         # A cassette may come from a stranger, and a control's files are written under these names.
-        return (
-            None
-            if any(".." in re.split(r"[/\\]", item) for item in marks if not item.startswith("depends_on/"))
-            else marks
-        )
+        written = [item for item in marks if not item.startswith("depends_on/")]
+        folders = {str(folder) for item in written for folder in PurePosixPath(item).parents}
+        is_unfit = any(".." in re.split(r"[/\\]", item) or "\0" in item or item in folders for item in written)
+        return None if is_unfit else marks
 
     def drop_unused(self, older_than: float) -> None:
         """Delete what no cassette names. A newer file may be waiting for the cassette of a run that is going on."""
