@@ -41,6 +41,19 @@ def command(carrier, line):
         ("token _aB3-x9Yk2L", "token Qq7w_e8r-t1-", "login _aB3-x9Yk2L", "login Qq7w_e8r-t1-"),
         (f"commit 1a2b3c4{'d' * 33}", f"commit 9f8e7d6{'c' * 33}", "git show 1a2b3c4", "git show 9f8e7d6"),
         ("Created issue 42", "Created issue 57", "gh pr view 42 | head -n 42", "gh pr view 57 | head -n 42"),
+        (
+            '{"open":[{"id":1111,"title":"login"},{"id":2222,"title":"refund"}]}',
+            '{"open":[{"id":3333,"title":"refund"},{"id":4444,"title":"login"}]}',
+            "close 2222",
+            "close 3333",
+        ),
+        (
+            '[{\n"id": 1111,\n"title": "login"\n}, {\n"id": 2222,\n"title": "refund"\n}]',
+            '[{\n"id": 3333,\n"title": "refund"\n}, {\n"id": 4444,\n"title": "login"\n}]',
+            "close 2222",
+            "close 3333",
+        ),
+        ("1111 login\n2222 refund", "3333 refund\n4444 login", "close 2222", "close 3333"),
         ("a 1111\nb 2222", "a 2222\nb 3333", "use 1111 2222", "use 2222 3333"),
     ],
 )
@@ -80,6 +93,8 @@ def test_what_is_still_true_is_left_alone():
     [
         ("PID: 23", "could not start the server", "kill 23"),
         ("listening on 40123", "", "curl localhost:40123"),
+        ("1111 login, 2222 refund", "3333 refund, 4444 login", "close 2222"),
+        ("id: 1111\nis: login\nid: 2222\nis: refund", "id: 3333\nis: refund\nid: 4444\nis: login", "close 2222"),
         ("job 5000\njob 5000", "job 6000\njob 7000", "cancel 5000"),
     ],
 )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from skillprobe_runner.replay.alignment import common_start, pair_lines, shape
+from skillprobe_runner.replay.alignment import changed_lines, common_start, shape
 
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
@@ -90,9 +90,7 @@ class Carrier:
     def learn(self, recorded: str, today: str) -> None:
         """Note one thing that the model was told, whether or not it differs."""
         self._told.append(recorded)
-        old, new = recorded.split("\n"), today.split("\n")
-        pairs = zip(old, pair_lines(old, new), strict=True) if recorded != today else ()
-        changed = [(line, None if at is None else new[at]) for line, at in pairs if at is None or new[at] != line]
+        changed = changed_lines(recorded, today) if recorded != today else []
         found = [(line, *change) for line, now in changed for change in _changes(line, now)]
         for line, start, end, value in found:
             sighting = _Sighting(len(self._told), line, start, end, value, len(found) <= _FEW_CHANGES)

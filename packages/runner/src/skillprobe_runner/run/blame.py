@@ -10,6 +10,7 @@ from skillprobe_runner.run.investigation import Investigation
 from skillprobe_schema import TrialResult
 
 _HELD = "held when recorded, and now does not"
+_CONTROLS_AMID_NOISE = 3
 _UNKNOWN = "does not hold on files that differ from the recorded ones"
 
 
@@ -27,7 +28,13 @@ def with_machine_blamed(
             elif then is None and differs and rests_on_drifted_files(check, scenario, result, graded.turn):
                 unknown.add(index)
     if held and investigation.suspects_edit:
-        held &= set() if investigation.why_no_control else _failing_for_control(runner, investigation, grading)
+        # Where results vary, a check may hold for one control by chance.
+        runs = _CONTROLS_AMID_NOISE if result.drift or run.referee.has_carried else 1
+        held = (
+            set()
+            if investigation.why_no_control
+            else _failing_for_a_control(held, runs, runner, investigation, grading)
+        )
     if not held | unknown or result.fault:
         return result
     checks = list(result.checks)
@@ -38,14 +45,18 @@ def with_machine_blamed(
     return with_verdict(result, None, checks, runner.trial.settings.min_score)
 
 
-def _failing_for_control(runner: CassetteRunner, investigation: Investigation, grading: Grading) -> set[int]:
+def _failing_for_a_control(
+    suspects: set[int], runs: int, runner: CassetteRunner, investigation: Investigation, grading: Grading
+) -> set[int]:
     trial = structs.replace(runner.trial, settings=structs.replace(runner.trial.settings, judge=False, mode="replay"))
-    failing = set(range(len(trial.scenario.checks)))
+    failing: set[int] = set()
 
     def grade(run: CassetteRun) -> None:
         evidence = structs.replace(run.evidence, file_drift=[])
         checks = grading.grade(trial, run.attempt, evidence, run.view, runner.control).result.checks
-        failing.difference_update(index for index, check in enumerate(checks) if check.status == "pass")
+        failing.update(suspects - {index for index, check in enumerate(checks) if check.status == "pass"})
 
-    investigation.run_control(then=grade)
+    for _ in range(runs):
+        if failing != suspects:
+            investigation.run_control(then=grade)
     return failing
