@@ -13,7 +13,21 @@ nox.options.reuse_venv = "yes"
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 PINS = ("--quiet", "--constraint", "ci/constraints.txt")
-SYSTEM_VARIABLES = ("PATH", "TERM", "SYSTEMROOT", "COMSPEC", "PATHEXT", "APPDATA", "LOCALAPPDATA")
+SYSTEM_VARIABLES = (
+    *("PATH", "TERM", "TMPDIR"),
+    *(
+        "SYSTEMROOT",
+        "SYSTEMDRIVE",
+        "WINDIR",
+        "COMSPEC",
+        "PATHEXT",
+        "PROGRAMFILES",
+        "APPDATA",
+        "LOCALAPPDATA",
+        "TEMP",
+        "TMP",
+    ),
+)
 GROQ_JS = "groq-js@1.30.3"
 NPM_AGENTS = {"codex": "@openai/codex@0.177.3", "gemini": "@google/gemini-cli@0.72.0", "opencode": "opencode-ai@1.19.5"}
 SPENDING_MODES = ("live", "record", "refresh")
@@ -45,6 +59,13 @@ def tests(session: nox.Session) -> None:
     asked_for = {name: os.environ[name] for name in live if name in os.environ} if is_live() else {}
     tools = pinned_agents(session) | groq_js(session)
     run_bare(session, "pytest", "--numprocesses", "auto", *session.posargs, env=tools | asked_for)
+
+
+@nox.session
+def live(session: nox.Session) -> None:
+    """With your key, and for under a dollar: a run, a recording, its replay, a trigger and a judge."""
+    session.install(*PINS, "--editable", ".[claude]")
+    session.run("python", "ci/live_check.py", *session.posargs, env=pinned_agents(session))
 
 
 @nox.session
@@ -183,7 +204,7 @@ def groq_js(session: nox.Session) -> dict[str, str]:
 
 
 def run_bare(session: nox.Session, *command: str, env: dict[str, str] | None = None) -> None:
-    """Run with a throwaway HOME, and none of the caller's variables but those that find programs."""
+    """Run with a throwaway HOME, and none of the caller's variables but those that find programs and folders."""
     with tempfile.TemporaryDirectory() as home:
         kept = {name: os.environ[name] for name in SYSTEM_VARIABLES if name in os.environ}
         kept["PATH"] = os.pathsep.join([session.bin, kept.get("PATH", os.defpath)])
