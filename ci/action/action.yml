@@ -53,6 +53,19 @@ inputs:
     description: "A folder of shards' reports to join into one gate. No test is run."
   args:
     description: "Further flags, quoted as in a shell but never expanded."
+  packages:
+    description: "Python packages to install beside skillprobe, such as plugins, one a line."
+  system-packages:
+    description: "Packages to install with apt-get, such as libreoffice-calc."
+  set-up-confinement:
+    description: "On GitHub's own Linux runners, install bubblewrap and have AppArmor allow it."
+    default: "true"
+  cache:
+    description: "Keep what scenarios' `requires` installs in GitHub's cache."
+    default: "true"
+  upload-report:
+    description: "Upload the HTML report as an artifact."
+    default: "true"
 
 outputs:
   pass-rate:
@@ -69,7 +82,20 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: prepare
+      name: Prepare the machine
+      shell: bash
+      env:
+        CONTAINER: ${{ job.container.id }}
+        MAY_RUN_TOOLS: ${{ inputs.paths }}${{ inputs.agent }}
+        SYSTEM_PACKAGES: ${{ inputs.system-packages }}
+        SET_UP_CONFINEMENT: ${{ inputs.set-up-confinement }}
+        CACHE: ${{ inputs.cache }}
+        UPLOAD: ${{ inputs.upload-report }}
+      run: bash "$GITHUB_ACTION_PATH/prepare.sh"
+
     - id: python
+      if: steps.prepare.outputs.python == ''
       uses: actions/setup-python@v6
       with:
         python-version: "3.11"
@@ -79,15 +105,31 @@ runs:
       name: Install skillprobe
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
+        PYTHON: ${{ steps.prepare.outputs.python }}${{ steps.python.outputs.python-path }}
+        PACKAGES: ${{ inputs.packages }}
         MAY_NEED_CLAUDE: ${{ inputs.paths }}${{ inputs.agent }}
       run: |
         source="$(cd "$GITHUB_ACTION_PATH/../.." && pwd)"
         venv="$(mktemp -d "$RUNNER_TEMP/skillprobe.XXXXXX")"
         "$PYTHON" -I -m venv "$venv"
+        wanted=("$source${MAY_NEED_CLAUDE:+[claude]}")
+        while read -r line; do
+          if [[ -n $line ]]; then wanted+=("$line"); fi
+        done <<< "$PACKAGES"
         "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check \
-          --constraint "$source/ci/constraints.txt" "$source${MAY_NEED_CLAUDE:+[claude]}"
+          --constraint "$source/ci/constraints.txt" -- "${wanted[@]}"
         echo "command=$venv/bin/skillprobe" >> "$GITHUB_OUTPUT"
+        echo "python=$venv/bin/python" >> "$GITHUB_OUTPUT"
+        "$venv/bin/python" -I -m skillprobe_github.keeping before
+
+    - id: restore
+      if: inputs.cache == 'true' && inputs.merge == '' && (inputs.paths != '' || inputs.agent != '')
+      continue-on-error: true
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ steps.install.outputs.cache-path }}
+        key: ${{ steps.install.outputs.cache-prefix }}
+        restore-keys: ${{ steps.install.outputs.cache-prefix }}
 
     - id: run
       name: Test the skills
@@ -116,4 +158,30 @@ runs:
         SKILLPROBE_INPUT_REPORT: ${{ inputs.report }}
         SKILLPROBE_INPUT_MERGE: ${{ inputs.merge }}
         SKILLPROBE_INPUT_ARGS: ${{ inputs.args }}
+        SKILLPROBE_INPUT_UPLOAD_REPORT: ${{ inputs.upload-report }}
       run: exec "$SKILLPROBE_COMMAND" github-action
+
+    # Failing to keep something changes no verdict.
+    - id: keep
+      name: See what there is to keep
+      if: ${{ !cancelled() && steps.install.outcome == 'success' }}
+      continue-on-error: true
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        RESTORED_KEY: ${{ steps.restore.outputs.cache-matched-key }}
+      run: exec "$PYTHON" -I -m skillprobe_github.keeping after
+
+    - if: ${{ !cancelled() && inputs.cache == 'true' && steps.keep.outputs.cache-key != '' }}
+      continue-on-error: true
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ steps.install.outputs.cache-path }}
+        key: ${{ steps.keep.outputs.cache-key }}
+
+    - if: ${{ !cancelled() && inputs.upload-report == 'true' && steps.keep.outputs.page != '' }}
+      continue-on-error: true
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ steps.keep.outputs.artifact }}
+        path: ${{ steps.keep.outputs.page }}

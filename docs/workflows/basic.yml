@@ -1,4 +1,4 @@
-# Runs skills/*/tests/*.yml for the skills that changed.
+# Runs every test in the repository, in any format, for the skills that changed.
 name: Skills
 
 on:
@@ -17,3 +17,6 @@ jobs:
       - uses: OWNER/skillprobe/ci/action@main
         with:
           api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          paths: .
+          max-evals-per-skill: 1000
+          budget: 10

@@ -99,12 +99,6 @@ jobs:
             fi
           done < "$RUNNER_TEMP/links"
 
-      - name: Install bubblewrap
-        run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq bubblewrap
-          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
-
       - id: skillprobe
         uses: OWNER/skillprobe/ci/action@main
         with:

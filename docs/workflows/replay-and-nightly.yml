@@ -17,7 +17,8 @@ jobs:
       - uses: actions/checkout@v7
       - uses: OWNER/skillprobe/ci/action@main
         with:
-          paths: scenarios
+          paths: .
+          max-evals-per-skill: 1000
           mode: replay
           pass-threshold: 1
 
@@ -29,7 +30,8 @@ jobs:
       - uses: OWNER/skillprobe/ci/action@main
         with:
           api-key: ${{ secrets.ANTHROPIC_API_KEY }}
-          paths: scenarios
+          paths: .
+          max-evals-per-skill: 1000
           changed-only: false
           repeat: auto
           pass-threshold: 1

@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import yaml
 
+from skillprobe_github.inputs import Inputs
 from support.project import KEY, REPOSITORY, finish
 from support.sanity import TOKEN, Sanity, action_document
 
@@ -50,7 +52,8 @@ def pull_request(project):
 
 def act(project, clone, inputs, **github):
     assert inputs.keys() <= ACTION["inputs"].keys()
-    step, output, summary = ACTION["runs"]["steps"][-1], project.tmp / "output", project.tmp / "summary"
+    [step] = [step for step in ACTION["runs"]["steps"] if step.get("id") == "run"]
+    output, summary = project.tmp / "output", project.tmp / "summary"
     values = {f"inputs.{name}": inputs.get(name, spec.get("default", "")) for name, spec in ACTION["inputs"].items()}
     values["steps.install.outputs.command"] = str(Path(sys.executable).with_name("skillprobe"))
     env = {name: re.sub(r"\$\{\{ (\S+) }}", lambda found: values[found[1]], text) for name, text in step["env"].items()}
@@ -166,6 +169,23 @@ def test_our_own_workflow_passes_with_no_key(project):
         shutil.copytree(REPOSITORY / name, project.root / name, ignore=shutil.ignore_patterns("__pycache__"))
     git(project, "init", "-qb", "main")
     commit(project)
+    project.env["RUNNER_TEMP"] = str(project.tmp)
     # `nox -s probe` runs them all.
     outcome, outputs, _ = act(project, project.root, inputs | {"args": "-k does-not-guess"})
     assert (outcome.code, outputs["summary"].startswith("PASS (scripted): 1 passed")) == (0, True), outcome.text
+    assert "does-not-guess" in (project.tmp / "skillprobe-report/report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["basic", "replay-and-nightly"])
+def test_the_recommended_workflows_find_every_test(project, monkeypatch, name):
+    project.scenario()
+    project.skill(files={f"tests/t{number}.yml": TEST for number in range(21)})
+    project.skill(
+        name="../plugins/p/skills/deep", files={"evals/triggers.json": '[{"query": "a", "should_trigger": true}]'}
+    )
+    workflow = yaml.safe_load((REPOSITORY / f"docs/workflows/{name}.yml").read_text(encoding="utf-8"))
+    for job in workflow["jobs"].values():
+        defaults = {key: spec.get("default", "") for key, spec in ACTION["inputs"].items()}
+        for key, value in (defaults | job["steps"][-1]["with"] | {"changed-only": "false", "repeat": 1}).items():
+            monkeypatch.setenv(f"SKILLPROBE_INPUT_{key.upper().replace('-', '_')}", str(value))
+        assert len(project.run("--dry-run", *Inputs().run_arguments()).report["trials"]) == 23

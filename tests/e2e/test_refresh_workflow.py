@@ -66,7 +66,7 @@ class Hub:
             inputs = {key: spec.get("default", "") for key, spec in ACTION["inputs"].items()} | step["with"]
             given |= {f"SKILLPROBE_INPUT_{key.upper().replace('-', '_')}": value for key, value in inputs.items()}
             given["SKILLPROBE_COMMAND"] = Path(sys.executable).with_name("skillprobe")
-            step = ACTION["runs"]["steps"][-1]
+            [step] = [item for item in ACTION["runs"]["steps"] if item.get("id") == "run"]
         env = {
             key: re.sub(r"\$\{\{ (.+?) }}", lambda found: values[found[1]], str(text)) for key, text in given.items()
         }

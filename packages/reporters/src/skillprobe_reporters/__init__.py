@@ -11,6 +11,7 @@ from skillprobe_schema.lazy import lazy_export
 if TYPE_CHECKING:
     from skillprobe_reporters.artifacts import ArtifactSink
     from skillprobe_reporters.files import writable
+    from skillprobe_reporters.html import render as render_html
     from skillprobe_reporters.html import render_page
     from skillprobe_reporters.json_report import dump
     from skillprobe_reporters.markdown import render as render_markdown
@@ -38,6 +39,7 @@ __all__ = [
     "one_line",
     "print_lines",
     "printable",
+    "render_html",
     "render_markdown",
     "render_page",
     "render_sections",

@@ -11,7 +11,8 @@ from skillprobe_cli import given_settings, merge_and_gate, merge_command, run_co
 from skillprobe_gateway import APIS
 from skillprobe_github import workflow
 from skillprobe_github.inputs import Inputs
-from skillprobe_reporters import dump, writable
+from skillprobe_github.keeping import page_path
+from skillprobe_reporters import dump, render_html, writable
 from skillprobe_runner.plan import Suite, load_suite
 from skillprobe_runner.project import Project, Registry, recording_folders
 from skillprobe_runner.run import run_suite
@@ -35,6 +36,8 @@ def command() -> int:
         inputs.export_secrets()
         path = writable("the input `report`", inputs.text("report"), is_json=True) if inputs.text("report") else None
         report = _merge(inputs) if inputs.text("merge") else _run(inputs, project)
+        if inputs.is_on("upload-report"):
+            _save_page(report)
         return _save(report, path) if path else report.exit_code
     except InputError as error:
         for problem in error.problems:
@@ -74,6 +77,15 @@ def _save(report: Report, path: Path) -> int:
         workflow.annotate("error", f"the report could not be written: {error}")
         return report.exit_code or int(ExitCode.UNMEASURED)
     return report.exit_code
+
+
+def _save_page(report: Report) -> None:
+    """Apart from `--html`, which stays the user's to give."""
+    try:
+        if page := page_path():
+            write_atomically(page, render_html(report).encode())
+    except OSError as error:
+        workflow.annotate("warning", f"the HTML report could not be written: {error}")
 
 
 def _has_key(suite: Suite) -> bool:

@@ -1,5 +1,6 @@
 """A scenario's `requires`: find its commands, and install its packages once, into a cache that trials only read."""
 
+from skillprobe_runner.requirements.cache import environments_folder
 from skillprobe_runner.requirements.provider import Provided, Provider
 
-__all__ = ["Provided", "Provider"]
+__all__ = ["Provided", "Provider", "environments_folder"]
