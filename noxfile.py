@@ -28,6 +28,10 @@ SYSTEM_VARIABLES = (
         "TMP",
     ),
 )
+INDEX_VARIABLES = (
+    *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", "PIP_CERT", "PIP_CONFIG_FILE"),
+    *("UV_INDEX_URL", "UV_DEFAULT_INDEX", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY"),
+)
 GROQ_JS = "groq-js@1.30.3"
 NPM_AGENTS = {"codex": "@openai/codex@0.177.3", "gemini": "@google/gemini-cli@0.72.0", "opencode": "opencode-ai@1.19.5"}
 SPENDING_MODES = ("live", "record", "refresh")
@@ -48,7 +52,10 @@ def probe(session: nox.Session) -> None:
     if mode and mode[0] in SPENDING_MODES:
         session.run(*command, env=pinned_agents(session))
     else:
-        run_bare(session, *command, env=pinned_agents(session))
+        # The scenarios' `requires` are installed from the caller's index, once for all runs of this session.
+        index = {name: os.environ[name] for name in INDEX_VARIABLES if name in os.environ}
+        cache = {"SKILLPROBE_CACHE_DIR": str(session.cache_dir.resolve() / "requires")}
+        run_bare(session, *command, env=pinned_agents(session) | index | cache)
 
 
 @nox.session
