@@ -32,7 +32,7 @@ def outside_ci(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def finished(root, verdicts, reruns="", *, origin="live", model="m", report=None, auto=False, **given):
+def finished(root, verdicts, reruns="", *, origin="live", went_live=False, model="m", report=None, auto=False, **given):
     """A letter for each scenario, and one for each rerun that may be asked for."""
     settings, answers, number = Settings(**given), iter(reruns), next(_numbers)
     test, pairs = sequential_test(settings, 1) if auto else None, []
@@ -42,7 +42,7 @@ def finished(root, verdicts, reruns="", *, origin="live", model="m", report=None
             trial = Trial(
                 scenario=scenario, agent="api", model=model, settings=settings, repeat=repeat, sequential=test
             )
-            pairs.append((trial, TrialResult(id=trial.id, status=STATUSES[letter], origin=origin)))
+            pairs.append((trial, TrialResult(id=trial.id, status=STATUSES[letter], origin=origin, went_live=went_live)))
     fields = {"run_id": str(number), "started_at": f"2026-01-01T00:00:00.{number:06}+00:00", **(report or {})}
     made = Report(mode=settings.mode, totals=Totals(), pass_threshold=0, allow_errors=9, **fields)
     made.scenarios = scenario_results(pairs, Project(root), Registry())
@@ -93,6 +93,7 @@ def test_a_fall_of_exactly_the_margin_holds_wherever_it_starts(tmp_path):
         ("FFPF", "PE", {}, "inconclusive 0"),
         ("FFPF", "FF", {"fail_on_regression": False}, "regression 0"),
         ("FPPF", "", {"origin": "replay", "mode": "replay"}, "regression 1"),
+        ("FPPF", "P", {"origin": "replay", "went_live": True, "mode": "refresh"}, "not_confirmed 0"),
         ("FPPF", "FPPPPPPPP", {"auto": True}, "not_confirmed 0"),
         ("FPPF", "FF", {"auto": True}, "regression 1"),
         ("FPPP", "", {}, "held 0"),

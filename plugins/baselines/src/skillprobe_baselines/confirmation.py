@@ -29,8 +29,8 @@ def origins(scenario: ScenarioResult) -> set[str]:
 
 
 def is_live(scenario: ScenarioResult) -> bool:
-    """Say whether the scenario ran live. Rerunning a replay would only repeat its result."""
-    return "live" in origins(scenario)
+    """Say whether the scenario ran live, if only in part. Rerunning a replay would only repeat its result."""
+    return any(trial.origin == "live" or trial.went_live for trial in scenario.own_trials if trial.measured)
 
 
 def rerun_verdict(scenario: ScenarioResult) -> Status:
