@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import stat
+import sys
 import urllib.parse
 
 import pytest
@@ -64,3 +65,15 @@ def test_a_damaged_or_newer_login_is_explained(put, text):
     put(credentials.login_path(), text)
     with pytest.raises(SandboxError, match="newer skillprobe" if "2" in text else "damaged"):
         credentials.load_token()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs sparse files")
+def test_the_holes_of_a_sparse_file_are_not_searched(tmp_path):
+    with (tmp_path / "huge").open("wb") as huge, (tmp_path / "small").open("wb") as small:
+        huge.truncate(200 * 10**9)
+        small.seek(1_000_000)
+        small.write(b"hunter22")
+        small.truncate(2_000_000)
+    Redactor({"KEY": "hunter22"}).folder(tmp_path)
+    (tmp_path / "huge").unlink()
+    assert (tmp_path / "small").read_bytes().strip(b"\0") == b"[redacted:KEY]"

@@ -2,8 +2,10 @@
 
 import base64
 import contextlib
+import errno
 import json
 import mmap
+import os
 import re
 import stat
 import urllib.parse
@@ -66,7 +68,8 @@ class Redactor:
 
     def _holds_secret(self, path: Path) -> bool:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view:
-            return any(view.find(spelling) >= 0 for spelling in self._labels)
+            parts = _written_parts(file.fileno(), len(view))
+            return any(view.find(spelling, *part) >= 0 for part in parts for spelling in self._labels)
 
 
 class OutputRedactor(Redactor):
@@ -90,6 +93,20 @@ class OutputRedactor(Redactor):
                 kept += [data[done:start], self._labels.get(data[start:-negated_end], label)]
             done = max(done, -negated_end)
         return _DUMMY_TOKEN.sub(b"[redacted:dummy token]", b"".join([*kept, data[done:]]))
+
+
+def _written_parts(descriptor: int, size: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each. To search the holes of a sparse file could take hours."""
+    end = 0
+    while end < size:
+        try:
+            start = os.lseek(descriptor, end, os.SEEK_DATA)
+            end = os.lseek(descriptor, start, os.SEEK_HOLE)
+        except (AttributeError, OSError) as error:
+            if getattr(error, "errno", None) == errno.ENXIO:  # Only a hole is left.
+                return
+            start, end = end, size
+        yield start, end
 
 
 def _spellings(secret: str) -> Iterator[str]:
