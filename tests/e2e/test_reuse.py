@@ -42,6 +42,16 @@ def test_regrading_compares_all_that_bears_on_the_evidence(project):
     assert "skill/notes/scripts/run.sh changed" in verdict()
 
 
+def test_a_new_check_sees_a_link_as_the_run_did_and_never_a_redacted_call(project):
+    project.env["MY_TOKEN"] = "tok-9fQ2xLm7Vb4Z"
+    work = bash("ln -s /bin/sh python; gh auth $MY_TOKEN")
+    keys = {"script": [work, "ok"], "pass_env": ["MY_TOKEN"], "stubs": {"commands": {"gh": [{"stdout": "1"}]}}}
+    project.scenario(**keys)
+    assert project.scripted().verdict == "pass"
+    project.scenario({"file_absent": "**/*.tmp"}, {"stub_not_called": {"name": "gh", "args": "auth tok-*"}}, **keys)
+    assert [check["status"] for check in regraded(project).trial["checks"]] == ["pass", "error"]
+
+
 def test_an_unmeasured_trial_stays_unmeasured_and_a_stand_in_fails_nothing(project, model):
     model.play("ok")
     project.scenario({"command_succeeds": 'test "$TOKEN" = made-up-value'}, name="needs", pass_env="TOKEN")

@@ -17,7 +17,7 @@ from skillprobe_schema.results import CheckResult
 from skillprobe_schema.scenario import Scenario
 
 # What breaks one of these stays done, however long the agent goes on.
-_PAST_UNDOING = ("tool_not_used", "stub_not_called", "skill_not_used", "max_turns_used")
+_PAST_UNDOING = ("tool_not_used", "stub_not_called", "skill_not_used", "max_turns_used", "max_tokens_used")
 
 
 class _NotKept(Files):

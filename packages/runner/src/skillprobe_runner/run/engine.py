@@ -200,8 +200,7 @@ class Engine:
                     flags=set_by_flags(trial, self.project),
                     cassettes=cassettes_digest(trial, self.project),
                     result=clean,
-                    redacted=(raw.output, raw.tool_calls, raw.changes)
-                    != (clean.output, clean.tool_calls, clean.changes),
+                    redacted=_work_of(raw) != _work_of(clean),
                     files=graded.files,
                     traceback=redacted(graded.traceback, redactor),
                 )
@@ -209,6 +208,12 @@ class Engine:
         except OSError as error:
             clean.warnings.append(f"the result could not be stored, so --resume will run this again: {error}")
         return for_report(clean)
+
+
+def _work_of(result: TrialResult) -> list[object]:
+    """All of the agent's doing that a check can read, but for the files."""
+    said = [message for message in result.messages if message.role == "assistant"]
+    return [result.output, said, result.tool_calls, result.stub_calls, result.changes, result.commits, result.rerun]
 
 
 def _refuse_contradictions(settings: Settings) -> None:

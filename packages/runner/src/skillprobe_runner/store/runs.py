@@ -165,7 +165,7 @@ class Run:
                     with contextlib.suppress(OSError):  # A full disk costs the regrading, not the verdict.
                         write_atomically(blob, data)
         entries = {
-            redactor.text(path): FileEntry(entry.kind, entry.content and redactor.text(entry.content))
+            redactor.text(path): FileEntry(entry.kind, entry.content and redactor.text(entry.content), entry.to_file)
             for path, entry in files.entries.items()
         }
         return KeptFiles(entries, list(files.own))
