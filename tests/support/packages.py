@@ -4,12 +4,14 @@ import base64
 import hashlib
 import io
 import json
+import os
 import tarfile
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 LOGIN = "index-login-4c81d7e2f09a"
+NO_MACHINE_SETTINGS = {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1", "NPM_CONFIG_GLOBALCONFIG": os.devnull}
 
 
 def wheel(version="1.0"):
@@ -66,7 +68,7 @@ class Index:
             "/greet": json.dumps(listing).encode(),
             "/greet.tgz": package,
         }
-        self.env = {
+        self.env = NO_MACHINE_SETTINGS | {
             "PIP_INDEX_URL": f"http://me:{LOGIN}@{self.address}/simple",
             "npm_config_registry": f"http://{self.address}/",
             f"npm_config_//{self.address}/:_authToken": LOGIN,

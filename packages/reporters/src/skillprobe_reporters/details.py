@@ -49,6 +49,11 @@ def trial_details(trial: TrialResult) -> Iterator[Line]:
         if lines or (trial.status == "fail" and heading != "stub calls"):
             yield "dim", f"  {heading}:{'' if lines else ' none'}"
             yield from lines
+    for service in trial.services:
+        # A service's own fault has quoted its log.
+        if service.log.strip() and f"the service `{service.run}`" not in message:
+            yield "dim", f"  the log of the service on port {service.port} ends:"
+            yield from _block("", "\n".join(_COLOUR.sub("", service.log).splitlines()[-_TAIL_LINES:]))
 
 
 def own_message(trial: TrialResult) -> str:

@@ -18,13 +18,16 @@ _HAND_OUT_SOCKETS = """
 import os, signal, socket, sys
 with socket.socket(fileno=int(sys.argv[1])) as channel:
     if not os.fork():
-        while family := channel.recv(1):
+        # Forked twice, so that a server which waits for all of its children does not wait for this.
+        is_orphan = not os.fork()
+        while is_orphan and (family := channel.recv(1)):
             try:
                 with socket.socket(family[0]) as made:
                     socket.send_fds(channel, [b"."], [made.fileno()])
             except OSError:
                 channel.send(b".")
         os._exit(0)
+    os.wait()
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 os.execvp(sys.argv[2], sys.argv[2:])
 """
@@ -70,19 +73,29 @@ class Server:
         return self._output.text(has_ended=self.exit_code is not None)
 
     def is_listening(self) -> bool:
-        try:
-            self.connect().close()
-        except OSError:
-            return False
-        return True
+        return is_listening(self._port, self._source)
 
     def connect(self) -> socket.socket:
-        for family, address in LOOPBACKS:
-            with contextlib.suppress(OSError), contextlib.ExitStack() as on_failure:
-                made = on_failure.enter_context(self._source.make(family) if self._source else socket.socket(family))
-                made.settimeout(_ANSWER_SECONDS)
-                made.connect((address, self._port))
-                made.settimeout(None)
-                on_failure.pop_all()
-                return made
-        raise ConnectionRefusedError
+        return _connect(self._port, self._source)
+
+
+def is_listening(port: int, source: SocketSource | None = None) -> bool:
+    """On the loopback of the source's network, or else on the machine's."""
+    try:
+        with _connect(port, source) as connection:
+            # With no listener, a socket that happens to be given that very port connects to itself.
+            return bool(connection.getsockname()[1] != port)
+    except OSError:
+        return False
+
+
+def _connect(port: int, source: SocketSource | None) -> socket.socket:
+    for family, address in LOOPBACKS:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as on_failure:
+            made = on_failure.enter_context(source.make(family) if source else socket.socket(family))
+            made.settimeout(_ANSWER_SECONDS)
+            made.connect((address, port))
+            made.settimeout(None)
+            on_failure.pop_all()
+            return made
+    raise ConnectionRefusedError

@@ -79,6 +79,7 @@ def _trial(trial: TrialResult, *, is_open: bool) -> dict[str, Any]:
         "checks": msgspec.to_builtins(trial.checks),
         "timeline": timeline(trial),
         "stub_calls": [_stub_call(call) for call in trial.stub_calls],
+        "services": msgspec.to_builtins(trial.services),
         "changes": msgspec.to_builtins(trial.changes),
     }
 

@@ -3,6 +3,7 @@
 from skillprobe_runner.grade.aggregate import scenario_results, settle
 from skillprobe_runner.grade.evaluation import arguments_of, context_for, run_check, run_checks, skipped
 from skillprobe_runner.grade.repeats import Sampler, decide, next_batch, sequential_decision, sequential_test
+from skillprobe_runner.grade.shortages import suggest_requires
 from skillprobe_runner.grade.triggers import queries_by_column
 from skillprobe_runner.grade.turns import context_of_turn, needs_answers, unanswered, without_false_failures
 from skillprobe_runner.grade.verdict import conclude, not_run, scored, with_verdict
@@ -30,6 +31,7 @@ __all__ = [
     "sequential_test",
     "settle",
     "skipped",
+    "suggest_requires",
     "unanswered",
     "with_verdict",
     "without_false_failures",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import structs
 
 from skillprobe_runner.checks import single_checks
+from skillprobe_runner.grade.shortages import shortage_in
 from skillprobe_runner.project import mode_of
 from skillprobe_schema import TrialResult
 from skillprobe_schema.evidence import Evidence
@@ -61,6 +62,9 @@ def conclude(trial: Trial, evidence: Evidence, checks: Sequence[CheckResult] = (
     expects_no_use = "skill_not_used" in kinds
     if result.status == "pass" and skill and skill.name not in evidence.skills_used and not expects_no_use:
         result.warnings = [*result.warnings, f"passed, but the skill `{skill.name}` was never used"]
+    # A fault's own message may have said it already.
+    if (hint := shortage_in(result)) and "`requires: " not in result.message:
+        result.warnings = [*result.warnings, hint]
     return result
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from skillprobe_runner.grade import suggest_requires
 from skillprobe_runner.inputs import InputChange, label
 from skillprobe_runner.replay.differences import FAILED, Difference, diff, suggest_ignore
 from skillprobe_runner.replay.machine import machine_differences
@@ -59,7 +60,8 @@ def drifted(problem: str, recorded_on: Mapping[str, str], today: Mapping[str, st
         machine = "the cassette does not say where it was recorded"
     about = f"About the machine: {machine or 'nothing that was noted differs, so look at its packages and network'}."
     step = "Give this machine what the trial needs, or record it here with --mode record."
-    return Fault("drifted", f"{problem}\nThe skill is not the cause. {about} {step}")
+    hint = suggest_requires([problem])
+    return Fault("drifted", f"{problem}\nThe skill is not the cause. {about} {step}" + f"\nHere {hint}." * bool(hint))
 
 
 def call_now_fails(difference: Difference) -> str:

@@ -15,6 +15,7 @@ from msgspec import Struct
 from skillprobe_sandbox.environment import PROXY_VARIABLES, find_program
 from skillprobe_sandbox.redaction import OutputRedactor
 
+_MACHINE_PIP_FILES = (Path("/etc/xdg/pip/pip.conf"), Path("/etc/pip.conf"))
 _UV_FOR_PIP = {
     "index-url": "UV_INDEX_URL",
     "extra-index-url": "UV_EXTRA_INDEX_URL",
@@ -69,10 +70,15 @@ def python_settings() -> IndexSettings:
     if has_index or re.search(r"(?m)^\s*(index-url\s*=|default\s*=\s*true)", uv_file):
         pip.pop("index-url", None)
         pip.pop("no-index", None)
+    # pip passes over a folder that is not there, where uv would fail.
+    links = pip.get("find-links", "").split()
+    pip["find-links"] = " ".join(link for link in links if "://" in link or os.path.exists(_absolute(link)))
     env = {"UV_SYSTEM_CERTS": "1"} if "UV_NATIVE_TLS" not in own else {}  # As pip does.
     for option, name in _UV_FOR_PIP.items():
         if value := pip.get(option):
             env[name] = value if option.endswith("cert") else _UV_PATH_LISTS.get(name, " ").join(value.split())
+    if "UV_EXTRA_INDEX_URL" in env:  # pip goes on to the next index if the first lacks the version.
+        env["UV_INDEX_STRATEGY"] = "unsafe-first-match"
     if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):
         env.setdefault("SSL_CERT_FILE", os.environ.get("SSL_CERT_FILE") or bundle)
     if "ALL_PROXY" in env:
@@ -92,7 +98,7 @@ def python_settings() -> IndexSettings:
         "home:.netrc": "".join(f"machine {host} login {user} password {word}\n" for host, user, word in logins),
     }
     secrets = [value for name, value in env.items() if _SECRET_NAME.search(name)]
-    no_index = pip.get("no-index", "").lower() in ("1", "true", "yes", "on")
+    no_index = os.environ.get("UV_NO_INDEX", pip.get("no-index", "")).lower() in ("1", "true", "yes", "on")
     return IndexSettings(
         env,
         {name: text for name, text in files.items() if text},
@@ -102,16 +108,14 @@ def python_settings() -> IndexSettings:
     )
 
 
-def npm_settings(project: Path) -> IndexSettings:
+def npm_settings(project: Path | None) -> IndexSettings:
     """From the machine's, the user's and the project's npmrc, and then from variables."""
     given = {name[11:]: value for name, value in os.environ.items() if name.lower().startswith("npm_config_")}
     named = {name.lower(): value for name, value in given.items()}
     prefix = named.get("prefix") or Path(find_program("node") or "").resolve().parent.parent
     machine = [named["globalconfig"]] if "globalconfig" in named else [Path("/etc/npmrc"), Path(prefix, "etc/npmrc")]
-    files = [*machine, named.get("userconfig") or Path.home() / ".npmrc"]
+    files = [*machine, named.get("userconfig") or Path.home() / ".npmrc", *([project / ".npmrc"] if project else [])]
     pairs = [(key, _expanded(value)) for file in files for key, value in _npmrc(file)]
-    # A project's file may be a stranger's, so it is not let ask for a variable or a file.
-    pairs += [pair for pair in _npmrc(project / ".npmrc") if pair[0].endswith("registry") and "$" not in pair[1]]
     pairs += [(name if name.startswith("//") else name.lower(), value) for name, value in given.items()]
     pairs = [(key, value) for key, value in pairs if value and _NPM_KEYS.fullmatch(key)]
     pairs = [(key, _absolute(value) if key.endswith("file") else value) for key, value in pairs]
@@ -124,7 +128,7 @@ def npm_settings(project: Path) -> IndexSettings:
 def _pip_options() -> dict[str, str]:
     home, named = Path.home(), os.environ.get("PIP_CONFIG_FILE")
     files = [
-        *(Path("/etc/xdg/pip/pip.conf"), Path("/etc/pip.conf"), home / ".pip/pip.conf"),
+        *(*_MACHINE_PIP_FILES, home / ".pip/pip.conf"),
         *(home / "Library/Application Support/pip/pip.conf", _config_home() / "pip/pip.conf"),
         *([Path(os.environ["APPDATA"], "pip/pip.ini")] if "APPDATA" in os.environ else []),
         *([Path(named)] if named else []),
@@ -173,8 +177,9 @@ def _local_paths(values: Iterable[str]) -> Iterator[Path]:
         is_url = "file://" in value
         path = Path(url2pathname(value.partition("file://")[2]) if is_url else value)
         if path.is_absolute() and os.path.exists(path):
-            # The pages of an index link to files beside it.
-            yield path.parent if path.name == "simple" or path.suffix == ".html" else path
+            yield path
+            if path.name == "simple" or path.suffix == ".html":  # Its pages link to files beside it.
+                yield path.parent
 
 
 def _config_home() -> Path:

@@ -65,7 +65,7 @@ class Installer:
         """What an environment depends on, besides its packages. Raises `Unmeasured` if that is missing."""
         raise NotImplementedError
 
-    def settings(self, project: Path) -> IndexSettings:
+    def settings(self, project: Path | None) -> IndexSettings:
         raise NotImplementedError
 
     def programs(self) -> list[Path]:
@@ -93,7 +93,7 @@ class PythonInstaller(Installer):
     def base(self) -> str:
         return _ask(find_program("python3") or sys.executable, "-I", "-c", _DESCRIBE_PYTHON)
 
-    def settings(self, project: Path) -> IndexSettings:
+    def settings(self, project: Path | None) -> IndexSettings:
         return python_settings()
 
     def programs(self) -> list[Path]:
@@ -105,7 +105,7 @@ class PythonInstaller(Installer):
         return [Path(find_uv_bin())]
 
     def build(self, packages: Sequence[str], index: IndexSettings, box: Sandbox, run: Run, *, untrusted: bool) -> None:
-        uv = [str(self.tools()[0]), "--no-python-downloads", "--no-progress", "--color=never", "--quiet"]
+        uv = [str(self.tools()[0]), "--no-python-downloads", "--no-cache", "--no-progress", "--color=never", "--quiet"]
         run([*uv, "venv", "--relocatable", "--no-project", "--python", str(self.programs()[0]), BUILT])
         # A source package's build would see the index's login.
         builds = ["--no-build"] if untrusted and index.secrets else []
@@ -126,7 +126,7 @@ class NpmInstaller(Installer):
             raise Unmeasured("unsupported", missing[0].partition(", or name")[0] + ".")
         return _ask(find_program("node") or "", "-p", "[process.versions.modules, process.platform, process.arch] + ''")
 
-    def settings(self, project: Path) -> IndexSettings:
+    def settings(self, project: Path | None) -> IndexSettings:
         return npm_settings(project)
 
     def build(self, packages: Sequence[str], index: IndexSettings, box: Sandbox, run: Run, *, untrusted: bool) -> None:

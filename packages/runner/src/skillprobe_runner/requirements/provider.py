@@ -91,7 +91,8 @@ class Provider:
     def _install(self, installer: Installer, packages: Sequence[str], folder: Path, caller: Caller) -> None:
         what, started = f"`requires.{installer.key}` ({', '.join(packages)})", time.monotonic()
         _say(f"Installing {what}, once for all runs...")
-        index = installer.settings(self._project)
+        # A stranger's .npmrc could ask for any variable, and put its own packages into the cache under honest names.
+        index = installer.settings(None if self._untrusted else self._project)
         shown = [*installer.programs(), *installer.tools(), *index.readable]
         with Sandbox(env=index.env, confinement=Confinement(self._hidden, shown) if self._confined else None) as box:
             caller.new_attempt(box)
@@ -118,21 +119,20 @@ class Provider:
         _say(f"Installed {what} in {time.monotonic() - started:.1f} s.")
 
 
-def requirement_problems(scenarios: Iterable[Scenario]) -> list[str]:
-    """What this machine lacks for these scenarios, as far as that is known without installing anything."""
-    problems = []
+def requirement_problems(scenarios: Iterable[Scenario]) -> dict[str, bool]:
+    """What this machine lacks for these scenarios, each with whether that is sure. Nothing is installed."""
+    problems = {}
     for scenario in scenarios:
         try:
             folders = {installer: _folder(installer, packages) for installer, packages in _wanted(scenario)}
         except Unmeasured as error:
-            problems.append(error.fault.message)
+            problems[error.fault.message] = True
             continue
-        missing = _missing_commands(scenario, [installer.bin(folder) for installer, folder in folders.items()])
         is_sure = all(folder.is_dir() for folder in folders.values())
-        problems += [
-            text + " Its packages are not installed yet, and may bring it." * (not is_sure) for text in missing
-        ]
-    return list(dict.fromkeys(problems))
+        doubt = "" if is_sure else " The scenario's packages are not installed yet, and may bring it."
+        for text in _missing_commands(scenario, [installer.bin(folder) for installer, folder in folders.items()]):
+            problems[text + doubt] = is_sure
+    return problems
 
 
 def _wanted(scenario: Scenario) -> list[tuple[Installer, tuple[str, ...]]]:

@@ -50,6 +50,7 @@ class CheckCommands:
             raise Unmeasured("unsupported", message)
         if missing := self._missing_program(line, result):
             message = f"the check needs `{missing}`, which is not installed, or not on the trial's PATH"
+            message += ". Name it, or the package that has it, under `requires`."
             raise Unmeasured("unsupported", message)
         if result.exit_code and (mistake := _SYNTAX_ERROR.match(result.output)):
             raise Unmeasured("check_crashed", f"`{line}` is not valid shell: {mistake[1]}")

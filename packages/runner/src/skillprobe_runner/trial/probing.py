@@ -12,7 +12,7 @@ from skillprobe_runner.trial.control import Control
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_schema import Trial
 from skillprobe_schema.evidence import Evidence
-from skillprobe_schema.scenario import Fixture, Scenario, ScriptedReply
+from skillprobe_schema.scenario import Fixture, Requirements, Scenario, ScriptedReply
 
 # The agent is set up as in the trial, but nothing is spent, and the trial's limits do not apply.
 _PROBING = {"mode": "scripted", "gateway": True, "judge": False, "timeout": 60, "max_turns": 8, "trigger_calls": 3}
@@ -31,7 +31,13 @@ def probe(
 ) -> tuple[Evidence, Attempt]:
     """Run the trial's agent, model and skills, with no fixture, on a prompt that asks for nothing."""
     scenario = structs.replace(
-        trial.scenario, prompt="Say OK.", fixture=Fixture(), pass_env=(), network=True, reruns=False
+        trial.scenario,
+        prompt="Say OK.",
+        fixture=Fixture(),
+        requires=Requirements(),
+        pass_env=(),
+        network=True,
+        reruns=False,
     )
     settings = structs.replace(trial.settings.for_trial_alone(), **_PROBING)
     source = Script(script, tokens)

@@ -8,7 +8,7 @@ import time
 from skillprobe_runner.trial import ports
 from skillprobe_runner.trial.control import Control
 from skillprobe_sandbox import Sandbox
-from skillprobe_sandbox.servers import Server
+from skillprobe_sandbox.servers import Server, is_listening
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Workspace
 from skillprobe_schema.evidence import ServiceLog
@@ -17,7 +17,7 @@ from skillprobe_schema.scenario import Scenario, Service
 
 _POLL_SECONDS = 0.02
 _LINGER_SECONDS = 75
-_SHOWN_LINES = 20
+_SHOWN_LINES = 10
 _log = logging.getLogger(__name__)
 
 
@@ -60,14 +60,18 @@ class Services:
         self._held.close()
 
     def _start(self, service: Service, sandbox: Sandbox) -> None:
-        if self._shares_ports:
-            ports.refuse_if_taken(service.port)
-        was_lingering = self._shares_ports and ports.is_lingering(service.port)
+        was_bound = self._shares_ports and ports.is_bound(service.port)
+        # Its answers would pass for the service's.
+        if self._shares_ports and is_listening(service.port):
+            raise _port_taken(service)
         server = self._launch(service, sandbox)
-        if was_lingering and server.exit_code is not None and re.search("(?i)in use|EADDRINUSE", server.output):
+        # An earlier trial's closed connections keep out a server, unless both set SO_REUSEADDR.
+        if was_bound and server.exit_code is not None and re.search("(?i)in use|EADDRINUSE", server.output):
             _log.info("waiting for the system to let go of port %s", service.port)
             deadline = time.monotonic() + _LINGER_SECONDS
-            while ports.is_lingering(service.port) and time.monotonic() < deadline:
+            while ports.is_bound(service.port):
+                if time.monotonic() > deadline:
+                    raise _port_taken(service)
                 self._pause()
             server = self._launch(service, sandbox)
         if (code := server.exit_code) is not None:
@@ -90,6 +94,11 @@ class Services:
     def _pause(self) -> None:
         self._control.checkpoint()
         time.sleep(_POLL_SECONDS)
+
+
+def _port_taken(service: Service) -> Unmeasured:
+    problem = f"port {service.port} is already in use on this machine, so the service `{service.run}` cannot have it"
+    return Unmeasured("unsupported", f"{problem}. Stop the program that holds it, or give the service another port.")
 
 
 def _told(service: Service, server: Server, problem: str) -> str:

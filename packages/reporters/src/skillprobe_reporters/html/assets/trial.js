@@ -43,6 +43,11 @@ function step(item) {
   return make("li", item.failed ? "tool fail" : "tool", folded(make("code", "", item.title), build, false));
 }
 
+function service(item) {
+  const title = make("code", "", `${item.run} (port ${item.port})`);
+  return make("li", "tool", folded(title, () => make("pre", "", item.log || "It printed nothing."), item.exit_code !== null));
+}
+
 function change(item) {
   const kinds = { "+": "pass", "-": "fail", "@": "skip" };
   const lines = () => item.diff.replace(/\n$/, "").split("\n").map((line) => make("span", kinds[line[0]], `${line}\n`));
@@ -61,6 +66,7 @@ function trialBody(trial) {
     ...(trial.drift.length ? part("Differences from the recording", trial.drift.map((item) => make("li", "", labelled(item.what, item.diff)))) : []),
     ...part("Timeline", trial.timeline.map(step), "timeline"),
     ...(trial.stub_calls.length ? part("Stub calls", trial.stub_calls.map(step), "timeline") : []),
+    ...(trial.services.length ? part("Services", trial.services.map(service), "timeline") : []),
     ...part("Changed files", trial.changes.filter((item) => !item.exempt).map(change), "changes"),
     exempt.length && folded(make("span", "muted", `Caches and the agent's own files: ${exempt.length}`), () => make("ol", "", exempt.map(change)), false),
   ];
