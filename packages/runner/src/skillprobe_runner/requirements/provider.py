@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import sys
+import sysconfig
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -53,6 +54,8 @@ class Provider:
         self._project, self._hidden, self._confined, self._untrusted = project, hidden, confined, untrusted
         self._verified: set[Path] = set()
         self._failures: dict[Path, str] = {}
+        # uv is found through these, and before Python 3.12 two threads that load them at once get nothing.
+        sysconfig.get_config_vars()
 
     def provide(self, scenario: Scenario, caller: Caller) -> Provided:
         """Raises `Unmeasured` if a command is missing, or an install fails."""
