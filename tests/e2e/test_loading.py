@@ -146,14 +146,15 @@ def test_doctor_says_at_no_cost_how_each_skill_is_listed(project, model):
     project.skill()
     project.skill(f"---\ndescription: {'word ' * 400}\n---\nBody\n", name="wordy")
     project.skill("Just text.\n", name="bare")
-    for name in ("notes", "wordy", "bare"):
-        project.scenario(name=name, skill=f"skills/{name}")
+    project.scenario()
     outcome = project.cli("doctor")
+    rows = {cells[1]: cells for line in outcome.out.splitlines() if len(cells := line.split()) > 5}
+    assert (rows["notes"][2:4], rows["notes"][-1], rows["bare"][2]) == (["yes", "whole"], "1", "no")
+    assert rows["wordy"] == ["problem", "wordy", "yes", "cut", "short", "386", "2", "none"]
     assert (outcome.code, model.requests) == (1, [])
     for line in (
         "ok      credential: from ANTHROPIC_API_KEY",
         "ok      claude: version 2.",
-        "ok      skill notes: listed to the model whole",
         "problem skill wordy: listed, but its description is cut short",
         "problem skill bare: the description of `bare` never reaches the model. In its SKILL.md, it has no frontmatter",
     ):

@@ -86,7 +86,8 @@ def test_files_as_windows_saves_them_load_the_same(project):
         "evals/one/graders/z.md": "---\ntype: regex\n---\n^ok$\n",
     }
     clean = load(project, files)
-    assert load(project, {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()}) == clean
+    saved = load(project, {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in files.items()})
+    assert (saved.scenarios, saved.problems) == (clean.scenarios, clean.problems)
     [case] = [item for item in clean.scenarios if item.name == "one"]
     assert (case.prompt, case.settings, case.checks[-1].pattern) == ("Two\nlines", {"repeat": 5}, "^ok$")
     assert [(item.label, item.weight) for item in case.scoring[::3]] == [("a", 1), (None, 2)]
@@ -113,11 +114,11 @@ def graded(**grader):
     [
         ({"trigger.json": [{"query": "a", "should_triger": True}]}, "warning", "Did you mean `should_trigger`?"),
         ({"t.json": [{"query": "a", "should_trigger": "notes"}]}, "error", "true or false"),
-        ({"t.json": {"trigger_evals": {"should_trigger": ["a"]}}}, "error", "a mapping of should_trigger"),
+        ({"t.json": {"trigger_evals": {"should_trigger": "a"}}}, "error", "a mapping of should_trigger"),
         ({"t.json": {"skill_name": "jot", "evals": [QUERY]}}, "warning", "names the skill `jot`"),
-        ({"/sets/t.json": [QUERY]}, "error", "--skill"),
-        ({"/evals/t.json": [QUERY]}, "warning", "the only one in `skills/`"),
-        ({"t.json": {"queries": [QUERY], "evals": [EVAL]}}, "warning", "key `evals`"),
+        ({"/sets/t.json": [QUERY], "/skills/other/SKILL.md": "Hi"}, "error", "--skill"),
+        ({"/evals/t.json": [QUERY]}, "warning", "the only one near it"),
+        ({"t.json": {"more": [EVAL], "evals": [EVAL]}}, "warning", "the cases in it are not run"),
         (graded(type="llm", criteria="a") | {"evals/c/prompt.md": "---\ngraders: []\n---"}, "warning", "`graders`"),
         ({"t.json": [{"query": "a", "shouldTrigger": True}]}, "warning", "Did you mean `should_trigger`?"),
         ({"evals/more.json": {"test_cases": [EVAL]}}, "warning", "in no known format"),

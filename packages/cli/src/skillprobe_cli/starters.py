@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from string import Template
 
@@ -24,8 +24,18 @@ def find_skill(typed: str) -> Skill:
     return Skill(folder.parent.resolve() / folder.name, folder.name if _is_plain(folder.name) else slug(folder.name))
 
 
-def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
+def starters_for(skills: Sequence[Skill], project: Project) -> dict[str, str]:
     """Return each scenario's text, by its path from the project's root."""
+    present, files = ProjectFiles(project), dict[str, str]()
+    for skill in dict.fromkeys(skills):
+        own = _starters(skill, project, _file_prefix(skill, project, present))
+        if not files.keys().isdisjoint(own):
+            own = _starters(skill, project, f"{slug(project.shown(skill.path.parent))}-")
+        files |= own
+    return files
+
+
+def _starters(skill: Skill, project: Project, prefix: str) -> dict[str, str]:
     own, plugin = skill_at(skill.path, project.root), _plugin_of(skill, project)
     if plugin:
         skill = next(item for item in plugin.skills if item.path.samefile(skill.path))
@@ -51,7 +61,7 @@ def starter_scenarios(skill: Skill, project: Project) -> dict[str, str]:
         "loading": "".join(f"\n  - {call}" for call in calls),
     }
     return {
-        f"{DEFAULT_FOLDER}/{_file_prefix(skill, project)}{name}-{file}": Template(text).substitute(values)
+        f"{DEFAULT_FOLDER}/{prefix}{name}-{file}": Template(text).substitute(values)
         for file, text in bundled_files("templates").items()
     }
 
@@ -76,9 +86,9 @@ def _plugin_of(skill: Skill, project: Project) -> Plugin | None:
         return None
 
 
-def _file_prefix(skill: Skill, project: Project) -> str:
+def _file_prefix(skill: Skill, project: Project, present: ProjectFiles) -> str:
     """What keeps its files apart from those of another skill of the same name."""
-    if set(ProjectFiles(project).skills_called(skill.path.name)) <= {skill.path.resolve()}:
+    if set(present.skills_called(skill.path.name)) <= {skill.path.resolve()}:
         return ""
     above = Path(project.shown(skill.path)).parent.parts
     return "".join(f"{re.sub(r'[^A-Za-z0-9_-]', '', part)}-" for part in above if part not in ("skills", ".."))

@@ -81,6 +81,8 @@ def _cassettes(report: Report) -> Iterator[Line]:
 
 
 def _totals(report: Report) -> Iterator[Line]:
+    if note := text.untested_note(report.untested_skills, is_required=report.require_tests):
+        yield "red" if report.require_tests else "dim", note
     if report.nothing_to_run:
         yield "bold", f"Nothing to run: {report.nothing_to_run}."
         return

@@ -96,3 +96,12 @@ def model_name(asked: str | None, skill_model: str | None) -> str | None:
     if not skill_model:
         return asked
     return f"{skill_model} by the skill's choice" + (f", not {asked}" if asked and asked != skill_model else "")
+
+
+def untested_note(skills: list[str], *, is_required: bool) -> str | None:
+    """They are all named where they fail the run."""
+    if not skills:
+        return None
+    named = ", ".join(skills if is_required or len(skills) <= 5 else [*skills[:5], "..."])
+    opening = f"{count(len(skills), 'skill')} {'has' if len(skills) == 1 else 'have'} no test"
+    return f"{opening}{', which --require-tests forbids' * is_required}: {named} (`skillprobe init --all` starts some)"

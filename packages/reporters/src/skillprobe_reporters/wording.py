@@ -16,13 +16,15 @@ VERDICTS = {"pass": "passed", "fail": "failed", "error": "could not be measured"
 
 
 def verdict(report: Report) -> str:
-    return "nothing to run" if report.nothing_to_run else VERDICTS[report.status]
+    return "nothing to run" if report.nothing_to_run and report.status != "fail" else VERDICTS[report.status]
 
 
 def notices(report: Report) -> Iterator[tuple[Tone, str]]:
     """What a reader must know before believing the totals."""
     if standing := sum(item.fails_gate for item in report.baselines):
         yield "bad", "A regression stands." if standing == 1 else f"{standing} regressions stand."
+    if note := text.untested_note(report.untested_skills, is_required=report.require_tests):
+        yield "bad" if report.require_tests else "plain", note
     if report.nothing_to_run:
         yield "plain", f"Nothing to run: {report.nothing_to_run}."
     elif not report.totals.passed + report.totals.failed:

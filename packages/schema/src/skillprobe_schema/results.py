@@ -185,6 +185,10 @@ class Report(Struct, kw_only=True):
     """Why no scenario was selected, where that is no fault."""
     left_out: list[str] = []
     """The ids of the scenarios that `--max-per-skill` kept from running."""
+    untested_skills: list[str] = []
+    """The skills in the selection that have no test."""
+    require_tests: bool = False
+    """Whether those fail the run."""
     pass_threshold: float = 1.0
     allow_errors: int = 0
     totals: Totals

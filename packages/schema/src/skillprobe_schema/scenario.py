@@ -105,6 +105,8 @@ class Scenario(Struct, frozen=True, kw_only=True):
     plugins: tuple[Plugin, ...] = ()
     plugin_role: Literal["subject", "named", "implied"] = "subject"
     """Unless the plugin is what is tested, an agent that loads no plugins gets the skill alone."""
+    former_name: str | None = None
+    """Its name in release 0.1.0, if that differs. What was stored under it is still found."""
     depends_on: tuple[Dependency, ...] = ()
     withhold: tuple[str, ...] = ()
     """Globs within the skills' and plugins' folders that adjust `withheld`. One that starts with `!` is let in."""

@@ -171,6 +171,12 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     allow_empty: Annotated[
         bool, option("Exit with 0, not 2, if the selection leaves nothing to run.", scope="selection")
     ] = False
+    keep_going: Annotated[
+        bool, option("Report a file that cannot be loaded as an error, and run the others.", scope="selection")
+    ] = False
+    require_tests: Annotated[
+        bool, option("Exit with 1 if a skill in the selection has no test.", scope="selection")
+    ] = False
     resume: Annotated[
         bool, option("Keep the measured trials of the last run, and run the rest.", scope="selection")
     ] = False

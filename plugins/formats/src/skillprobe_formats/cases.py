@@ -6,8 +6,8 @@ from typing import Annotated
 from msgspec import Meta, field, structs
 
 from skillprobe_formats.expect import Expect, WorkPath, checks_of
-from skillprobe_formats.reading import ForeignEntry, Reader, items_of, keys_of
-from skillprobe_formats.subjects import folders_above, skill_called
+from skillprobe_formats.reading import ForeignEntry, Reader, items_of
+from skillprobe_formats.subjects import folders_above, skills_called
 from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, folder_name, has_key, is_skill, nearest_skill
 from skillprobe_schema import Document, LoadContext, Loader, Node, Scenario, Skill
@@ -38,7 +38,11 @@ class CasesLoader(Loader):
         return has_key(text, in_json="evalName")
 
     def recognises(self, document: Document) -> bool:
-        return any("evalName" in keys or {"skill", "expect"} <= keys for keys in map(keys_of, items_of(document.root)))
+        return any(
+            case.get("evalName")
+            or (case.get("skill") and (expect := case.get("expect")) and isinstance(expect.value, dict))
+            for case in items_of(document.root)
+        )
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader = Reader(document, context)
@@ -90,4 +94,6 @@ def _selected(reader: Reader, case: Case) -> Skill | None:
         if is_skill(folder := top / "plugins" / (case.plugin or _DEFAULT_PLUGIN) / "skills" / case.skill):
             return Skill(folder, folder.name)
     # Another plugin's skill of the same name is not the one that was asked for.
-    return None if case.plugin else skill_called(case.skill, reader.path)
+    found = skills_called(case.skill, reader)
+    found = [skill for skill in found if not case.plugin or case.plugin in skill.path.parts]
+    return found[0] if len(found) == 1 else None

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from skillprobe_formats.reading import ForeignEntry, Reader, keys_of
+from skillprobe_formats.criteria import other_criteria, other_criteria_keys
+from skillprobe_formats.reading import ForeignEntry, Reader, keys_of, without
 from skillprobe_formats.subjects import skill_of_file
 from skillprobe_runner.checks import Text
 from skillprobe_runner.collect import YAML, Prompt, has_key
@@ -38,9 +39,14 @@ class ExpectationsLoader(Loader):
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         reader = Reader(document, context)
-        case, skill = reader.entry(document.root, Case, "the test"), skill_of_file(reader, None)
+        root = document.root
+        # Without `expectations`, a key like it is a slip.
+        further = [*other_criteria_keys(root), *(keys_of(root) & {"assertions"})]
+        others = further if root.get("expectations") else []
+        case, skill = reader.entry(without(root, others), Case, "the test"), skill_of_file(reader, None)
         if not case or not skill:
             return []
+        criteria = (*case.expectations, *other_criteria(reader, root, others))
         scenario = Scenario(
             name=document.path.stem,
             source=document.path,
@@ -49,7 +55,7 @@ class ExpectationsLoader(Loader):
             tags=case.tags,
             skill=skill,
             prompt=f"{case.prompt}\n\n{case.context}" if case.context else case.prompt,
-            checks=tuple(reader.judge(document.root, criteria=case.expectations, sees=("response",))),
+            checks=tuple(reader.judge(document.root, criteria=criteria, sees=("response",))),
             defaults={"agent": ("api",)},
         )
         return reader.all_or_none([scenario])

@@ -35,6 +35,7 @@ class Reader:
         self.decoder = Decoder(str(document.path))
         self.decoder.problems = context.problems
         self.locator = Locator(document.path.parent, context.root, self.decoder)
+        self.skills_in_reach: list[Skill] | None = None
         self._warned: set[str] = set()
         self._names: set[tuple[str, str]] = set()
 
@@ -63,7 +64,9 @@ class Reader:
             elif name not in fields and key not in target.others:
                 near = difflib.get_close_matches(key, [*fields, *target.spellings, *target.others], n=1, cutoff=0.8)
                 hint = f" Did you mean `{near[0]}`?" if near else ""
-                self.warn(item, f"the unknown key `{key}` in {label} is ignored.{hint}")
+                holds_cases = any(keys_of(case) & {"prompt", "query", "question"} for case in items_of(item))
+                lost = ", so the cases in it are not run" * holds_cases
+                self.warn(item, f"the unknown key `{key}` in {label} is ignored{lost}.{hint}")
         return self.decoder.decode(Node(given, node.line), target, bare)
 
     def cases(self, holder: Node) -> list[Node]:
@@ -120,6 +123,13 @@ def wrapper_of(root: Node, holder: Node) -> Node:
     """Return the mapping around the cases, without them. A second list in it is then an unknown key."""
     entries = root.value if isinstance(root.value, dict) and holder is not root else {}
     return Node({key: node for key, node in entries.items() if node is not holder}, root.line)
+
+
+def without(node: Node, keys: Collection[str]) -> Node:
+    """The mapping less the keys that are read by other means."""
+    if not isinstance(node.value, dict):
+        return node
+    return structs.replace(node, value={key: item for key, item in node.value.items() if key not in keys})
 
 
 def inside(folder: Path, typed: str) -> Path | None:

@@ -6,10 +6,11 @@ import click
 
 from skillprobe_cli.log import verbose_log
 from skillprobe_cli.options import given_settings, with_options
-from skillprobe_reporters import count, dump, strip_control_chars
+from skillprobe_reporters import count, dump, strip_control_chars, untested_note
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.run import run_suite, still_to_run
+from skillprobe_runner.run import describe_cost, run_suite, still_to_run
+from skillprobe_schema import ExitCode
 
 
 @with_options()
@@ -25,7 +26,12 @@ def command(paths: tuple[str, ...], **values: Any) -> int:
     with verbose_log(suite.settings, registry, suite.collection.scenarios):
         if suite.settings.dry_run:
             _list_trials(suite)
-            return 0
+            return ExitCode.FAILED if suite.settings.require_tests and suite.untested else ExitCode.OK
+        if suite.needs_consent and sys.stdin.isatty() and sys.stderr.isatty():
+            click.echo(strip_control_chars(f"With no PATH, {describe_cost(suite)}"), err=True)
+            if not click.confirm("Go on?", err=True):
+                return ExitCode.BAD_INPUT
+            suite.needs_consent = False
         return run_suite(suite).exit_code
 
 
@@ -42,7 +48,10 @@ def _list_trials(suite: Suite) -> None:
         }
         for trial in still_to_run(suite)
     ]
-    for notice in suite.selection.notices:
+    for item in suite.unloaded:
+        click.echo(strip_control_chars(f"error: {item.fault.message}"), err=True)
+    untested = untested_note(suite.untested, is_required=suite.settings.require_tests)
+    for notice in (*suite.selection.notices, *filter(None, [untested])):
         click.echo(strip_control_chars(f"warning: {notice}"), err=True)
     if suite.settings.json:
         dump({"mode": suite.settings.mode, "trials": rows}, sys.stdout)

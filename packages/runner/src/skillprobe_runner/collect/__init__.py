@@ -1,13 +1,15 @@
 """From test files to scenarios."""
 
 from skillprobe_runner.collect.checkouts import skill_at
-from skillprobe_runner.collect.collection import collect
+from skillprobe_runner.collect.collection import NONE_FOUND, collect
 from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER
 from skillprobe_runner.collect.formats import YAML, has_key
 from skillprobe_runner.collect.identity import path_label
 from skillprobe_runner.collect.loading import Collection
 from skillprobe_runner.collect.locations import Locator, chosen_skill, is_skill, nearest_skill
+from skillprobe_runner.collect.lookalikes import UNKNOWN_FORMAT, is_among_tests
+from skillprobe_runner.collect.neighbours import repository_of, skills_around
 from skillprobe_runner.collect.plugin_needs import why_plugin_is_needed
 from skillprobe_runner.collect.plugins import enclosing_plugin, is_plugin, read_plugin, sole_skill
 from skillprobe_runner.collect.rivals import find_rivals, rival_globs
@@ -35,8 +37,10 @@ __all__ = [
     "DEFAULTS_NAMES",
     "DEFAULT_FOLDER",
     "FRONTMATTER",
+    "NONE_FOUND",
     "PLUGIN_MANIFEST",
     "SLASH_COMMAND",
+    "UNKNOWN_FORMAT",
     "YAML",
     "Argument",
     "BoolOrText",
@@ -62,6 +66,7 @@ __all__ = [
     "fixture_path",
     "folder_name",
     "has_key",
+    "is_among_tests",
     "is_plugin",
     "is_skill",
     "json_schema",
@@ -73,7 +78,9 @@ __all__ = [
     "read_plugin",
     "read_text",
     "rival_globs",
+    "repository_of",
     "skill_at",
+    "skills_around",
     "sole_skill",
     "why_plugin_is_needed",
     "with_tests_withheld",

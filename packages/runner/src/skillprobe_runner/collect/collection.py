@@ -8,22 +8,25 @@ from pathlib import Path
 from msgspec import structs
 
 from skillprobe_runner.collect.advice import advise
-from skillprobe_runner.collect.discovery import Candidate, Search
+from skillprobe_runner.collect.discovery import DEFAULT_FOLDER, Candidate, Search
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.identity import identified
 from skillprobe_runner.collect.install_advice import advise_on_installing
+from skillprobe_runner.collect.inventory import Inventory
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
+from skillprobe_runner.collect.neighbours import SearchContext
 from skillprobe_runner.collect.overlooked import FoundFiles
 from skillprobe_runner.collect.survey import Survey
 from skillprobe_runner.collect.withholding import with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
-from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.scenario import Dependency, Scenario
 from skillprobe_schema.settings import Settings
+
+NONE_FOUND = "no scenarios found"
 
 
 def collect(
@@ -32,32 +35,39 @@ def collect(
     """Without `settings`, those of the project's config apply."""
     settings = settings or project.settings({})
     skill = chosen_skill(settings.skill, project.root) if settings.skill else None
-    context = LoadContext(root=project.root, checks=registry.checks, skill=skill, settings=settings)
+    context = SearchContext(root=project.root, checks=registry.checks, skill=skill, settings=settings)
     formats = Formats(registry.loaders)
     load, search = functools.cache(lambda found: load_file(found, context, formats)), Search(formats)
     loaded = {found: load(found) for found in search.candidates(typed_paths, project)}
-    tests = FoundFiles(loaded, project, context, formats).collection(search.passed_over)
+    tests = FoundFiles(loaded, project, context, formats).collection(
+        search.passed_over, is_project_wide=search.is_project_wide
+    )
     problems = search.problems + tests.problems
 
     def load_as_written(files: list[Path]) -> list[Scenario]:
         """The project's tests as they are without --skill, with those that its config names."""
         plain = structs.replace(context, skill=None)
-        every = {found.path: found for found in Search(formats).candidates((), project)}
+        every = {found.path: found for found in Search(formats).configured(project)}
         every = {file: Candidate(file, named=False) for file in files} | every
         loaded = {found: load_file(found, plain, formats) if skill else load(found) for found in every.values()}
         return _without_twins(FoundFiles(loaded, project, plain, formats).collection(()).scenarios)
 
-    scenarios = identified(_without_twins(tests.scenarios), project, Survey(project, formats, load_as_written))
+    survey = Survey(project, formats, load_as_written)
+    scenarios = identified(_without_twins(tests.scenarios), project, survey)
     if settings.withhold:
         scenarios = [structs.replace(item, withhold=(*settings.withhold, *item.withhold)) for item in scenarios]
     scenarios = [_depending_on_links(item, project) for item in with_tests_withheld(scenarios, project, registry)]
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):
-        where = ", ".join(typed_paths or project.scenario_paths) or f"{project.root / 'scenarios'}"
-        problems.append(Problem(message=f"no scenarios found in {where}. `skillprobe init` writes a first one."))
+        where = ", ".join(typed_paths or project.scenario_paths) or project.root / (
+            "" if search.is_project_wide else DEFAULT_FOLDER
+        )
+        problems.append(Problem(message=f"{NONE_FOUND} in {where}. `skillprobe init` writes a first one."))
     problems += [*advise(scenarios), *advise_on_installing(scenarios, project)]
     shown = [structs.replace(item, file=project.shown(Path(item.file))) if item.file else item for item in problems]
-    return Collection(scenarios, sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0)))
+    problems = sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0))
+    inventory = Inventory(project, survey, scenarios, search.places if typed_paths else ())
+    return Collection(scenarios, problems, search.is_project_wide, inventory)
 
 
 def _without_twins(scenarios: list[Scenario]) -> list[Scenario]:

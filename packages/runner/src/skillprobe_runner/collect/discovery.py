@@ -16,7 +16,7 @@ from skillprobe_schema.problems import Problem
 
 DEFAULT_FOLDER = "scenarios"
 
-_NEVER_SEARCHED = {"node_modules", "__pycache__"}
+_NEVER_SEARCHED = {"node_modules", "__pycache__", ".git"}
 _USUALLY_CLUTTER = {"venv", CASSETTE_FOLDER}
 _SEARCHED_THOUGH_HIDDEN = {".claude", ".agents", ".codex", ".gemini", ".opencode"}
 
@@ -35,14 +35,29 @@ class Search:
         self.problems: list[Problem] = []
         self.passed_over: list[Path] = []
         """Files whose names are not those of tests, and hidden folders."""
+        self.places: list[Path] = []
+        """The files and folders that the PATHs matched."""
+        self.is_project_wide = False
+        """Whether nothing said where the tests are."""
 
     def candidates(self, typed_paths: Sequence[str], project: Project) -> list[Candidate]:
-        if typed_paths or project.scenario_paths:
-            base = Path.cwd() if typed_paths else project.root
-            found = [item for typed in typed_paths or project.scenario_paths for item in self._expand(typed, base)]
-        else:
-            default = project.root / DEFAULT_FOLDER
-            found = list(self.folder(default, YAML)) if os.path.lexists(default) else []
+        if typed_paths:
+            return self._main_files([item for typed in typed_paths for item in self._expand(typed, Path.cwd())])
+        found = self.configured(project)
+        # A home, or a whole disk, is no project.
+        if found or self.problems or project.scenario_paths or Path.home().resolve().is_relative_to(project.root):
+            return found
+        self.is_project_wide, self.passed_over = True, []
+        return self._main_files(self._whole_project(project.root))
+
+    def configured(self, project: Project) -> list[Candidate]:
+        """Those that the config names, or else those in the default folder."""
+        found = [item for typed in project.scenario_paths for item in self._expand(typed, project.root)]
+        if not project.scenario_paths and os.path.lexists(default := project.root / DEFAULT_FOLDER):
+            found += self.folder(default, YAML)
+        return self._main_files(found)
+
+    def _main_files(self, found: Iterable[Candidate]) -> list[Candidate]:
         found = [item for item in found if item.path.name not in DEFAULTS_NAMES]  # A shell's `*.yaml` names it too.
         return _once_each(Candidate(self._formats.main_file(item.path), item.named) for item in found)
 
@@ -64,12 +79,22 @@ class Search:
                 else:
                     self.passed_over.append(here / name)
 
+    def _whole_project(self, root: Path) -> list[Candidate]:
+        """With the skills and suites of hidden folders, such as `.github/skills`."""
+        found = list(self.folder(root))
+        for hidden in [path for path in self.passed_over if _is_hidden(path.name) and path.name not in _NEVER_SEARCHED]:
+            inside = [hidden / name for name in ("skills", *sorted(self._formats.suite_folders))]
+            for folder in [hidden] if hidden.parent.name == "skills" else filter(os.path.isdir, inside):
+                found += self.folder(folder)
+        return found
+
     def _expand(self, typed: str, base: Path) -> Iterator[Candidate]:
         pattern = os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0"))
         literal = Path(os.path.normpath(base / pattern))
         matches = [literal] if os.path.exists(literal) else self._glob(pattern, base) if paths.is_glob(pattern) else []
         if not matches:
             self.problems.append(Problem(message=f"`{typed}` matches no test file or folder. Tried {literal}."))
+        self.places += matches
         for path in matches:
             if os.path.isdir(path):
                 yield from self.folder(path)
@@ -136,6 +161,8 @@ def _is_hidden(name: str) -> bool:
 
 
 def is_searched(folder: Path, top: Path) -> bool:
+    if folder.parts[-2:] == (".claude", "worktrees"):
+        return False
     if folder.name in _USUALLY_CLUTTER and not is_skill(folder):
         is_clutter = os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder.with_name(CONFIG_NAME))
         return not is_clutter and DEFAULT_FOLDER in (top.name, *folder.relative_to(top).parts)

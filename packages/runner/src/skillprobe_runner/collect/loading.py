@@ -1,22 +1,28 @@
 """Load one test file, with the first loader that recognises it."""
 
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from skillprobe_runner.collect.discovery import Candidate
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.scenario_loader import leans_on_shared_keys
+from skillprobe_runner.collect.lookalikes import has_foreign_keys, is_record
 from skillprobe_schema.crashes import CRASHES, describe_crash
-from skillprobe_schema.documents import Document
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError, Problem
 from skillprobe_schema.scenario import Scenario
+
+if TYPE_CHECKING:
+    from skillprobe_runner.collect.inventory import Inventory
 
 
 class Collection(Struct):
     scenarios: list[Scenario]
     problems: list[Problem]
+    is_project_wide: bool = False
+    """Whether the tests were come across, since nothing said where they are."""
+    inventory: "Inventory | None" = None
 
     @property
     def errors(self) -> list[Problem]:
@@ -43,21 +49,16 @@ def _load(candidate: Candidate, context: LoadContext, formats: Formats) -> Colle
     loader = formats.loader_of(document) or (formats.own_loader if candidate.named else None)
     if not (loader and document.path.name in loader.case_files) and leans_on_shared_keys(document, context.root):
         loader = formats.own_loader
-    if loader is None:
-        return Collection([], list(_warn_if_overlooked(document, formats)))
+    is_in_doubt = loader is not None and not candidate.named
+    if loader is None or (is_in_doubt and is_record(document.root)):
+        return Collection([], [])
     try:
         scenarios = loader.load(document, context)
     except InputError as error:
         return Collection([], [*document.problems, *context.problems, *error.problems])
+    if is_in_doubt and loader is formats.own_loader and not scenarios and has_foreign_keys(document.root):
+        return Collection([], [])
     if not (scenarios or document.problems or context.problems):
         return Collection([], [Problem(severity="warning", file=str(document.path), message="it holds no test")])
     is_flawed = any(problem.severity == "error" for problem in document.problems)
     return Collection([] if is_flawed else scenarios, document.problems + context.problems)
-
-
-def _warn_if_overlooked(document: Document, formats: Formats) -> Iterator[Problem]:
-    path, suites = document.path, formats.suite_folders
-    is_case = path.name in formats.case_files and path.parent.parent.name in suites and document.root.value
-    if is_case or (path.parent.name in suites and formats.looks_like_a_test(path)):
-        message = "this looks like a test, but is in no known format, so it is not run"
-        yield Problem(severity="warning", file=str(path), message=message)

@@ -1,5 +1,6 @@
 """Account for what a search came across and did not run, so that no test leaves the suite unnoticed."""
 
+import contextlib
 import functools
 import os
 import re
@@ -7,13 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
+from skillprobe_runner.collect import lookalikes
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER, Candidate
-from skillprobe_runner.collect.formats import YAML, Formats
+from skillprobe_runner.collect.formats import TEST_SUFFIXES, YAML, Formats
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import is_skill
+from skillprobe_runner.collect.samples import is_in_data_folder, is_sample_test
 from skillprobe_runner.collect.scenario_file import ScenarioFile
 from skillprobe_runner.project import Project
-from skillprobe_schema.documents import read_text
+from skillprobe_schema.documents import Node, read_text
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError, Problem
 from skillprobe_schema.scenario import Scenario
@@ -40,15 +43,25 @@ class FoundFiles:
         real = [item for item in everything if not self._fixtures or self._fixtures.isdisjoint(item.source.parents)]
         self._tested = {item.skill.path for item in real if item.skill}
         self._beside_scenarios = {item.source.parent for item in real if item.format == "skillprobe"}
+        self._prompts = {item.prompt for item in everything}
+        self._case_folders = {item.source.parent for item in everything if item.source.name in formats.case_files}
+        self._is_skill = functools.cache(is_skill)
         self._is_for_scenarios = functools.cache(self._is_scenario_folder)
 
-    def collection(self, passed_over: Sequence[Path]) -> Collection:
+    def collection(self, passed_over: Sequence[Path], *, is_project_wide: bool = False) -> Collection:
         found = Collection([], [])
         for candidate, part in self._loaded.items():
             if not candidate.named and (fixture := self._holder(candidate.path.parent, self._fixtures)):
                 if part.scenarios:
                     why = f"this test is not run, since a fixture copies {self._project.shown(fixture)} as data"
                     found.problems.append(_warning(candidate.path, f"{why}. Name it as a PATH to run it."))
+            elif (
+                is_project_wide
+                and (part.scenarios or part.problems)
+                and is_sample_test(candidate.path, self._project.root)
+            ):
+                why = "this test is not run, since it is taken for a template or for test data"
+                found.problems.append(_warning(candidate.path, f"{why}. Name it as a PATH to run it."))
             elif part.scenarios or part.problems:
                 found.scenarios += part.scenarios
                 found.problems += part.problems
@@ -80,6 +93,7 @@ class FoundFiles:
         is_meant = path.suffix.lower() in YAML and self._is_for_scenarios(path.parent)
         is_closed = not os.access(path, os.R_OK) and (os.path.exists(path) or self._is_among_tests(path))
         if not (is_meant or is_closed):
+            yield from [_warning(path, lookalikes.UNKNOWN_FORMAT)] * self._is_foreign_test(path)
             return
         try:
             root = self._formats.read(path).root
@@ -88,10 +102,42 @@ class FoundFiles:
             return
         items = root.value if isinstance(root.value, list) else [root]
         keys = {key.lower() for node in items if isinstance(node.value, dict) for key in node.value}
-        if isinstance(root.value, str) or keys & _SURE_KEYS or self._formats.looks_like_a_test(path):
+        is_ours = self._project.root / DEFAULT_FOLDER in path.parents or not self._beside_scenarios.isdisjoint(
+            path.parents
+        )
+        if not is_ours and lookalikes.has_foreign_keys(root) and self._holds_cases(path, root):
+            yield _warning(path, lookalikes.UNKNOWN_FORMAT)
+        elif isinstance(root.value, str) or keys & _SURE_KEYS or self._formats.looks_like_a_test(path):
             yield from load_file(Candidate(path, named=True), self._context, self._formats).problems
         else:
             yield _warning(path, _NO_SCENARIO)
+
+    def _is_foreign_test(self, path: Path) -> bool:
+        if self._is_part_of_something(path):
+            return False
+        if self._formats.may_be_a_test(path.name):
+            with contextlib.suppress(InputError):
+                is_test = self._holds_cases(path, self._formats.read(path).root)
+                if is_test or path.suffix.lower() in TEST_SUFFIXES:
+                    return is_test
+        return lookalikes.is_test_in_other_text(path, self._relative(path))
+
+    def _holds_cases(self, path: Path, root: Node) -> bool:
+        """Notes that only repeat the prompts of tests that did load are no test of their own."""
+        prompts = lookalikes.prompts_in(root)
+        is_a_note = bool(root.get("eval_id") and prompts) and prompts <= self._prompts
+        is_case = path.name in self._formats.case_files and path.parent.parent.name in self._formats.suite_folders
+        return not is_a_note and (bool(is_case and root.value) or lookalikes.holds_cases(root, self._relative(path)))
+
+    def _is_part_of_something(self, path: Path) -> bool:
+        """Of a case that did load, or of the data that tests work on."""
+        is_data = is_in_data_folder(path.parent, self._project.root)
+        return is_data or (bool(self._case_folders) and not self._case_folders.isdisjoint(path.parents))
+
+    def _relative(self, path: Path) -> Path:
+        """The path less the names of skills, which may be about testing."""
+        lineage = (up for up in (*reversed(path.parents), path) if not self._project.root.is_relative_to(up))
+        return Path(*(up.name for up in lineage if not self._is_skill(up)))
 
     def _misnamed(self, path: Path) -> Iterator[Problem]:
         suffix = path.suffix.lower()
@@ -106,6 +152,8 @@ class FoundFiles:
         elif is_a_slip and self._is_for_scenarios(path.parent) and self._formats.looks_like_a_test(path):
             advice = "name it as a PATH" if suffix == ".json" else "end its name in .yaml"
             yield _warning(path, f"this looks like a test, but is not run. To run it, {advice}.")
+        elif lookalikes.is_among_tests(Path(self._project.shown(path))) and self._is_foreign_test(path):
+            yield _warning(path, lookalikes.UNKNOWN_FORMAT)
 
     def _unsearched(self, hidden: Path, run: set[Path]) -> Iterator[Problem]:
         places = ["*"] * self._is_for_scenarios(hidden.parent)

@@ -34,6 +34,10 @@ class ProjectFiles:
         return any(defaults_for(file, root).layers for file in files)
 
     @functools.cached_property
+    def skills(self) -> list[Path]:
+        return self._tracked([Path(folder) for folder, name in self._files if name == "SKILL.md"])
+
+    @functools.cached_property
     def _skill_folders(self) -> dict[str, list[Path]]:
         by_name: dict[str, list[Path]] = {}
         for folder in (Path(folder) for folder, name in self._files if name == "SKILL.md"):

@@ -14,9 +14,9 @@ from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
 from skillprobe_runner.collect.locations import is_skill
+from skillprobe_runner.collect.neighbours import SearchContext
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, Registry
 from skillprobe_sandbox.linking import lay_out
-from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
@@ -59,7 +59,7 @@ class _TestFinder:
 
     def __init__(self, project: Project, registry: Registry) -> None:
         self._clutter = frozenset((*(project.root / name for name in _PROJECT_CLUTTER), *project.plugins))
-        self._context = LoadContext(root=project.root, checks=registry.checks)
+        self._context = SearchContext(root=project.root, checks=registry.checks)
         self._formats = Formats(registry.loaders)
         self._test_folders = {*_TEST_FOLDERS, *self._formats.suite_folders}
         self._tests_in = functools.cache(self._load_tests_in)

@@ -81,6 +81,8 @@ def _exit_code(report: Report) -> ExitCode:
         return ExitCode.INTERRUPTED
     if totals.passed < exact(report.pass_threshold) * measured or any(item.fails_gate for item in report.baselines):
         return ExitCode.FAILED
+    if report.require_tests and report.untested_skills:
+        return ExitCode.FAILED
     if report.crashed_analysers:
         return ExitCode.UNMEASURED
     if report.nothing_to_run:

@@ -35,6 +35,7 @@ BEARINGS: dict[type[Struct], dict[str, Bearing]] = {
         **_all("grading", "checks scoring replay_ignore replay_controls"),
         **_all("options", "settings defaults"),
         **_all("none", "name source made_from line format kind tags skip stands_for label aliases rival_globs"),
+        **_all("none", "former_name"),
         # Other scenarios are made from these, and have them as their own `prompt` and `fixture`.
         **_all("none", "prompt_without_skill first_fixture"),
     },

@@ -34,6 +34,7 @@ def merge(reports: Sequence[tuple[str, Report]]) -> Report:
         duration_s=max(part.duration_s for part in parts),
         pass_threshold=max(part.pass_threshold for part in parts),
         allow_errors=min(part.allow_errors for part in parts),
+        require_tests=any(part.require_tests for part in parts),
         confined=all(part.confined for part in parts),
         interrupted=any(part.interrupted for part in parts),
         nothing_to_run=None if scenarios else first.nothing_to_run,

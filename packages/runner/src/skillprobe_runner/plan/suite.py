@@ -5,10 +5,13 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from skillprobe_runner.collect import Collection, collect
+from skillprobe_runner.collect import NONE_FOUND, Collection, collect
+from skillprobe_runner.plan.relevance import relevant_warnings
 from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
 from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import plan, skip_reason
+from skillprobe_runner.plan.unloaded import Unloaded, set_aside
+from skillprobe_runner.plan.untested import untested_skills
 from skillprobe_runner.plan.untrusted import refuse_overreach
 from skillprobe_runner.project import Project, Registry, by_former_id, mode_of
 from skillprobe_runner.store import LastVerdicts, RunStore
@@ -27,6 +30,16 @@ class Suite(Struct):
     shard: Shard | None = None
     partial_skills: list[str] = []
     nothing_to_run: str | None = None
+    unloaded: list[Unloaded] = []
+    untested: list[str] = []
+    """The labels of the selected skills that have no test."""
+    needs_consent: bool = False
+    """Whether it would pay for tests that nobody has pointed at."""
+
+    @property
+    def warnings(self) -> list[str]:
+        selected = [*self.selection.scenarios, *self.selection.left_out]
+        return relevant_warnings(self.collection, selected, self.project) + self.selection.notices
 
 
 def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
@@ -34,29 +47,55 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     formats = [loader.format for loader in registry.loaders]
     if unknown := [name for name in settings.format if name not in formats]:
         raise InputError(f"unknown format `{unknown[0]}`. {suggest(unknown[0], formats)}")
-    collection = collect(paths, project, registry, settings)
-    if collection.errors:
-        raise InputError(*collection.problems)
-    suite = Suite(project, registry, settings, collection)
-    failed_last = _failed_last(suite, flags) if settings.last_failed else set()
-    try:
-        suite.selection = select(collection.scenarios, project, settings, failed_last)
-        if settings.untrusted:
-            refuse_overreach(suite.selection.scenarios, project, settings)
-        suite.trials = plan(suite.selection.scenarios, project, flags)
-    except NothingToRunError as error:
-        if not settings.allow_empty:
-            raise
-        suite.nothing_to_run = error.why
-    for name in {trial.agent for trial in suite.trials}:
-        registry.agent(name)
+    suite = Suite(project, registry, settings, collect(paths, project, registry, settings))
+    if settings.keep_going:
+        suite.collection, suite.unloaded = set_aside(suite.collection, project)
+    errors = suite.collection.errors
+    if not errors or (settings.require_tests and errors[0].message.startswith(NONE_FOUND)):
+        suite.untested = untested_skills(suite.collection, project, settings)
+    if errors and not suite.untested:
+        raise InputError(*suite.collection.problems)
+    if errors:
+        suite.collection, suite.nothing_to_run = Collection([], []), "there are no tests"
+        return suite
+    _plan_trials(suite, flags)
     suite.partial_skills = _partial_skills(suite)
     if settings.shard:
         had_work = not all(map(skip_reason, suite.trials))
         suite.trials, suite.shard = take_shard(suite.trials, settings.shard)
         if not suite.trials or (had_work and all(map(skip_reason, suite.trials))):
             suite.nothing_to_run = suite.nothing_to_run or "there are more shards than scenarios to run"
+        suite.unloaded = suite.unloaded if suite.shard.index == 1 else []
+    if suite.unloaded:
+        suite.nothing_to_run = None
+    would_pay = settings.spends and not all(map(skip_reason, suite.trials))
+    suite.needs_consent = suite.collection.is_project_wide and would_pay
     return suite
+
+
+def _plan_trials(suite: Suite, flags: dict[str, Any]) -> None:
+    project, settings = suite.project, suite.settings
+    failed_last = _failed_last(suite, flags) if settings.last_failed else set()
+    try:
+        suite.selection = select(suite.collection.scenarios, project, settings, failed_last)
+        if settings.untrusted:
+            refuse_overreach(suite.selection.scenarios, project, settings)
+        suite.trials = plan(suite.selection.scenarios, project, flags)
+    except NothingToRunError as error:
+        why = "; ".join([error.why, *_changed_without_test(suite)])
+        if not (settings.allow_empty or suite.unloaded or (settings.require_tests and suite.untested)):
+            raise NothingToRunError(why) from None
+        suite.nothing_to_run = why
+    else:
+        suite.selection.notices += _changed_without_test(suite)
+    for name in {trial.agent for trial in suite.trials}:
+        suite.registry.agent(name)
+
+
+def _changed_without_test(suite: Suite) -> list[str]:
+    if not (suite.settings.changed_since and suite.untested):
+        return []
+    return [f"changed, with no test: {', '.join(suite.untested)}"]
 
 
 def _failed_last(suite: Suite, flags: dict[str, Any]) -> set[str]:
@@ -82,4 +121,5 @@ def _partial_skills(suite: Suite) -> list[str]:
     chosen |= {scenario.id: scenario.subject for scenario in suite.selection.left_out}
     whole = (item for item in suite.collection.scenarios if not item.skip and (not formats or item.format in formats))
     left_out = {item.subject for item in whole if item.id not in chosen}
+    left_out |= {item.scenario.subject for item in suite.unloaded}
     return sorted(left_out.intersection(chosen.values()))

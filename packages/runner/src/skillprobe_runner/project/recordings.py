@@ -40,7 +40,9 @@ def by_former_id(scenarios: Iterable[Scenario], project: Project) -> dict[tuple[
 
 def _ids(scenario: Scenario, source: str) -> list[str]:
     labels = (scenario.subject, *scenario.aliases)
-    return list(dict.fromkeys(each for label in labels for each in possible_ids(label, scenario.name, source)))
+    names = [scenario.name, *filter(None, [scenario.former_name])]
+    ids = (each for name in names for label in labels for each in possible_ids(label, name, source))
+    return list(dict.fromkeys(ids))
 
 
 def recording_path(project: Project, trial: Trial, suffix: str) -> Path:

@@ -10,11 +10,12 @@ from msgspec import Struct, structs
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.prices import Ledger
-from skillprobe_runner.collect import collect, is_skill, skill_at
+from skillprobe_runner.collect import NONE_FOUND, Collection, collect, enclosing_plugin, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.trial import Credentials, Launcher, as_agent_installs, bare_scenario, no_credential, probe
+from skillprobe_runner.run.skill_listing import Sighting, SkillViewer, estimated_tokens
+from skillprobe_runner.trial import Credentials, Launcher, bare_scenario, no_credential, probe
 from skillprobe_sandbox import confinement_problem
-from skillprobe_schema import Settings, Trial
+from skillprobe_schema import Settings, Skill, Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
@@ -36,7 +37,33 @@ class Diagnosis(Struct):
     message: str
 
 
-def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Iterator[Diagnosis]:
+class SkillRow(Struct):
+    label: str
+    sighting: Sighting
+    loaded_tokens: int
+    tests: int
+
+    @property
+    def level(self) -> Level:
+        return "problem" if self.sighting.fault else _LISTINGS[self.sighting.listing][0]
+
+
+class SkillTable(Struct):
+    agent: str
+    rows: list[SkillRow]
+
+
+class _Patient(Struct):
+    label: str
+    tests: int
+    skill: Skill
+    scenario: Scenario
+    """It installs the skill."""
+
+
+def diagnose(
+    paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry
+) -> Iterator[Diagnosis | SkillTable]:
     settings = project.settings(flags)
     flaw = confinement_problem()
     yield (
@@ -44,9 +71,15 @@ def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, regi
         if flaw
         else Diagnosis("ok", "confinement", "bubblewrap")
     )
-    scenarios, has_errors = _one_scenario_a_skill(paths, project, registry)
-    if has_errors:
-        yield Diagnosis("problem", "scenarios", "some cannot be loaded: run `skillprobe validate`")
+    collection = collect(paths, project, registry)
+    patients = _patients(collection, project, registry)
+    for problem in collection.errors:
+        if not problem.file and not (problem.message.startswith(NONE_FOUND) and (patients or not paths)):
+            yield Diagnosis("problem", "scenarios", problem.message)
+    if any(problem.file for problem in collection.errors):
+        are_asked_for = not all(is_skill(Path(path)) for path in paths) if paths else not collection.is_project_wide
+        level: Level = "problem" if are_asked_for else "note"
+        yield Diagnosis(level, "scenarios", "some cannot be loaded: run `skillprobe validate`")
     credentials = Credentials(registry, uses_gateway=True)
     launcher = Launcher(project, registry, Settings(confine=settings.confine), credentials, Ledger({}))
     with contextlib.closing(launcher):
@@ -56,7 +89,7 @@ def diagnose(paths: Sequence[str], flags: dict[str, Any], project: Project, regi
                 scenario=bare_scenario(project.root), agent=registry.agent(name).name, model=model, settings=settings
             )
             try:
-                yield from _examine(trial, registry.agent(name), launcher, credentials, scenarios)
+                yield from _examine(trial, registry.agent(name), launcher, credentials, patients)
             except InputError as error:
                 yield Diagnosis("problem", name, error.problems[0].message)
     for agent in registry.agents.values():
@@ -74,8 +107,8 @@ def _look_for(agent: Agent) -> Iterator[Diagnosis]:
 
 
 def _examine(
-    trial: Trial, agent: Agent, launcher: Launcher, credentials: Credentials, scenarios: list[Scenario]
-) -> Iterator[Diagnosis]:
+    trial: Trial, agent: Agent, launcher: Launcher, credentials: Credentials, patients: list[_Patient]
+) -> Iterator[Diagnosis | SkillTable]:
     api = APIS[agent.api(trial)]
     credential = credentials.find(api, accepts_login=agent.accepts_login)
     if credential:
@@ -95,30 +128,50 @@ def _examine(
         hidden = "it lists skills by name alone. What follows holds with --show-descriptions."
         yield Diagnosis("note", agent.name, hidden)
         trial = structs.replace(trial, settings=structs.replace(trial.settings, show_descriptions=True))
-    for scenario in scenarios:
-        installed = as_agent_installs(structs.replace(trial, scenario=scenario), agent)[0]
-        evidence = probe(launcher, installed, kind=kind)[0]
-        subject, (level, message) = f"skill {scenario.subject}", _LISTINGS[evidence.listing]
-        yield (
-            Diagnosis("problem", subject, evidence.fault.message)
-            if evidence.fault
-            else Diagnosis(level, subject, message)
+    sightings = SkillViewer(trial, agent, launcher, kind).view([patient.scenario for patient in patients])
+    rows = [
+        SkillRow(patient.label, sighting, estimated_tokens(patient.skill.text.body), patient.tests)
+        for patient, sighting in zip(patients, sightings, strict=True)
+    ]
+    if rows:
+        yield SkillTable(agent.name, rows)
+    for row in rows:
+        if row.level == "problem":
+            yield Diagnosis("problem", f"skill {row.label}", row.sighting.fault or _LISTINGS[row.sighting.listing][1])
+    for listing in dict.fromkeys(row.sighting.listing for row in rows if row.level == "note"):
+        labels = [row.label for row in rows if row.level == "note" and row.sighting.listing == listing]
+        yield Diagnosis(
+            "note", f"skill {labels[0]}" if len(labels) == 1 else f"{len(labels)} skills", _LISTINGS[listing][1]
         )
 
 
-def _one_scenario_a_skill(paths: Sequence[str], project: Project, registry: Registry) -> tuple[list[Scenario], bool]:
-    folders = [Path(path).resolve() for path in paths if is_skill(Path(path))]
-    scenarios = [
-        structs.replace(bare_scenario(project.root), skill=skill_at(folder, project.root)) for folder in folders
+def _patients(collection: Collection, project: Project, registry: Registry) -> list[_Patient]:
+    """A tested skill is installed as its tests have it, and any other as its users get it."""
+    inventory, bare = collection.inventory, bare_scenario(project.root)
+    if inventory is None:
+        return []
+    found: dict[Path, Scenario] = {}
+    for item in collection.scenarios:
+        for skill in [item.skill] if item.skill else item.skills:
+            installing = {name: getattr(item, name) for name in ("plugins", "withhold", "withheld")}
+            found.setdefault(
+                skill.path.resolve(), structs.replace(bare, skill=skill, plugin_role="implied", **installing)
+            )
+    for skill in inventory.skills:
+        if skill.path not in found:
+            found[skill.path] = _as_its_users_get_it(skill, bare, project)
+    patients = [
+        _Patient(inventory.label(item.skill), inventory.tests_of(item.skill), item.skill, item)
+        for item in with_tests_withheld(list(found.values()), project, registry)
+        if item.skill
     ]
-    others, has_errors = [path for path in paths if not is_skill(Path(path))], False
-    if others or not paths:
-        collection = collect(others, project, registry)
-        has_errors = any(problem.file or others for problem in collection.errors)
-        for scenario in collection.scenarios:
-            tested = [scenario.skill] if scenario.skill else scenario.skills
-            scenarios += [
-                structs.replace(scenario, skill=skill, label=scenario.label if scenario.skill else None)
-                for skill in tested
-            ]
-    return list({scenario.skill: scenario for scenario in scenarios}.values()), has_errors
+    return sorted(patients, key=lambda patient: patient.label)
+
+
+def _as_its_users_get_it(skill: Skill, bare: Scenario, project: Project) -> Scenario:
+    try:
+        plugin = enclosing_plugin(skill, project.root)
+    except InputError:
+        plugin = None
+    scenario = structs.replace(bare, plugins=(plugin,) if plugin else (), plugin_role="implied")
+    return structs.replace(scenario, skill=scenario.as_brought(skill))

@@ -3,20 +3,21 @@
 import contextlib
 import functools
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Self
 
 from skillprobe_runner.collect import chosen_skill
-from skillprobe_runner.grade import Sampler, scenario_results, settle
-from skillprobe_runner.plan import Suite
+from skillprobe_runner.grade import Sampler, not_run, scenario_results, settle
+from skillprobe_runner.plan import Suite, skip_reason
 from skillprobe_runner.project import mode_of
 from skillprobe_runner.run.engine import Engine
 from skillprobe_runner.run.pruning import drop_unused_skill_files, tidy_cassettes
 from skillprobe_runner.run.reporting import Reporting, Sinks
 from skillprobe_runner.run.resuming import resumed_result, with_unselected
 from skillprobe_runner.store import RunStore
-from skillprobe_schema import Report, Trial, TrialResult
+from skillprobe_schema import InputError, Report, Trial, TrialResult
 from skillprobe_schema.experiments import Variants
 from skillprobe_schema.results import ScenarioResult, Totals
 
@@ -24,6 +25,8 @@ AddVariants = Callable[[Sequence[Trial]], list[Trial]]
 
 
 def run_suite(suite: Suite) -> Report:
+    if suite.needs_consent:
+        raise InputError(f"{describe_cost(suite)}\nTo run them, name their folder, as in `skillprobe run .`")
     report = new_report(suite)
     with _variants(suite) as with_variants:
         trials = with_variants(suite.trials)
@@ -40,7 +43,25 @@ def run_suite(suite: Suite) -> Report:
                 drop_unused_skill_files(suite.project, report)
             reporting.run.finished, reporting.run.run_more = run.finished, run.add_variants
             reporting.analyse()
+            # After the analysers, which have nothing to learn from a file that was never run.
+            report.scenarios += _unloaded_results(suite)
     return reporting.publish()
+
+
+def describe_cost(suite: Suite) -> str:
+    """The files that a search of the whole project has found, and the trials that they make."""
+    files = Counter(suite.project.shown(item.scenario.source) for item in still_to_run(suite) if not skip_reason(item))
+    amount = "at least " if suite.settings.repeat == "auto" else "up to " if mode_of(suite.settings).refreshes else ""
+    trials = f"{amount}{files.total()} trial{'s' * (files.total() != 1)}"
+    opening = f"a search of the project found these tests. Running them would pay for {trials} with a real model:"
+    return "\n".join([opening, *(f"  {number:4}  {file}" for file, number in files.items())])
+
+
+def _unloaded_results(suite: Suite) -> list[ScenarioResult]:
+    settings, agent = suite.settings, suite.settings.agent[0]
+    trials = [Trial(scenario=item.scenario, agent=agent, model=None, settings=settings) for item in suite.unloaded]
+    finished = [(trial, not_run(trial, item.fault)) for trial, item in zip(trials, suite.unloaded, strict=True)]
+    return scenario_results(finished, suite.project, suite.registry)
 
 
 def still_to_run(suite: Suite) -> list[Trial]:
@@ -65,7 +86,9 @@ def new_report(suite: Suite) -> Report:
         pass_threshold=suite.settings.pass_threshold,
         allow_errors=suite.settings.allow_errors,
         totals=Totals(),
-        warnings=[problem.located for problem in suite.collection.problems] + suite.selection.notices,
+        untested_skills=suite.untested,
+        require_tests=suite.settings.require_tests,
+        warnings=suite.warnings,
     )
 
 
