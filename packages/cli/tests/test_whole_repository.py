@@ -73,8 +73,8 @@ def test_a_changed_skill_with_no_test_is_named(project):
 
 
 def test_advice_is_for_the_selected_skills(project):
-    project.scenario(name="a", script=None)
-    project.scenario(name="b", skill="skills/lonely", script=None)
+    project.scenario(name="a", kind=None)
+    project.scenario(name="b", skill="skills/lonely", kind=None)
     warnings = "\n".join(project.cli("run", "--mode=scripted", "-k", "lonely", "--json").report["warnings"])
     assert "`lonely` has only happy-path" in warnings
     assert "`notes`" not in warnings

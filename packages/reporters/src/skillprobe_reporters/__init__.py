@@ -20,7 +20,17 @@ if TYPE_CHECKING:
     from skillprobe_reporters.sections.section import Section, Tone
     from skillprobe_reporters.summary import explain, section_lines
     from skillprobe_reporters.terminal import print_lines
-    from skillprobe_reporters.text import cost, count, is_matrix, one_line, printable, strip_control_chars, tally, title, untested_note
+    from skillprobe_reporters.text import (
+        cost,
+        count,
+        is_matrix,
+        one_line,
+        printable,
+        strip_control_chars,
+        tally,
+        title,
+        untested_note,
+    )
     from skillprobe_reporters.whole_trial import trial_lines
     from skillprobe_reporters.wording import representative_trial, skipped_checks
 else:

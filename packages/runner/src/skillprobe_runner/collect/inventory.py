@@ -8,7 +8,7 @@ from pathlib import Path
 from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.identity import path_label
 from skillprobe_runner.collect.locations import is_skill
-from skillprobe_runner.collect.samples import is_sample_skill
+from skillprobe_runner.collect.samples import is_sample_skill, is_sample_test
 from skillprobe_runner.collect.survey import ProjectFiles, Survey
 from skillprobe_runner.project import Project
 from skillprobe_schema.scenario import Scenario
@@ -47,6 +47,7 @@ class Inventory:
     def _counts(self) -> Counter[Path]:
         sources = {item.source.resolve() for item in self._collected}
         others = [item for item in self._survey.scenarios if item.source.resolve() not in sources]
+        others = [item for item in others if not is_sample_test(item.source, self._project.root)]
         return Counter(path for item in (*self._collected, *others) for path in _subjects(item))
 
     def _skills_for(self, place: Path) -> list[Path]:

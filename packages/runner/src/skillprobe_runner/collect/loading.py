@@ -6,8 +6,8 @@ from msgspec import Struct, structs
 
 from skillprobe_runner.collect.discovery import Candidate
 from skillprobe_runner.collect.formats import Formats
-from skillprobe_runner.collect.scenario_loader import leans_on_shared_keys
 from skillprobe_runner.collect.lookalikes import has_foreign_keys, is_record
+from skillprobe_runner.collect.scenario_loader import leans_on_shared_keys
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.problems import InputError, Problem

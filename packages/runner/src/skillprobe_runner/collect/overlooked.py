@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect import lookalikes
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
 from skillprobe_runner.collect.discovery import DEFAULT_FOLDER, Candidate
 from skillprobe_runner.collect.formats import TEST_SUFFIXES, YAML, Formats
 from skillprobe_runner.collect.loading import Collection, load_file
