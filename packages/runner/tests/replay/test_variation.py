@@ -90,6 +90,18 @@ def test_a_value_that_varies_can_still_be_wrong(right, wrong):
     assert {investigate(right, wrong, seed)[0] for seed in range(20)} == {"edit"}
 
 
+@pytest.mark.parametrize(
+    ("habit", "most"),
+    [
+        (lambda rng, now: ",".join(f"{rng.randrange(10**5)}:{job}" for job in rng.sample(["x", "y", "z"], 3)), 0.01),
+        (lambda rng, now: f"{now:.3f} {rng.choice(['east', 'west', 'north'])}", 0.01),
+        (lambda rng, now: rng.choice(["east", "west"]), 0.04),
+    ],
+)
+def test_one_of_a_few_values_is_seldom_blamed_on_a_harmless_edit(habit, most):
+    assert sum(investigate(habit, habit, seed)[0] == "edit" for seed in range(400)) <= most * 400
+
+
 def test_it_runs_only_as_often_as_the_difference_needs():
     def steady(text):
         return lambda rng, now: text

@@ -63,6 +63,10 @@ class Samples:
                 return "noise"
         # A thing that varies on one side may have kept still on the other by chance.
         is_restless = len(set(controls)) == 1 < len(set(edited)) or len({text.count("\n") for text in edited}) > 1
+        if not difference.now_fails:
+            # So may one of a few values, if the recording or another edited run has yet another in that place.
+            others = [departures(controls, difference.recorded), *(departures(edited[-1:], text) for text in earlier)]
+            is_restless |= all(any(is_shared(place, other) for other in others) for place in lasting)
         is_slight = all(lasting.values()) or (is_restless and not difference.now_fails)
         needed = _RUNS_A_SIDE_IF_SLIGHT if is_slight else _RUNS_A_SIDE
         # Where the controls give what was recorded, the recording is one more run of that skill.

@@ -73,8 +73,9 @@ def _in_value(controls: Sequence[str], value: str, place: Place, depth: int = 0)
     split, parts = [_SPLITTERS[depth].findall(control) for control in controls], _SPLITTERS[depth].findall(value)
     is_steady = len(set(controls)) == 1
     if {len(own) for own in split} == {len(parts)} and not (is_steady and split[0] == parts):
+        is_shuffled = sorted(map(shape, split[0])) == sorted(map(shape, parts))
         for index, (part, *theirs) in enumerate(zip(parts, *split, strict=True)):
-            is_moved = is_steady and sorted(split[0]) == sorted(parts)
+            is_moved = is_shuffled and (sorted(split[0]) == sorted(parts) or shape(part) != shape(theirs[0]))
             inner = _in_value(theirs, part, (*place, index), depth + 1)
             yield from ((spot, is_slight or is_moved) for spot, is_slight in inner)
     elif len({len(own) for own in split}) == 1:
