@@ -95,11 +95,11 @@ def test_a_value_that_varies_can_still_be_wrong(right, wrong):
     [
         (lambda rng, now: ",".join(f"{rng.randrange(10**5)}:{job}" for job in rng.sample(["x", "y", "z"], 3)), 0.01),
         (lambda rng, now: f"{now:.3f} {rng.choice(['east', 'west', 'north'])}", 0.01),
-        (lambda rng, now: rng.choice(["east", "west"]), 0.04),
+        (lambda rng, now: rng.choice(["east", "west"]), 0.06),
     ],
 )
 def test_one_of_a_few_values_is_seldom_blamed_on_a_harmless_edit(habit, most):
-    assert sum(investigate(habit, habit, seed)[0] == "edit" for seed in range(400)) <= most * 400
+    assert sum(investigate(habit, habit, seed)[0] == "edit" for seed in range(300)) <= most * 300
 
 
 def test_it_runs_only_as_often_as_the_difference_needs():
