@@ -5,7 +5,7 @@ import pytest
 from skillprobe_reporters import markdown, text, wording
 from skillprobe_reporters.summary import summary
 from skillprobe_reporters.whole_trial import trial_lines
-from skillprobe_schema.evidence import Drift, ToolCall
+from skillprobe_schema.evidence import Change, Drift, ToolCall
 from skillprobe_schema.findings import CoveredFile
 from support import reports
 
@@ -64,3 +64,8 @@ def test_no_binary_is_dumped():
 def test_text_in_another_encoding_is_not_taken_for_binary():
     french = ("Le café de l'été a été fermé à cause de la fête. " * 9).encode("latin-1").decode("utf-8", "replace")
     assert text.without_binary(french) == french
+
+
+def test_a_programs_profile_does_not_crowd_out_the_changed_work(render):
+    changes = [Change(path, "added") for path in (*(f"home:.config/office/{n}" for n in range(30)), "ws:out.xlsx")]
+    assert "ws:out.xlsx" in render(reports.report(reports.scenario("a", reports.trial("fail", changes=changes))))

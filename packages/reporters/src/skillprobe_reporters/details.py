@@ -42,7 +42,9 @@ def trial_details(trial: TrialResult) -> Iterator[Line]:
         yield from [] if drift.diff in message else _block("", drift.diff)
     yield from _more(len(trial.drift) - _MAX_DRIFTS)
     yield from _dialogue(trial)
-    changes = [change_name(change) for change in trial.changes if not change.exempt]
+    # The list is cut short, and a program's new profile in HOME would crowd out the work.
+    work_first = sorted(trial.changes, key=lambda change: change.path.startswith("home:"))
+    changes = [change_name(change) for change in work_first if not change.exempt]
     stubbed = [text.one_line(f"{'unanswered: ' * (call.answer is None)}{call}") for call in trial.stub_calls]
     lists = {"tool calls": _calls(trial.tool_calls), "stub calls": _items(stubbed), "changed files": _items(changes)}
     for heading, lines in lists.items():
