@@ -202,3 +202,33 @@ def test_the_editor_demands_only_what_defaults_cannot_give(project):
     assert accepts("config", "defaults: {timeout: 3}\nplugins: [a.py]", "defaults: {timout: 3}") == [True, False]
     project.write("scenarios/defaults.yaml", CHECK)
     assert accepts("scenario", "prompt: a", "promt: a") == [True, False]
+
+
+def test_another_tools_tests_take_only_what_says_where_they_run(project):
+    project.skill(name="a")
+    shared = {"requires": {"python": "openpyxl"}, "env": {"A": "1"}, "rivals": "skills/*", "prompt": "no", "tags": "no"}
+    files = {
+        "skillprobe.config.json": {"defaults": shared},
+        "skills/notes/evals/defaults.yaml": "retries: 3",
+        "skills/notes/evals/trigger.json": [{"query": "one", "should_trigger": True}],
+        "skills/notes/evals/more-triggers.json": [{"query": "two", "should_trigger": True, "rivals": []}],
+    }
+    found = {it.prompt: it for it in sound(project, files, "skills")}
+    assert {prompt: [rival.name for rival in it.rivals] for prompt, it in found.items()} == {"one": ["a"], "two": []}
+    assert (found["one"].requires.python, found["one"].env, found["one"].tags) == (("openpyxl",), {"A": "1"}, ())
+    [problem] = load(project, {"skills/notes/evals/defaults.yaml": "\nrequirs: {}"}, "skills").problems
+    assert (problem.file, problem.line) == ("skills/notes/evals/defaults.yaml", 2)
+
+
+def test_defaults_make_no_test_of_a_skills_own_prompts(project):
+    files = {"defaults.yaml": "kind: trap\n" + CHECK, "skills/notes/prompts/a.yaml": "prompt: Be brief."}
+    assert [it.name for it in sound(project, files | {"skills/notes/tests/b.yaml": "prompt: hi"}, "skills")] == ["b"]
+    [problem] = load(project, {"skills/notes/tests/b.yaml": "promt: hi"}, "skills").problems
+    assert "Did you mean `prompt`?" in problem.message
+
+
+def test_a_glob_does_not_install_a_plugins_skill_twice(project):
+    project.skill(name="a")
+    files = {".claude-plugin/plugin.json": {"name": "kit"}, "scenarios/x.yaml": SOUND + "plugin: .\nrivals: skills/*"}
+    [scenario] = load(project, files).scenarios
+    assert [(skill.name, skill.plugin) for skill in scenario.skills] == [("notes", "kit"), ("a", "kit")]

@@ -1,6 +1,5 @@
 """The keys that a scenario starts from: the config's `defaults`, then each `defaults.yaml` on the way down to it."""
 
-import difflib
 import functools
 import os
 import re
@@ -9,14 +8,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from skillprobe_runner.collect.locations import is_skill
-from skillprobe_runner.collect.scenario_file import SCENARIO_KEYS
+from skillprobe_runner.collect.scenario_file import SCENARIO_KEYS, key_meant
 from skillprobe_runner.project import CONFIG_NAME
 from skillprobe_schema.documents import Document, Line, Node, parse_json_document, parse_yaml_document, read_text
 from skillprobe_schema.problems import InputError, Problem
 
 DEFAULTS_NAMES = ("defaults.yaml", "defaults.yml")
+TEST_FOLDERS = ("scenarios", "tests")
 
-_TEST_FOLDERS = {"scenarios", "tests"}
 _ONLY_OURS = {"assert", "fixture", "rivals", "stubs", "skill", "pass_env", "min_pass_rate"}
 _NOT_SHARED = {
     "name": "scenarios cannot share a `name`. If this file is a scenario, rename the file.",
@@ -39,7 +38,8 @@ class Defaults(Struct):
         return {key for layer in self.layers if isinstance(layer.value, dict) for key in layer.value}
 
 
-def defaults_for(scenario_file: Path, root: Path) -> Defaults:
+def defaults_for(scenario_file: Path, root: Path, *, is_foreign: bool = False) -> Defaults:
+    """Beside another tool's test, a `defaults.yaml` may be that tool's, so only its keys can tell."""
     found, config = Defaults(), root / CONFIG_NAME
     has_config = os.path.isfile(config)
     if has_config and (node := _parsed(config, read_text(config)).root.get("defaults")):
@@ -47,11 +47,11 @@ def defaults_for(scenario_file: Path, root: Path) -> Defaults:
     is_among_tests = False
     for folder in _folders_down_to(scenario_file.parent, root, has_config=has_config):
         is_beside = folder == scenario_file.parent and folder != root
-        is_among_tests = (is_among_tests or is_beside or folder.name in _TEST_FOLDERS) and not is_skill(folder)
+        is_among_tests = (is_among_tests or is_beside or folder.name in TEST_FOLDERS) and not is_skill(folder)
         for path in (folder / name for name in DEFAULTS_NAMES):
             if not os.path.lexists(path):
                 found.absent.append(path)
-            elif is_among_tests or _holds_scenario_keys(path, found.problems):
+            elif (is_among_tests and not is_foreign) or _holds_scenario_keys(path, found.problems):
                 _add_file(found, path)
     return found
 
@@ -62,7 +62,7 @@ def _folders_down_to(folder: Path, root: Path, *, has_config: bool) -> list[Path
     tops = [lineage.index(root)] if root in lineage else []
     if not (tops and has_config):
         top = next((at for at, up in enumerate(lineage) if os.path.lexists(up / ".git")), None)
-        tests = next((at for at, up in enumerate(lineage) if up.name in _TEST_FOLDERS), 0)
+        tests = next((at for at, up in enumerate(lineage) if up.name in TEST_FOLDERS), 0)
         tops.append(tests if top is None else top)
     return lineage[max(tops) :: -1]
 
@@ -78,7 +78,7 @@ def _holds_scenario_keys(path: Path, problems: list[Problem]) -> bool:
         keys = set(root.value) if isinstance(root.value, dict) else set()
     except InputError:
         keys = set(_TOP_LEVEL_KEY.findall(text))
-    others = {key for key in keys if not difflib.get_close_matches(key, SCENARIO_KEYS, n=1, cutoff=0.8)}
+    others = {key for key in keys if not key_meant(key)}
     if keys & _ONLY_OURS or (keys and not others and "name" not in keys):
         return True
     if keys & SCENARIO_KEYS - {"name", "version", "description"} and others:

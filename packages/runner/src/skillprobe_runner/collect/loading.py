@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, structs
 
 from skillprobe_runner.collect.discovery import Candidate
+from skillprobe_runner.collect.foreign_defaults import with_defaults
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.lookalikes import has_foreign_keys, is_record
 from skillprobe_runner.collect.scenario_loader import leans_on_shared_keys
@@ -54,6 +55,8 @@ def _load(candidate: Candidate, context: LoadContext, formats: Formats) -> Colle
         return Collection([], [])
     try:
         scenarios = loader.load(document, context)
+        if loader is not formats.own_loader:
+            scenarios = with_defaults(scenarios, document, context)
     except InputError as error:
         return Collection([], [*document.problems, *context.problems, *error.problems])
     if is_in_doubt and loader is formats.own_loader and not scenarios and has_foreign_keys(document.root):

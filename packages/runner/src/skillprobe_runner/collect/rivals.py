@@ -20,7 +20,7 @@ _CLUTTER = {"node_modules", ".git", ".venv", "venv", ".nox", ".tox", STATE_FOLDE
 def find_rivals(
     entries: Sequence[SkillEntry], skill: Skill | None, holder: Node, locator: Locator, plugins: Sequence[Plugin] = ()
 ) -> tuple[Skill, ...]:
-    """`holder` is the mapping that has the key `rivals`. A glob leaves out what is installed anyway."""
+    """`holder` is the mapping that has the key `rivals`. A glob installs no skill twice."""
     line = line_of(holder, "rivals")
     globs = [entry for entry in entries if _places(entry.path, line, locator)]
     rivals = [
@@ -28,8 +28,8 @@ def find_rivals(
     ]
     if skill and isinstance(line, Line):  # Scenarios of several skills may share one list.
         rivals = [rival for rival in rivals if rival.name != skill.name or not rival.path.samefile(skill.path)]
-    brought = [own for plugin in plugins for own in plugin.skills]
-    taken = {item.path.resolve() for item in (skill, *rivals, *brought) if item}
+    brought = {own.path.resolve(): own for plugin in plugins for own in plugin.skills} if globs else {}
+    taken = {item.path.resolve() for item in (skill, *rivals) if item} if globs else set()
     for entry in globs:
         matches = _matches(entry, line, locator)
         if skill and {folder.resolve() for folder in matches} == {skill.path.resolve()}:
@@ -37,7 +37,7 @@ def find_rivals(
         for folder in matches:
             if folder.resolve() not in taken:
                 taken.add(folder.resolve())
-                rivals.append(skill_at(folder, locator.root))
+                rivals.append(brought.get(folder.resolve()) or skill_at(folder, locator.root))
     names = [item.name for item in (skill, *rivals) if item and not item.plugin]
     if twice := next((name for name in names if names.count(name) > 1), None):
         locator.decoder.error(line, f"two skills have the same folder name, `{twice}`. Give one a `name`.")

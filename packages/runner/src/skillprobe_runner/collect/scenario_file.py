@@ -1,5 +1,6 @@
 """The shape of our own file format: a YAML file with one scenario, or with several under `each`."""
 
+import difflib
 import re
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -157,3 +158,8 @@ class ScenarioFile(PartialScenarioFile, kw_only=True):
 
 
 SCENARIO_KEYS = frozenset(ScenarioFile.__struct_encode_fields__)
+
+
+def key_meant(typed: str) -> str | None:
+    """The scenario's key that this is, or is a slip for."""
+    return next(iter(difflib.get_close_matches(typed, SCENARIO_KEYS, n=1, cutoff=0.8)), None)

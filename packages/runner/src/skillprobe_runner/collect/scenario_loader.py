@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_runner.checks import StubPattern, single_checks
-from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, Defaults, defaults_for
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, TEST_FOLDERS, Defaults, defaults_for
 from skillprobe_runner.collect.dependencies import find_dependencies
 from skillprobe_runner.collect.formats import YAML, has_key
-from skillprobe_runner.collect.locations import Locator, line_of, nearest_skill
+from skillprobe_runner.collect.locations import Locator, is_skill, line_of, nearest_skill
 from skillprobe_runner.collect.merging import merged
 from skillprobe_runner.collect.plugins import sole_skill
 from skillprobe_runner.collect.rivals import find_rivals, rival_globs
-from skillprobe_runner.collect.scenario_file import SCENARIO_KEYS, FixtureEntry, ScenarioFile, TurnEntry
+from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, TurnEntry, key_meant
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_schema import paths
 from skillprobe_schema.checks import Text
@@ -70,14 +70,18 @@ class ScenarioLoader(Loader):
 
 def leans_on_shared_keys(document: Document, root: Path) -> bool:
     """Say whether a file is a scenario of ours, though its top-level keys alone may be too few to tell."""
-    keys = _keys(document.root)
-    if document.path.suffix.lower() not in YAML or not keys or "assert" in keys or not keys <= SCENARIO_KEYS:
+    path, typed = document.path, _keys(document.root)
+    if path.suffix.lower() not in YAML or not typed or "assert" in typed or not all(map(key_meant, typed)):
         return False
-    defaults = defaults_for(document.path, root)
-    keys = keys.union(*map(_keys, _entries(document.root)))
-    is_beside = any(file.parent == document.path.parent for file in defaults.files)
-    is_telling = bool(keys & {*_TELLING_KEYS, "stubs", "answers", "rivals"}) or (is_beside and keys != {"name"})
-    return is_telling and not (keys | defaults.keys).isdisjoint(("assert", "turns"))
+    defaults = defaults_for(path, root)
+    keys = {key_meant(key) for key in typed.union(*map(_keys, _entries(document.root)))}
+    if keys.union(defaults.keys).isdisjoint(("assert", "turns")):
+        return False
+    if "each" in keys or any(file.parent == path.parent for file in defaults.files):
+        return keys != {"name"}
+    # A skill may keep prompts of its own in YAML.
+    place = next((up for up in path.parents if up.name in (*TEST_FOLDERS, "evals") or is_skill(up)), None)
+    return not (place and is_skill(place)) and not keys.isdisjoint((*_TELLING_KEYS, "stubs", "answers", "rivals"))
 
 
 def _keys(node: Node) -> set[str]:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from skillprobe_runner.checks import hidden_files
 from skillprobe_runner.collect.adjustments import adjusted
-from skillprobe_runner.collect.defaults import DEFAULTS_NAMES
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, TEST_FOLDERS
 from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
@@ -21,7 +21,6 @@ from skillprobe_schema.problems import InputError
 from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
 
-_TEST_FOLDERS = ("scenarios", "tests")
 _EVAL_FOLDERS = ("eval", "evals")
 _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
 
@@ -61,7 +60,7 @@ class _TestFinder:
         self._clutter = frozenset((*(project.root / name for name in _PROJECT_CLUTTER), *project.plugins))
         self._context = SearchContext(root=project.root, checks=registry.checks)
         self._formats = Formats(registry.loaders)
-        self._test_folders = {*_TEST_FOLDERS, *self._formats.suite_folders}
+        self._test_folders = {*TEST_FOLDERS, *self._formats.suite_folders}
         self._tests_in = functools.cache(self._load_tests_in)
         self._foreign_tests_of = functools.cache(self._find_foreign_tests)
         self.within = functools.cache(self._find_within)
@@ -86,7 +85,7 @@ class _TestFinder:
             if self._formats.looks_like_a_test(candidate.path) and folder.name in self._test_folders:
                 found.add(candidate.path)
         if folder.name in self._test_folders and not is_skill(folder):
-            found |= {folder / name for name in DEFAULTS_NAMES if os.path.isfile(folder / name)}
+            found |= {folder / name for name in DEFAULTS_NAMES if self._formats.looks_like_a_test(folder / name)}
         inside = (path.resolve() for path in found if path.is_relative_to(folder) and path != folder)
         return frozenset((*inside, *shared))
 
