@@ -101,3 +101,9 @@ def test_so_does_a_change_in_what_a_scenario_depends_on_or_its_check_runs(projec
     git(project, "commit -qm Next")
     project.write("bin/verify", "#!/bin/false\n")
     assert [*found, selected()] == [set(), OTHER, OTHER, OTHER]
+
+
+def test_a_skill_that_is_no_longer_a_plugins_has_changed(project, selected):
+    project.scenario(name="tool", skill={"path": "kit/skills/tool"})
+    git(project, "add .", "commit -qm Next", "rm -qr kit/.claude-plugin evals/case")
+    assert selected() == {"tool"}

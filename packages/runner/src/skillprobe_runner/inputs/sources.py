@@ -12,6 +12,7 @@ from skillprobe_runner.inputs.shown import MARKETPLACE
 from skillprobe_runner.inputs.skill import dependency_exclusions, dependency_paths, installed_roots
 from skillprobe_runner.project import CONFIG_NAME, Project, recording_folders
 from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.skills import PLUGIN_MANIFEST
 
 
 class Sources(Struct):
@@ -27,6 +28,9 @@ def sources_of(scenario: Scenario, project: Project, *, replays: bool) -> Source
     recordings = recording_folders(project, scenario) if replays else ()
     # A plugin's entry in a marketplace, at or above its folder, may declare parts of it.
     markets = [up / MARKETPLACE for plugin in scenario.plugins for up in plugin.path.parents]
+    # A skill that is installed by itself today may have been a plugin's before the change.
+    alone = (up for skill in scenario.skills if not skill.plugin for up in skill.path.parents)
+    markets += (up / name for up in alone for name in (PLUGIN_MANIFEST, MARKETPLACE))
     config = [project.root / CONFIG_NAME, *project.plugins]
     return Sources(list(_needed(scenario)), [*config, *scenario.made_from, *recordings, *markets, *code])
 
