@@ -9,7 +9,7 @@ import pytest
 from skillprobe_runner.inputs import skill_files
 from skillprobe_runner.plan.suite import load_suite
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.replay import RecordedSkill, SkillStore, marks_of
+from skillprobe_runner.replay import RecordedSkill, SkillStore, marks_of, unrecorded_names
 from skillprobe_runner.trial.staging import install_copy
 from skillprobe_sandbox import Redactor
 from skillprobe_schema.storage import digest
@@ -22,7 +22,9 @@ def record(project, **keys):
     project.scenario(**keys)
     [trial] = load_suite([], {}, Project(project.root), Registry()).trials
     files = skill_files(trial.scenario)
-    kept, ignored = SkillStore(project).save(files, marks_of(files), set(), Redactor({}))
+    kept, ignored = SkillStore(project).save(
+        files, marks_of(files), unrecorded_names(trial.scenario, files), Redactor({})
+    )
     cassette = SimpleNamespace(cassette_version=2, skill=kept, skill_ignored=ignored, requires=trial.scenario.requires)
     return cassette, lambda: RecordedSkill(project, trial.scenario, cassette, project.root / "cassette.yaml")
 
@@ -34,6 +36,20 @@ def test_a_plugins_new_version_number_is_no_edit(project):
     assert not recorded().is_edited
     project.write("kit/run.sh", "#!/bin/sh\n")
     assert recorded().is_edited
+
+
+@pytest.mark.parametrize("name", ["node_modules/left/pad.js", ".env"])
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_a_dependency_or_setting_is_part_of_the_skill_only_if_git_tracks_it(project, name, is_tracked):
+    project.skill()
+    project.write(f"skills/notes/{name}", "as recorded")
+    subprocess.run(["git", "init", "-q"], cwd=project.root, check=True)
+    subprocess.run(["git", "add", "." if is_tracked else "skills/notes/SKILL.md"], cwd=project.root, check=True)
+    _, recorded = record(project)
+    assert not recorded().is_edited
+    assert not any(b"as recorded" in path.read_bytes() for path in (project.root / "cassettes/skill.files").iterdir())
+    project.write(f"skills/notes/{name}", "edited")
+    assert recorded().is_edited == is_tracked
 
 
 def test_a_control_has_the_recorded_link_targets_and_todays_empty_folders(project):

@@ -19,7 +19,7 @@ from skillprobe_runner.replay.messages import (
 from skillprobe_runner.replay.recorded_skill import RecordedSkill
 from skillprobe_runner.replay.referee import ReplayReferee
 from skillprobe_runner.replay.samples import Cause, Samples
-from skillprobe_runner.replay.skill_store import SkillStore, ignored_names, marks_of
+from skillprobe_runner.replay.skill_store import SkillStore, marks_of, unrecorded_names
 from skillprobe_runner.replay.verdict import as_unverified, check_identity, rests_on_drifted_files
 from skillprobe_runner.replay.written_files import FILE_LIST, file_keys, written_files
 from skillprobe_schema.symptoms import EDITED_FILE, INSTRUCTIONS, MCP_INSTRUCTIONS, MCP_TOOLS
@@ -50,7 +50,6 @@ __all__ = [
     "file_keys",
     "given_changed",
     "given_test",
-    "ignored_names",
     "loaded_skills",
     "make_normalizer",
     "marks_of",
@@ -59,6 +58,7 @@ __all__ = [
     "shape",
     "stale",
     "stand_ins",
+    "unrecorded_names",
     "unsettled",
     "value_not_carried",
     "with_stand_ins",

@@ -24,6 +24,7 @@ DEPENDENCY_FOLDERS = frozenset({".git", "node_modules", ".venv", "venv"})
 
 _DIGEST = re.compile("[0-9a-f]{16}")
 _NAMED_LISTS = re.compile(rf"^skill(?:_ignored)?: '?({_DIGEST.pattern})'?$", re.MULTILINE)
+_IGNORED = ("--others", "--ignored", "--exclude-standard", "--directory")
 _ATTRIBUTES = b"* -text linguist-generated\n"
 
 
@@ -45,12 +46,22 @@ def marks_digest(marks: Marks) -> str:
 
 
 def ignored_names(scenario: Scenario, files: Mapping[str, SkillFile]) -> set[str]:
-    """The files that are the machine's, not the project's: dependencies, local settings, and what git ignores."""
-    ignored = frozenset().union(*(_ignored_by_git(root) for root in skill_roots(scenario).values()))
+    """The files that may be the machine's, not the project's: dependencies, local settings, and what git ignores."""
+    ignored = frozenset().union(*(_listed_by_git(root, _IGNORED) for root in skill_roots(scenario).values()))
     return {
         name
         for name, file in files.items()
         if _is_local(name.removeprefix(file.root)) or not ignored.isdisjoint((file.path, *file.path.parents))
+    }
+
+
+def unrecorded_names(scenario: Scenario, files: Mapping[str, SkillFile]) -> set[str]:
+    """Those of `ignored_names` that git does not track. A vendored dependency is part of the skill."""
+    roots = skill_roots(scenario).values()
+    return {
+        name
+        for name in ignored_names(scenario, files)
+        if not any(files[name].path in _listed_by_git(root) for root in roots)
     }
 
 
@@ -65,8 +76,10 @@ class SkillStore:
         """Keep the files, and return the digests of two lists: of those kept, and of those that a build has made."""
         own = {name: mark for name, mark in marks.items() if name not in ignored}
         built = {name: marks[name] for name in sorted(ignored) if _may_be_built(name.removeprefix(files[name].root))}
-        for name in (name for name in own if not name.startswith("depends_on/")):
+        for name in own:
             path = files[name].path
+            if name.startswith("depends_on/") or _is_local(name.removeprefix(files[name].root)):
+                continue
             if path.is_file() and path.stat().st_size <= MAX_KEPT_BYTES:
                 data = path.read_bytes()
                 if _content_digest(data) == own[name].digest and redactor.data(data) == data:
@@ -138,14 +151,15 @@ def _may_be_built(name: str) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _ignored_by_git(root: Path) -> frozenset[Path]:
+def _listed_by_git(root: Path, options: tuple[str, ...] = ()) -> frozenset[Path]:
+    """What `git ls-files` lists in the repository that holds `root`."""
     try:
-        return _ignored_in(Path(git(root if root.is_dir() else root.parent, "rev-parse", "--show-toplevel")).resolve())
+        top = Path(git(root if root.is_dir() else root.parent, "rev-parse", "--show-toplevel")).resolve()
+        return _listed_in(top, options)
     except GitError:
         return frozenset()
 
 
 @functools.lru_cache(maxsize=16)
-def _ignored_in(top: Path) -> frozenset[Path]:
-    listed = git(top, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z")
-    return frozenset(top / name for name in listed.split("\0") if name)
+def _listed_in(top: Path, options: tuple[str, ...]) -> frozenset[Path]:
+    return frozenset(top / name for name in git(top, "ls-files", *options, "-z").split("\0") if name)

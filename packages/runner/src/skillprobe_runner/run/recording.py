@@ -14,8 +14,8 @@ from skillprobe_runner.replay import (
     cassette_path,
     check_identity,
     describe_machine,
-    ignored_names,
     marks_of,
+    unrecorded_names,
 )
 from skillprobe_runner.trial import Attempt
 from skillprobe_schema import Trial, TrialResult
@@ -77,7 +77,7 @@ class Recorder:
         calls, api = recorded_calls(session.exchanges, view), session.api
         unloaded = {label("loaded", skill.name) for skill in scenario.skills if skill.name not in evidence.skills_used}
         unused = unloaded | unused_answers(scenario.stubs, evidence.stub_calls)
-        ignored = ignored_names(scenario, self._files)
+        ignored = unrecorded_names(scenario, self._files)
         skill, skill_ignored = SkillStore(self._project).save(self._files, self._marks, ignored, attempt.redactor)
         checks = zip(scenario.checks, result.checks, strict=False)
         return cassettes.Cassette(
