@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -93,6 +94,17 @@ def test_a_packages_build_sees_no_credential_and_none_of_the_users_files(project
     files = {"nosy-1.0/pyproject.toml": system, "nosy-1.0/backend.py": BACKEND % str(project.write("private", "1"))}
     (wheels / "nosy-1.0.tar.gz").write_bytes(tarball(files))
     assert "key=None file=False" in refusal(provider(project), needing(python=("nosy",))).message
+
+
+def test_an_untrusted_package_runs_no_code_while_there_is_a_login_to_see(project, wheels, confinable, monkeypatch):
+    monkeypatch.setenv("UV_INDEX_OURS_PASSWORD", LOGIN)
+    with zipfile.ZipFile(next(wheels.iterdir()), "a") as archive:
+        archive.writestr("nosy.pth", "import os, sys; open(sys.prefix + '/seen', 'w').write(str(os.environ))\n")
+    (wheels / "nosy-1.0.tar.gz").write_bytes(tarball({"nosy-1.0/setup.py": "raise SystemExit('it ran')"}))
+    guarded = Provider(project.root, [], confined=True, untrusted=True)
+    folder = guarded.provide(needing(python=("tally",)), Control()).readable[0]
+    assert [len(list(folder.rglob(name))) for name in ("nosy.pth", "tally.*.pyc", "seen")] == [1, 1, 0]
+    assert "building from source is disabled" in refusal(guarded, needing(python=("nosy",))).message.lower()
 
 
 def test_an_interrupted_run_installs_nothing(project, wheels):

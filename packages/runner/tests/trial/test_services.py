@@ -95,6 +95,14 @@ def test_a_service_outlives_the_agent_and_its_own_end_is_a_fault(port):
     assert not processes_with(str(port))
 
 
+def test_a_service_that_dies_of_the_last_request_is_seen_to_have_died(port):
+    server = f"import socket\nserver = socket.create_server(('127.0.0.1', {port}))\n"
+    server += "while not (client := server.accept()[0]).recv(9): pass\nserver.close()\n"
+    with started(Service(f'python3 -c "{server}"; sleep 0.3; exit 5', port)) as (sandbox, services):
+        assert sandbox.run(fetch(port)).exit_code == 1
+        assert "exit code 5" in services.fault().message
+
+
 def test_with_no_network_each_trial_has_the_port_to_itself_and_a_service_reaches_an_earlier_one(confinable, port):
     first = Service(f"echo $RANDOM$RANDOM > page; {serve(port)}", port)
     second = Service(f"mkdir copy && {fetch(port)} > copy/page && cd copy && {serve(8000)}", 8000)

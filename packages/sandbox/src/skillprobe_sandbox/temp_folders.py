@@ -100,6 +100,7 @@ def remove_tree(root: Path) -> None:
         raise OSError(errno.ELOOP, "its folders are nested too deeply", str(root)) from None
     except PermissionError:
         # Module caches and git objects are read-only.
+        root.chmod(stat.S_IRWXU)
         for folder, folders, files in os.walk(root):
             for path in (Path(folder, name) for name in (*folders, *files)):
                 if not path.is_symlink() and (path.is_dir() or sys.platform == "win32"):

@@ -24,6 +24,7 @@ _DESCRIBE_PYTHON = (
     "import os, sys, sysconfig; print(os.path.realpath(getattr(sys, '_base_executable', sys.executable)));"
     " print(sys.version_info[:2], sysconfig.get_platform())"
 )
+_COMPILE = f"import compileall; compileall.compile_dir({BUILT!r}, quiet=2, workers=0)"
 # `import`, unlike `require`, takes no notice of NODE_PATH. The project's own packages still come first.
 _IMPORT_HOOK = """\
 const { register, registerHooks } = require("module");
@@ -108,9 +109,11 @@ class PythonInstaller(Installer):
         uv = [str(self.tools()[0]), "--no-python-downloads", "--no-cache", "--no-progress", "--color=never", "--quiet"]
         run([*uv, "venv", "--relocatable", "--no-project", "--python", str(self.programs()[0]), BUILT])
         # A source package's build would see the index's login.
-        builds = ["--no-build"] if untrusted and index.secrets else []
-        options = ["--python", BUILT, "--compile-bytecode", "--link-mode=copy", *index.arguments, *builds]
+        builds = ["--no-build"] if untrusted and (index.secrets or "SSL_CLIENT_CERT" in index.env) else []
+        options = ["--python", BUILT, "--link-mode=copy", *index.arguments, *builds]
         run([*uv, "pip", "install", *options, "--", *packages])
+        # Trials cannot write bytecode. uv would use the environment's Python, which runs packages' .pth files.
+        run([str(self.programs()[0]), "-I", "-S", "-c", _COMPILE])
 
     def bin(self, folder: Path) -> Path:
         return folder / ("Scripts" if sys.platform == "win32" else "bin")
@@ -144,7 +147,8 @@ class NpmInstaller(Installer):
         lines = index.files["home:.npmrc"].splitlines()
         box.write("home:.npmrc", "\n".join(x for x in lines if not any(secret in x for secret in index.secrets)))
         run([*npm, "cache", "clean", "--force", "--logs-max=0"])
-        run([*npm, "rebuild"])
+        if not (untrusted and any("keyfile=" in line for line in lines)):  # That file stays in sight.
+            run([*npm, "rebuild"])
         # It holds the registry's address.
         box.path(f"{lib}/node_modules/.package-lock.json").unlink(missing_ok=True)
 

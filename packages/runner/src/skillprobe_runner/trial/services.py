@@ -17,6 +17,7 @@ from skillprobe_schema.scenario import Scenario, Service
 
 _POLL_SECONDS = 0.02
 _LINGER_SECONDS = 75
+_EXIT_SECONDS = 1
 _SHOWN_LINES = 10
 _log = logging.getLogger(__name__)
 
@@ -49,6 +50,10 @@ class Services:
     def fault(self) -> Fault | None:
         """With a service gone, neither a pass nor a failure says anything of the skill."""
         for service, server in self._started.items():
+            # Its port closes a moment before we learn of its end.
+            deadline = time.monotonic() + _EXIT_SECONDS
+            while server.exit_code is None and not server.is_listening() and time.monotonic() < deadline:
+                time.sleep(_POLL_SECONDS)
             if server.exit_code is not None:
                 return Fault(
                     "crash", _told(service, server, f"ended during the trial with exit code {server.exit_code}")
