@@ -139,11 +139,12 @@ def unit(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff on all code, mypy --strict on the source, and the import layers."""
+    """ruff on all code, mypy --strict on the source as each system sees it, and the import layers."""
     session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "lint"))
     run_bare(session, "ruff", "check", ".")
     run_bare(session, "ruff", "format", "--check", ".")
-    run_bare(session, "mypy")
+    for system in ("linux", "darwin", "win32"):
+        run_bare(session, "mypy", f"--platform={system}", f"--cache-dir=.mypy_cache/{system}")
     run_bare(session, "mypy", "plugins/example/src")
     run_bare(session, "lint-imports")
 

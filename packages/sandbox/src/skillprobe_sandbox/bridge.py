@@ -7,6 +7,7 @@ or to the server of the sandbox's own that has that port.
 
 import contextlib
 import socket
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 
@@ -54,6 +55,8 @@ class Bridge:
         return connection
 
     def _receive_listeners(self) -> None:
+        if sys.platform != "linux":
+            raise NotImplementedError("confinement needs Linux")
         descriptors = socket.recv_fds(self._channel, 1, len(self._ports), socket.MSG_CMSG_CLOEXEC)[1]
         for descriptor, port in zip(descriptors, self._ports, strict=False):
             _in_background(self._accept, self._close_later(socket.socket(fileno=descriptor)), port)

@@ -120,6 +120,8 @@ def environment_file(env: Mapping[str, str]) -> IO[bytes]:
 
 def _masks(hidden: Sequence[Path], shown: Sequence[Path]) -> list[Path]:
     """The folders to cover with an empty, read-only file system."""
+    if sys.platform != "linux":
+        raise NotImplementedError("confinement needs Linux")
     masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM)]
     masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
     masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
@@ -161,6 +163,8 @@ def _system_mounts() -> list[str]:
 
 
 def _hidden_folders(confinement: Confinement) -> tuple[Path, ...]:
+    if sys.platform != "linux":
+        raise NotImplementedError("confinement needs Linux")
     import pwd
 
     account = [Path(entry.pw_dir) for entry in pwd.getpwall() if entry.pw_uid == os.getuid()]

@@ -8,6 +8,7 @@ import mmap
 import os
 import re
 import stat
+import sys
 import urllib.parse
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -97,13 +98,16 @@ class OutputRedactor(Redactor):
 
 def _written_parts(descriptor: int, size: int) -> Iterator[tuple[int, int]]:
     """The start and end of each. To search the holes of a sparse file could take hours."""
+    if sys.platform == "win32":
+        yield 0, size
+        return
     end = 0
     while end < size:
         try:
             start = os.lseek(descriptor, end, os.SEEK_DATA)
             end = os.lseek(descriptor, start, os.SEEK_HOLE)
-        except (AttributeError, OSError) as error:
-            if getattr(error, "errno", None) == errno.ENXIO:  # Only a hole is left.
+        except OSError as error:
+            if error.errno == errno.ENXIO:  # Only a hole is left.
                 return
             start, end = end, size
         yield start, end

@@ -7,6 +7,7 @@ out unconnected sockets. A socket belongs to the network in which it was made, s
 import contextlib
 import socket
 import subprocess
+import sys
 import threading
 
 from skillprobe_sandbox.processes import BARE_PYTHON, Output
@@ -45,6 +46,8 @@ class SocketSource:
         return [*BARE_PYTHON, "-c", _HAND_OUT_SOCKETS, str(self.child_socket.fileno())]
 
     def make(self, family: int) -> socket.socket:
+        if sys.platform != "linux":
+            raise NotImplementedError("confinement needs Linux")
         with self._lock:
             self._channel.send(bytes([family]))
             descriptors = socket.recv_fds(self._channel, 1, 1, socket.MSG_CMSG_CLOEXEC)[1]

@@ -41,6 +41,8 @@ def watch(lifeline: int, command: int) -> None:
 
 
 def end_descendants() -> None:
+    if sys.platform == "win32":
+        raise NotImplementedError("this needs a POSIX system")
     try:
         while True:
             if os.waitpid(-1, os.WNOHANG)[0] == 0:
@@ -52,6 +54,8 @@ def end_descendants() -> None:
 
 
 def main() -> int:
+    if sys.platform == "win32":
+        raise NotImplementedError("this needs a POSIX system")
     lifeline, argv = int(sys.argv[1]), sys.argv[2:]
     os.set_inheritable(lifeline, False)
     if sys.platform == "linux":

@@ -72,6 +72,8 @@ def _take_lock(path: Path, flags: int, held: contextlib.ExitStack) -> None:
 
 @functools.cache
 def _clear_abandoned(parent: Path) -> None:
+    if sys.platform == "win32":
+        return
     for lock in parent.glob(f".{_PREFIX}*.lock"):
         folder = lock.with_name(lock.stem[1:])
         with contextlib.suppress(OSError), contextlib.ExitStack() as held:

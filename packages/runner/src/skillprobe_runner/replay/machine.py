@@ -14,6 +14,7 @@ from pathlib import Path
 from msgspec import structs
 
 from skillprobe_sandbox.environment import find_program, search_path
+from skillprobe_sandbox.shell import find_bash
 from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.scenario import Scenario
@@ -79,7 +80,7 @@ def _versions() -> dict[str, str]:
 
 
 def _version(name: str) -> str:
-    program = find_program(name)
+    program = find_bash() if name == "bash" else find_program(name)
     if program is None:
         return "missing"
     try:

@@ -45,6 +45,8 @@ def _act_as_server(line: socket.socket) -> int:
 
 
 def main(kind: str, name: str, *args: str) -> int:
+    if sys.platform == "win32":
+        raise NotImplementedError("this needs a POSIX system")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     # A socket's address holds only about 100 bytes.
     os.chdir(os.path.dirname(__file__))

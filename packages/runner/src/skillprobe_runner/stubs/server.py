@@ -37,6 +37,8 @@ class StubServer:
         self.fault: Fault | None = None
 
     def open(self, folder: Path) -> None:
+        if sys.platform == "win32":
+            raise NotImplementedError("this needs a POSIX system")
         self._listener = listener = socket.socket(socket.AF_UNIX)
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -17,12 +17,11 @@ from skillprobe_sandbox.servers import LOOPBACKS
 @contextlib.contextmanager
 def reserved(ports: Iterable[int], checkpoint: Callable[[], None]) -> Iterator[None]:
     """Wait until no other trial of this user's, in any run, has these ports."""
-    user = getpass.getuser() if sys.platform == "win32" else os.getuid()
     # Runs that each have a TMPDIR of their own still share the ports.
     folder = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
     with contextlib.ExitStack() as held:
         for port in sorted(set(ports)):  # In one order, so that no two trials wait for each other.
-            held.enter_context(holding(Path(folder, f".skillprobe.{user}.port-{port}"), checkpoint))
+            held.enter_context(holding(Path(folder, f".skillprobe.{_user()}.port-{port}"), checkpoint))
         yield
 
 
@@ -36,3 +35,9 @@ def is_bound(port: int) -> bool:
             if error.errno == errno.EADDRINUSE:
                 return True
     return False
+
+
+def _user() -> str:
+    if sys.platform == "win32":
+        return getpass.getuser()
+    return str(os.getuid())

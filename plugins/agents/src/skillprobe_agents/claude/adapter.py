@@ -96,9 +96,9 @@ class ClaudeCode(Agent):
         return answering.answer(self._program, inquiry)
 
     def places(self, workspace: Workspace) -> dict[str, str]:
-        return (
-            {} if sys.platform == "win32" else {"agent_tmp": f"{workspace.inside(workspace.tmp)}/claude-{os.getuid()}"}
-        )
+        if sys.platform == "win32":
+            return {}
+        return {"agent_tmp": f"{workspace.inside(workspace.tmp)}/claude-{os.getuid()}"}
 
     def direct_env(self, environ: Mapping[str, str]) -> dict[str, str]:
         for switch, prefixes in _CLOUDS.items():
