@@ -44,10 +44,17 @@ def reader(project):
     assert project.cli("init").code == 0
     for starter in project.root.glob("scenarios/*"):
         starter.unlink()
-    for name in ("changelog", "decision-record", "triage"):
+    for name in ("changelog", "decision-record", "totals", "triage"):
         project.skill(SKILL.replace("notes", name), name=name)
     project.skill(files={"scripts/check.py": "open('report.md', 'w').write('Fine')\n"})
-    for name in ("sample-app/app.py", "data.csv", "hidden/test_app.py"):
+    for name in (
+        "sample-app/app.py",
+        "data.csv",
+        "data/a.csv",
+        "hidden/test_app.py",
+        "src/cli/main.py",
+        "templates/a.j2",
+    ):
         project.write(name, "1\n")
     project.write("site/example-1.dist-info/METADATA", "Name: example\nVersion: 1\n")
     project.write("site/example-1.dist-info/entry_points.txt", "[skillprobe]\nexample = skillprobe_example\n")
@@ -62,7 +69,8 @@ def test_every_scenario_loads_and_those_with_a_script_pass(reader):
             keys = {*given, *(["prompt"] if "turns" in given else [])}
             rest = "".join(f"{key}: {value}\n" for key, value in OTHER_KEYS.items() if key not in keys)
             reader.write(f"scenarios/{name}.yaml", text + rest)
-            expected[given.get("name", name)] = "pass" if "script" in given else "skip"
+            for item in given.get("each", [given]):
+                expected[item.get("name", name)] = "pass" if "script" in given else "skip"
     outcome = reader.scripted("--concurrency=2")
     assert (outcome.code, outcome.statuses) == (0, expected), outcome.text
     assert [call for trial in outcome.trials for call in trial["tool_calls"] if call["failed"]] == []
@@ -96,7 +104,8 @@ def test_every_command_line_is_accepted():
     assert quoted
     root = click.Context(cli, **cli.context_settings)
     for line in typed + quoted:
-        words = list(takewhile(lambda word: word not in (">", "|"), shlex.split(line, comments=True)))
+        without_plugin = re.sub(r"--trial-log \S+", "", line)  # The example plugin's own tests cover its flag.
+        words = list(takewhile(lambda word: word not in (">", "|"), shlex.split(without_plugin, comments=True)))
         command = cli if words[0].startswith("-") else cli.get_command(root, words.pop(0))
         assert command, line
         flags = {flag for option in command.get_params(root) for flag in (*option.opts, *option.secondary_opts)}

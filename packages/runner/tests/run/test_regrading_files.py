@@ -21,7 +21,8 @@ def test_an_old_verdict_stands_only_if_its_file_was_not_kept(tmp_path, is_kept, 
         (tmp_path / "files/0f").write_text("KEY", "utf-16")
     check, missed = FileNotContains("ws:a.csv", "KEY"), []
     old = CheckResult(type=check.type, status="pass", message="", arguments=arguments_of(check))
-    stored = SimpleNamespace(version=1, redacted=False, result=SimpleNamespace(checks=[old]))
+    result = SimpleNamespace(checks=[old], origin="live", file_drift=None)
+    stored = SimpleNamespace(version=1, redacted=False, result=result)
     context = context_with(Run(tmp_path).files(KeptFiles({"ws:a.csv": FileEntry("file", "0f")}, []), missed))
     registry = SimpleNamespace(plugin_of_check={})
     assert _regrade_check(check, None, stored, Standing(), context, registry, missed).status == status
