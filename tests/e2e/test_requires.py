@@ -63,7 +63,14 @@ def test_a_changed_requires_is_an_edit_and_a_cassette_holds_with_another_cache(p
         edited = project.run("--mode=replay", env=index.env | moved)
     assert (edited.verdict, edited.trial["control_runs"] > 0) == ("error cassette_stale", True)
     assert "the edit of `requires`" in edited.trial["message"]
-    assert "\n-tally 1.0\n+tally 2.0\n /" in edited.trial["message"]
+    assert edited.trial["message"].endswith("now\n-tally 1.0\n+tally 2.0"), edited.trial["message"]
+
+
+def test_a_missing_command_stops_a_trial_before_any_model_call_and_fails_doctor(project, model):
+    project.scenario(requires={"commands": ["no-such-program"]})
+    outcome, doctor = project.run(), project.cli("doctor")
+    assert (outcome.verdict, model.requests) == ("error unsupported", [])
+    assert (doctor.code, f"requires: {outcome.trial['message']}" in doctor.out) == (1, True)
 
 
 def test_trials_that_share_a_port_take_turns(project, port):

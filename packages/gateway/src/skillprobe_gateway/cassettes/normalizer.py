@@ -21,6 +21,8 @@ _SHOWN = {
     "trial": "~/..",
     "tmp": "$TMPDIR",
     "agent_tmp": "$TMPDIR/agent",
+    "python_packages": "$PYTHON_PACKAGES",
+    "npm_packages": "$NPM_PACKAGES",
     "gateway": "http://gateway",
     "dummy_credential": "dummy-credential",
 }

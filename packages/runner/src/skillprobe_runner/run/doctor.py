@@ -12,6 +12,7 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.collect import NONE_FOUND, Collection, collect, enclosing_plugin, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.requirements import requirement_problems
 from skillprobe_runner.run.skill_listing import Sighting, SkillViewer, estimated_tokens
 from skillprobe_runner.trial import Credentials, Launcher, bare_scenario, no_credential, probe
 from skillprobe_sandbox import confinement_problem
@@ -80,6 +81,8 @@ def diagnose(
         are_asked_for = not all(is_skill(Path(path)) for path in paths) if paths else not collection.is_project_wide
         level: Level = "problem" if are_asked_for else "note"
         yield Diagnosis(level, "scenarios", "some cannot be loaded: run `skillprobe validate`")
+    for lack, is_sure in requirement_problems(item for item in collection.scenarios if not item.skip).items():
+        yield Diagnosis("problem" if is_sure else "note", "requires", lack)
     credentials = Credentials(registry, uses_gateway=True)
     launcher = Launcher(project, registry, Settings(confine=settings.confine), credentials, Ledger({}))
     with contextlib.closing(launcher):
