@@ -14,6 +14,17 @@ from skillprobe_schema.settings import Count
 from skillprobe_schema.storage import compact_json
 
 _COMMON_TOOLS = ("Skill", "Read", "Write", "Edit", "Bash", "Glob", "Grep", "Agent", "WebFetch", "WebSearch")
+_FIELDS = {
+    "Bash": "command description timeout run_in_background dangerouslyDisableSandbox",
+    "Read": "file_path offset limit pages",
+    "Write": "file_path content",
+    "Edit": "file_path old_string new_string replace_all deleted",
+    "Glob": "pattern path",
+    "Skill": "skill args",
+    "WebFetch": "url prompt",
+    "WebSearch": "query allowed_domains blocked_domains",
+}
+"""Of the common tools whose fields are few and stable. An agent may add its own."""
 _OLD_NAMES = {"Task": "Agent"}
 
 
@@ -60,9 +71,14 @@ class CallPattern(Struct, frozen=True):
     def require_known_fields(self, calls: Sequence[ToolCall]) -> None:
         """Misspelt, a field would never match, and `tool_not_used` could not fail."""
         given = {key for call in calls if CallPattern(self.name).matches(call) for key in call.input}
-        for name in (name for name in self.input or () if name not in given and name.partition(".")[0] not in given):
+        usual = _FIELDS.get(self.name, "").split()
+        known = given.union(usual)
+        for name in (name for name in self.input or () if name not in known and name.partition(".")[0] not in known):
             if near := difflib.get_close_matches(name, given, n=1, cutoff=0.85):
                 raise Unmeasured("unsupported", f"no call of {self.name} has `{name}`. Did you mean `{near[0]}`?")
+            if usual and given:
+                fields = ", ".join(f"`{field}`" for field in sorted(given))
+                raise Unmeasured("unsupported", f"no call of {self.name} has `{name}`. Its calls here have {fields}.")
 
     def listed(self, calls: Iterable[ToolCall]) -> str:
         """The calls, with as much of their outcome as this pattern asks about."""
