@@ -67,7 +67,25 @@ def test_an_order_is_decided_only_where_it_is_known(steps, test, code, status):
     assert result_of({"tool_order": steps}, context).status == status
 
 
-@pytest.mark.parametrize("step", [{"name": "Bash", **TEST}, {"failed": True}])
+@pytest.mark.parametrize(
+    ("code", "any_write", "first_write"),
+    [
+        ([((3, 3), 2), ((4, 4), None)], "pass", "pass"),
+        ([((0, 0), None), ((3, 3), 2)], "pass", "fail"),
+        ([((1, 1), 0), ((3, 3), 2)], "pass", "fail"),
+        ([((3, 3), 2), ((3, 3), 2)], "pass", "pass"),
+        ([((2, 3), 2), ((3, 3), None)], "pass", "error"),
+        ([], "fail", "fail"),
+    ],
+)
+def test_code_that_came_before_the_test_is_not_excused_by_a_later_edit(code, any_write, first_write):
+    writes = {"ws:test.py": [Write("ws:test.py", (1, 1), 1)], "ws:app.py": [Write("ws:app.py", *at) for at in code]}
+    context = context_with(tool_calls=[CALLS[1], CALLS[1], CALLS[0], CALLS[1], CALLS[1]], writes=writes)
+    checks = ({"tool_order": [TEST, RED, last]} for last in (CODE, {**CODE, "first": True}))
+    assert [result_of(check, context).status for check in checks] == [any_write, first_write]
+
+
+@pytest.mark.parametrize("step", [{"name": "Bash", **TEST}, {"failed": True}, {"name": "Bash", "first": True}])
 def test_a_step_is_a_call_or_a_write(step):
     assert "`writes`" in decoded({"tool_order": [step]})[1][0]
 

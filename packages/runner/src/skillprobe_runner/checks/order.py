@@ -22,11 +22,14 @@ class Step(Struct, frozen=True):
     failed: bool | UnsetType = UNSET
     result_matches: Regex | UnsetType = UNSET
     writes: PathPattern | UnsetType = UNSET
+    first: Annotated[bool, Meta(description="With `writes`: only the first such write counts.")] | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         of_call = self.name or self.input_matches or self.input or self.result_matches or self.failed is not UNSET
         if self.writes and of_call:
             raise ValueError("`writes` counts a write by any tool, so it stands alone in its step")
+        if self.first and not self.writes:
+            raise ValueError("`first` goes with `writes`")
         if not (self.writes or self.name):
             raise ValueError("each step needs a tool's `name`, or `writes`")
 
@@ -35,7 +38,7 @@ class Step(Struct, frozen=True):
         return CallPattern(self.name or "", self.input_matches, self.input, self.failed, self.result_matches)
 
     def __str__(self) -> str:
-        return f"a write to {self.writes}" if self.writes else str(self.pattern)
+        return f"{'the first' if self.first else 'a'} write to {self.writes}" if self.writes else str(self.pattern)
 
 
 class _Event(NamedTuple):
@@ -74,10 +77,20 @@ def _events(step: Step, context: Context) -> list[_Event]:
         if step.writes not in context.writes:
             cause = "That needs the gateway, and a run that has this check"
             raise Unmeasured("unsupported", f"the writes to {step.writes} were not watched. {cause}.")
-        return [_Event(*write.calls, write) for write in context.writes[step.writes]]
+        writes = context.writes[step.writes]
+        return [_Event(*write.calls, write) for write in ([_earliest(writes)] if step.first and writes else writes)]
     step.pattern.require_known_fields(calls)
     answers = ((index, step.pattern.holds_for(call)) for index, call in enumerate(calls) if not call.refused)
     return [_Event(index, index, is_sure=bool(holds)) for index, holds in answers if holds is not False]
+
+
+def _earliest(writes: Sequence[Write]) -> Write:
+    """Where several may have been the first, all that is known of when that was."""
+    events = [_Event(*write.calls, write) for write in writes]
+    leading = [one.write for one in events if one.write and not any(_precedes(other, one) for other in events)]
+    calls = min(write.calls[0] for write in writes), min(write.calls[1] for write in writes)
+    ranks = [write.rank for write in leading if write.rank is not None]
+    return Write((leading or writes)[0].path, calls, min(ranks) if ranks and len(ranks) == len(leading) else None)
 
 
 def _has_chain(steps: Sequence[Sequence[_Event]], precedes: Callable[[_Event, _Event], bool]) -> bool:
