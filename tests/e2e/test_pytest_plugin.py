@@ -44,3 +44,17 @@ def test_it_takes_a_plugins_flag_that_shapes_a_trial_but_not_one_that_gates(proj
     taken = pytest_in(project, "--skillprobe", "--skillprobe-args=--mode scripted --show-descriptions")
     assert " 1 passed in " in taken.stdout
     assert "No such option" in pytest_in(project, "--skillprobe", "--skillprobe-args=--baseline none").stdout
+
+
+def test_the_projects_own_checks_and_defaults_apply_and_such_a_run_can_be_regraded(project):
+    project.skill()
+    example = re.search(r"```python\n(.*?)```", (REPOSITORY / "docs" / "plugins.md").read_text(), re.DOTALL)[1]
+    project.write("checks.py", example)
+    project.write("skillprobe.config.json", '{"plugins": ["checks.py"], "defaults": {"skill": "skills/notes"}}')
+    project.write("scenarios/defaults.yaml", "assert: {max_lines: 1}\nscript: [ok]")
+    project.write("scenarios/a.yaml", "each: [{prompt: one}, {prompt: two}]")
+    project.write("test_it.py", "def test_it(skillprobe): skillprobe.run(prompt='hi', script=['ok'])")
+    assert " 3 passed in " in pytest_in(project, "--skillprobe", "--skillprobe-args=--mode scripted --agent api").stdout
+    assert "2 passed, 0 failed, 1 not measured" in project.cli("report", "--regrade").out
+    project.write("scenarios/defaults.yaml", "timout: 1")
+    assert "defaults.yaml:1" in pytest_in(project, "--skillprobe", "scenarios/a.yaml").stdout

@@ -54,6 +54,9 @@ def regrade(run: Run, project: Project, registry: Registry) -> Report:
     """The stored run itself is left as it is."""
     report = run.report()
     sources = [project.root / source for source in dict.fromkeys(result.source for result in report.scenarios)]
+    # A scenario that a pytest test built cannot be loaded from its file.
+    patterns = [pattern for loader in registry.loaders for pattern in loader.file_patterns]
+    sources = [source for source in sources if source.suffix != ".py" or any(map(source.match, patterns))]
     present = [str(source) for source in sources if source.exists()]
     settings = project.settings({"skill": str(project.root / report.skill)} if report.skill else {})
     collection = collect(present, project, registry, settings) if present else None
@@ -85,7 +88,9 @@ def _regrade_trial(
 
     stored = run.trial(result.id)
     if scenario is None:
-        return refused("its scenario is no longer in its file")
+        return refused(
+            "a Python test made its scenario" if row.source.endswith(".py") else "its scenario is no longer in its file"
+        )
     if stored is None or stored.result.status != result.status or (result.checks and stored.files is None):
         return refused("its stored evidence is gone")
     today = _as_planned_today(scenario, stored, run, project, row)
