@@ -44,7 +44,7 @@ def reader(project):
     assert project.cli("init").code == 0
     for starter in project.root.glob("scenarios/*"):
         starter.unlink()
-    for name in ("changelog", "decision-record", "totals", "triage"):
+    for name in ("changelog", "decision-record", "test-driven-development", "totals", "triage"):
         project.skill(SKILL.replace("notes", name), name=name)
     project.skill(files={"scripts/check.py": "open('report.md', 'w').write('Fine')\n"})
     for name in (
