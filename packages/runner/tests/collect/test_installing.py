@@ -111,6 +111,22 @@ def test_an_implied_plugin_brings_no_answers_and_no_secrets(project):
     assert installed(scenario, project.root / "kit") == expected
 
 
+@pytest.mark.parametrize(("withhold", "let_in"), [([], set()), (["!.env"], {".env"})])
+def test_a_named_plugin_that_is_the_whole_project_brings_no_secrets(project, withhold, let_in):
+    local = {".env", ".env.production", ".npmrc", ".claude/settings.local.json", ".env.example"}
+    files = {".claude-plugin/plugin.json": '{"name": "all", "skills": "./kit/skills"}', **dict.fromkeys(local, "")}
+    [scenario] = load(project, {**files, "a.yaml": f"{TEST}plugin: .\nwithhold: {withhold}"}, "a.yaml").scenarios
+    assert installed(scenario, project.root) & local == {".env.example", *let_in}
+
+
+@pytest.mark.parametrize(("withhold", "warns"), [([], True), ([".env"], False), (["!.env"], False)])
+def test_a_skill_that_is_the_whole_project_is_warned_of_its_env_file(project, withhold, warns):
+    files = {"SKILL.md": SKILL, ".env": "", "a.yaml": f"{TEST.replace('kit/skills/a', '.')}withhold: {withhold}"}
+    found = load(project, files, "a.yaml")
+    assert not found.errors
+    assert any("the agent can read it" in item.message for item in found.problems) == warns
+
+
 def test_a_dead_link_an_idle_pattern_and_a_withheld_script_are_warnings(project):
     files = {"kit/skills/a/SKILL.md": SKILL + "Run eval/score.py.", "kit/skills/a/eval/score.py": ""}
     project.write("kit/skills/a/x", "").with_name("dead").symlink_to("/nowhere/at/all")

@@ -43,6 +43,7 @@ def advise_on_installing(scenarios: Sequence[Scenario], project: Project) -> Ite
         if item.skill:
             is_alone = not item.skill.plugin and not item.skill.extras
             messages += about_skill(item.skill, item.withheld, item.format == "skillprobe", is_alone)
+            messages += _hands_over_keys(item, item.skill, project)
         for message in (message for message in dict.fromkeys(messages) if message not in said):
             said.add(message)
             yield Problem(severity="warning", file=str(item.source), line=item.line, message=message)
@@ -69,6 +70,16 @@ def _needs_what_is_withheld(skill: Skill, withheld: frozenset[Path]) -> list[str
             advice = f'If the skill needs it, let it in with `withhold: ["!{typed}"]`.'
             return [f"the SKILL.md of `{skill.name}` names {typed}, which is withheld with its tests. {advice}"]
     return []
+
+
+def _hands_over_keys(scenario: Scenario, skill: Skill, project: Project) -> list[str]:
+    """A skill's scripts may read its `.env`, but at the project's root it may as well hold the maintainer's keys."""
+    file = project.root.resolve() / ".env"
+    is_decided = file in scenario.withheld or "!.env" in scenario.withhold
+    if is_decided or not os.path.isfile(file) or skill.path.resolve() != file.parent:
+        return []
+    advice = 'Add `withhold: [.env]`, or `withhold: ["!.env"]` if the skill needs it.'
+    return [f"the project's .env is installed with `{skill.name}`, so the agent can read it. {advice}"]
 
 
 def _idle_patterns(scenarios: Sequence[Scenario]) -> Iterator[Problem]:

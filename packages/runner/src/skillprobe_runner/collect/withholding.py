@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
 
 _EVAL_FOLDERS = ("eval", "evals")
+_LOCAL_SETTINGS = (".env*", ".npmrc", ".netrc", ".pypirc", ".claude/settings.local.json")
 _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
 
 
@@ -35,8 +37,7 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
     ) -> dict[str, Any]:
         inner = tuple(dict.fromkeys((*folders, *_other_skills_in(folders))))
         found, by_name = tests.within(inner, source_folder) | known, _eval_folders(inner)
-        if implied:
-            by_name |= _secrets(folders)
+        by_name |= _secrets(folder for folder in folders if implied or _holds_the_project(folder, project.root))
         if linked := _linked_folders(folders, found | by_name, project.root):
             found, by_name = found | tests.within(linked, source_folder), by_name | _eval_folders(linked)
         every = adjusted(found | by_name, patterns, folders)
@@ -114,9 +115,14 @@ def _eval_folders(folders: tuple[Path, ...]) -> frozenset[Path]:
     return frozenset(found - {folder.resolve() for folder in folders} if found else ())
 
 
-def _secrets(folders: tuple[Path, ...]) -> frozenset[Path]:
-    """Nobody asked for the folder of an implied plugin, which may be the whole checkout, to be handed to the agent."""
-    files = (file for folder in folders if not is_skill(folder) for file in folder.resolve().glob(".env*"))
+def _holds_the_project(folder: Path, root: Path) -> bool:
+    return root.resolve().is_relative_to(folder.resolve()) or os.path.lexists(folder / ".git")
+
+
+def _secrets(folders: Iterable[Path]) -> frozenset[Path]:
+    """A plugin's folder may be the whole checkout, with its maintainer's keys. Its users get none of those."""
+    plugins = [folder.resolve() for folder in folders if not is_skill(folder)]
+    files = (file for folder in plugins for pattern in _LOCAL_SETTINGS for file in folder.glob(pattern))
     return frozenset(file for file in files if file.suffix not in (".example", ".sample"))
 
 
