@@ -153,3 +153,9 @@ def test_reasoning_that_comes_in_pieces_is_one_item():
     reply = read_events("openai", [*({"choices": [{"delta": delta}]} for delta in deltas), b"[DONE]"]).reply
     whole = {"type": "reasoning.text", "index": 0, "text": "ab", "signature": "s"}
     assert reply.blocks == [Block(raw={"reasoning_details": [whole]})]
+
+
+def test_reasoning_recorded_over_chat_completions_is_not_played_over_responses():
+    reply = Reply([Block(raw={"reasoning_content": "Hm."}), Block(text="Done.")])
+    body = json.loads(b"".join(APIS["openai-responses"].render(reply, request(stream=False))))
+    assert [item["type"] for item in body["output"]] == ["message"]

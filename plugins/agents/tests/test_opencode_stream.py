@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from skillprobe_agents.opencode import permissions
+from skillprobe_agents.opencode.adapter import OpenCode
 from skillprobe_agents.opencode.stream import StreamReader
 from skillprobe_agents.opencode.tools import common_calls, mcp_names_in
 from skillprobe_agents.opencode.wording import without_own_words
@@ -12,7 +13,8 @@ from skillprobe_gateway.tasks import Tasks
 from skillprobe_runner.checks.calls import ToolNotUsed
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.evidence import Usage
-from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.scenario import Scenario, Trial
+from skillprobe_schema.settings import Settings
 
 START = {"type": "step_start", "sessionID": "ses_1"}
 TOKENS = {"input": 60, "output": 15, "reasoning": 5, "cache": {"read": 40, "write": 0}}
@@ -129,3 +131,9 @@ def test_a_patchs_result_is_the_same_wherever_the_workspace_lies():
     for_google = json.dumps({"name": "apply_patch", "content": confined[0].text})
     assert without_own_words(InputPart(kind="result", text=for_google)) == confined
     assert confined != heard("skillprobe/home/workdir/b")
+
+
+def test_a_cassette_from_chat_completions_holds_for_a_model_that_goes_through_responses():
+    trial = Trial(scenario=scenario(), agent="opencode", model="openai/gpt-5.1", settings=Settings())
+    assert OpenCode().api(trial) == "openai-responses"
+    assert OpenCode().shown_to_model(trial) == {"the provider": "openai"}

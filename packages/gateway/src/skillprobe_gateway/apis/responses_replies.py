@@ -53,7 +53,7 @@ def _native_items(blocks: list[Block]) -> list[dict[str, Any]]:
         if block.tool:
             items.append(_native_call(block) | raw)
         elif raw and block.text is None:
-            items.append(raw)
+            items += [raw] if "type" in raw else []  # Without one, it was recorded over chat completions.
         else:
             part = {"type": "output_text", "text": block.text or "", "annotations": raw.pop("annotations", [])}
             if raw.pop("refusal", False):

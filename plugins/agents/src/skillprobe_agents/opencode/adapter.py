@@ -67,7 +67,7 @@ class OpenCode(Agent):
         return providers.unsupported(trial) or permissions.unsupported(trial.scenario)
 
     def shown_to_model(self, trial: Trial) -> dict[str, str]:
-        return {"the provider": self.api(trial)}
+        return {"the provider": providers.api_asked_for(trial)}
 
     def prepare(self, trial: Trial, workspace: Workspace) -> None:
         scenario = trial.scenario

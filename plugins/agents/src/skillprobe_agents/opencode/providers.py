@@ -34,6 +34,11 @@ def api_name(trial: Trial) -> str:
     return "openai-responses" if prefix == "openai" and _OPENAI_REASONING.match(model) else _PREFIXES[prefix]
 
 
+def api_asked_for(trial: Trial) -> str:
+    """Whichever API the model needs. A cassette that was recorded over chat completions replays over Responses too."""
+    return _PREFIXES[_prefix_and_model(trial)[0]]
+
+
 def _prefix_and_model(trial: Trial) -> tuple[str, str]:
     prefix, slash, model = (trial.model or "").partition("/")
     if not (slash and prefix in _PREFIXES):
