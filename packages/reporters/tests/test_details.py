@@ -5,7 +5,7 @@ import pytest
 from skillprobe_reporters import markdown, text, wording
 from skillprobe_reporters.summary import summary
 from skillprobe_reporters.whole_trial import trial_lines
-from skillprobe_schema.evidence import Change, Drift, ToolCall
+from skillprobe_schema.evidence import Change, Commit, Drift, ServiceLog, ToolCall
 from skillprobe_schema.findings import CoveredFile
 from support import reports
 
@@ -69,3 +69,20 @@ def test_text_in_another_encoding_is_not_taken_for_binary():
 def test_a_programs_profile_does_not_crowd_out_the_changed_work(render):
     changes = [Change(path, "added") for path in (*(f"home:.config/office/{n}" for n in range(30)), "ws:out.xlsx")]
     assert "ws:out.xlsx" in render(reports.report(reports.scenario("a", reports.trial("fail", changes=changes))))
+
+
+def test_a_used_up_account_is_explained_once():
+    said = "the account's quota is used up until noon"
+    messages = [said, *[f"not started, since {said}"] * 5, "the model endpoint answered HTTP 429"]
+    rows = [
+        reports.scenario(f"s{n}", reports.trial("error", why, reason="rate_limit")) for n, why in enumerate(messages)
+    ]
+    shown = terminal(reports.report(*rows))
+    assert [line.split()[1] for line in shown.splitlines() if line.startswith("ERROR")] == ["s0", "s6"]
+
+
+def test_a_whole_trial_has_its_services_logs_and_its_commits():
+    log = "\n".join(f"GET /{number}" for number in range(40))
+    trial = reports.trial("fail", services=[ServiceLog("serve", 80, log)], commits=[Commit("abc", "Fix it", ["a.py"])])
+    whole = "\n".join(line for _, line in trial_lines(reports.scenario("a", trial), trial, "r1"))
+    assert all(words in whole for words in ("GET /0\n", "GET /39", "abc: Fix it", "files: a.py"))

@@ -50,9 +50,12 @@ def _distinct_failures(scenario: ScenarioResult, explained: set[str]) -> Iterato
     for trial in scenario.own_trials:
         is_trigger_miss = trial.status == "fail" and trial.reason == "checks" and scenario.should_trigger is not None
         if trial.status in ("fail", "error") and not is_trigger_miss and trial.reason != "interrupted":
-            is_run_wide = trial.reason in ("auth", "budget")
             failed = [check.expected for check in trial.checks if check.status == "fail"]
-            key = str(trial.reason if is_run_wide else (trial.id.rpartition(".")[0], trial.message, failed))
+            key = str((trial.id.rpartition(".")[0], trial.message, failed))
+            if trial.reason in ("auth", "budget"):
+                key = trial.reason
+            elif trial.reason == "rate_limit":  # Each account has its own limit.
+                key = trial.message.removeprefix("not started, since ")
             if key not in explained:
                 explained.add(key)
                 yield trial

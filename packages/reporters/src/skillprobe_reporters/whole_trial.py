@@ -22,6 +22,8 @@ def trial_lines(scenario: ScenarioResult, trial: TrialResult, run_id: str) -> It
         "Conversation": _conversation(trial),
         "Questions to the user": _questions(trial),
         "Stub calls": _stub_calls(trial),
+        "Services": _services(trial),
+        "Commits": _commits(trial),
         "Changed files": _changes(trial),
     }
     for heading, part in parts.items():
@@ -68,6 +70,18 @@ def _stub_calls(trial: TrialResult) -> Iterator[Line]:
     for call in trial.stub_calls:
         yield from _text("  unanswered" if call.answer is None else "  call", str(call))
         yield from [*_text("    stdin", call.stdin or ""), *_text("    result", call.result)]
+
+
+def _services(trial: TrialResult) -> Iterator[Line]:
+    for service in trial.services:
+        ending = "" if service.exit_code is None else f", exited with {service.exit_code}"
+        yield "", f"  {service.run} (port {service.port}{ending})"
+        yield from _text("    log", service.log)
+
+
+def _commits(trial: TrialResult) -> Iterator[Line]:
+    for commit in trial.commits or ():
+        yield from [*_text(f"  {commit.hash[:10]}", commit.message), *_text("    files", ", ".join(commit.files))]
 
 
 def _changes(trial: TrialResult) -> Iterator[Line]:
