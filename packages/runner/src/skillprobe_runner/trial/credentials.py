@@ -159,6 +159,12 @@ def no_credential(api: Api, *, accepts_login: bool) -> str:
     login = "run `skillprobe login`, or " if accepts_login and api.login_variable else ""
     free = "`--mode scripted` and `--mode replay` need none"
     no_login = " (a subscription login is for Claude Code alone)" if api.login_variable and not accepts_login else ""
+    misplaced = [name for name in api.key_variables if os.environ.get(name, "").strip().startswith(_LOGIN_PREFIX)]
+    if no_login and misplaced:
+        return (
+            f"{misplaced[0]} holds a subscription token, which is for Claude Code alone: "
+            f"use `--agent claude`, or set {api.key_variables[0]} to an API key. {free}."
+        )
     return f"no credential for a live model: {login}set {api.key_variables[0]}{no_login}. {free}."
 
 
