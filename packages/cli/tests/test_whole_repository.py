@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 
@@ -29,7 +28,7 @@ def test_tests_that_were_only_come_across_are_not_paid_for_unasked(project):
 
 @pytest.mark.parametrize(("answer", "goes_on"), [(b"y\n", True), (b"\n", False)])
 def test_a_terminal_is_asked(project, answer, goes_on):
-    ours, theirs = pty.openpty()
+    ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
     os.write(ours, answer)
     env = project.env | {"SKILLPROBE_CLAUDE_BIN": "absent"}
     command = [sys.executable, "-m", "skillprobe_cli", "run"]
@@ -47,6 +46,7 @@ def test_keep_going_makes_an_error_of_a_broken_file(project):
     rows = {row["name"]: row["status"] for row in outcome.report["scenarios"]}
     assert (outcome.code, rows) == (3, {"eval-1": "skip", "skills/lonely/evals/evals.json": "error"})
     assert "not valid JSON" in outcome.out
+    assert not outcome.report["untested_skills"]
 
 
 def test_untested_skills_are_counted_and_may_fail_the_run(project):

@@ -125,6 +125,16 @@ def test_tests_in_other_formats_are_named_and_nothing_else_is(project):
     assert len(found.scenarios) == 1
 
 
+def test_naming_the_root_finds_what_a_bare_search_does(project, monkeypatch):
+    files = {".github/skills/ci/evals/evals.json": [CASE], "skills/notes/templates/evals.json": {"evals": 1}}
+    bare = found_in(project, files, ("skills/notes", ".github/skills/ci"))
+    monkeypatch.chdir(project.root)
+    named = collect(["."], Project(project.root), REGISTRY)
+    assert subjects(project, named) == subjects(project, bare) == [".github/skills/ci"]
+    assert (named.problems, named.is_project_wide) == (bare.problems, False)
+    assert collect([".", "skills/notes/templates/evals.json"], Project(project.root), REGISTRY).errors
+
+
 def test_data_and_templates_are_named_but_not_run(project):
     files = {
         "data/faq.json": [{"question": "Why?", "ground_truth": "So."}],

@@ -40,7 +40,7 @@ def collect(
     load, search = functools.cache(lambda found: load_file(found, context, formats)), Search(formats)
     loaded = {found: load(found) for found in search.candidates(typed_paths, project)}
     tests = FoundFiles(loaded, project, context, formats).collection(
-        search.passed_over, is_project_wide=search.is_project_wide
+        search.passed_over, covers_project=search.covers_project
     )
     problems = search.problems + tests.problems
 
@@ -66,7 +66,8 @@ def collect(
     problems += [*advise(scenarios), *advise_on_installing(scenarios, project)]
     shown = [structs.replace(item, file=project.shown(Path(item.file))) if item.file else item for item in problems]
     problems = sorted(dict.fromkeys(shown), key=lambda item: (item.file or "", item.line or 0))
-    inventory = Inventory(project, survey, scenarios, search.places if typed_paths else ())
+    faulty = {project.root / item.file for item in problems if item.file and item.severity == "error"}
+    inventory = Inventory(project, survey, scenarios, search.places if typed_paths else (), faulty)
     return Collection(scenarios, problems, search.is_project_wide, inventory)
 
 

@@ -39,10 +39,13 @@ class Search:
         """The files and folders that the PATHs matched."""
         self.is_project_wide = False
         """Whether nothing said where the tests are."""
+        self.covers_project = False
+        """Whether the project's root was searched, named or not."""
 
     def candidates(self, typed_paths: Sequence[str], project: Project) -> list[Candidate]:
         if typed_paths:
-            return self._main_files([item for typed in typed_paths for item in self._expand(typed, Path.cwd())])
+            found = [item for typed in typed_paths for item in self._expand(typed, Path.cwd(), project.root)]
+            return self._main_files(found)
         found = self.configured(project)
         # A home, or a whole disk, is no project.
         if found or self.problems or project.scenario_paths or Path.home().resolve().is_relative_to(project.root):
@@ -52,7 +55,7 @@ class Search:
 
     def configured(self, project: Project) -> list[Candidate]:
         """Those that the config names, or else those in the default folder."""
-        found = [item for typed in project.scenario_paths for item in self._expand(typed, project.root)]
+        found = [item for typed in project.scenario_paths for item in self._expand(typed, project.root, project.root)]
         if not project.scenario_paths and os.path.lexists(default := project.root / DEFAULT_FOLDER):
             found += self.folder(default, YAML)
         return self._main_files(found)
@@ -81,14 +84,16 @@ class Search:
 
     def _whole_project(self, root: Path) -> list[Candidate]:
         """With the skills and suites of hidden folders, such as `.github/skills`."""
+        self.covers_project, start = True, len(self.passed_over)
         found = list(self.folder(root))
-        for hidden in [path for path in self.passed_over if _is_hidden(path.name) and path.name not in _NEVER_SEARCHED]:
+        passed_over = self.passed_over[start:]
+        for hidden in [path for path in passed_over if _is_hidden(path.name) and path.name not in _NEVER_SEARCHED]:
             inside = [hidden / name for name in ("skills", *sorted(self._formats.suite_folders))]
             for folder in [hidden] if hidden.parent.name == "skills" else filter(os.path.isdir, inside):
                 found += self.folder(folder)
         return found
 
-    def _expand(self, typed: str, base: Path) -> Iterator[Candidate]:
+    def _expand(self, typed: str, base: Path, root: Path) -> Iterator[Candidate]:
         pattern = os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0"))
         literal = Path(os.path.normpath(base / pattern))
         matches = [literal] if os.path.exists(literal) else self._glob(pattern, base) if paths.is_glob(pattern) else []
@@ -97,7 +102,7 @@ class Search:
         self.places += matches
         for path in matches:
             if os.path.isdir(path):
-                yield from self.folder(path)
+                yield from self._whole_project(path) if path == root else self.folder(path)
             else:
                 yield Candidate(path.parent.resolve() / path.name, named=path == literal or "**" not in pattern)
 

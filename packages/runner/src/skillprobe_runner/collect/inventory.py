@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.identity import path_label
-from skillprobe_runner.collect.locations import is_skill
+from skillprobe_runner.collect.locations import is_skill, nearest_skill
 from skillprobe_runner.collect.samples import is_sample_skill, is_sample_test
 from skillprobe_runner.collect.survey import ProjectFiles, Survey
 from skillprobe_runner.project import Project
@@ -18,9 +18,12 @@ from skillprobe_schema.skills import Skill
 class Inventory:
     """Nothing is looked at until it is asked for."""
 
-    def __init__(self, project: Project, survey: Survey, collected: Sequence[Scenario], places: Sequence[Path]) -> None:
-        """`places` are the files and folders that the PATHs matched."""
+    def __init__(
+        self, project: Project, survey: Survey, collected: Sequence[Scenario], places: Sequence[Path], faulty: set[Path]
+    ) -> None:
+        """`places` are the files and folders that the PATHs matched. A `faulty` file counts as one test."""
         self._project, self._survey, self._collected, self._places = project, survey, collected, places
+        self._faulty = faulty
 
     @functools.cached_property
     def skills(self) -> list[Skill]:
@@ -48,7 +51,9 @@ class Inventory:
         sources = {item.source.resolve() for item in self._collected}
         others = [item for item in self._survey.scenarios if item.source.resolve() not in sources]
         others = [item for item in others if not is_sample_test(item.source, self._project.root)]
-        return Counter(path for item in (*self._collected, *others) for path in _subjects(item))
+        counts = Counter(path for item in (*self._collected, *others) for path in _subjects(item))
+        owners = (nearest_skill(file, self._project.root) for file in self._faulty if file.resolve() not in sources)
+        return counts + Counter(skill.path.resolve() for skill in owners if skill)
 
     def _skills_for(self, place: Path) -> list[Path]:
         if not place.is_dir():

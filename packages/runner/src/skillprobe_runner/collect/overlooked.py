@@ -48,7 +48,7 @@ class FoundFiles:
         self._is_skill = functools.cache(is_skill)
         self._is_for_scenarios = functools.cache(self._is_scenario_folder)
 
-    def collection(self, passed_over: Sequence[Path], *, is_project_wide: bool = False) -> Collection:
+    def collection(self, passed_over: Sequence[Path], *, covers_project: bool = False) -> Collection:
         found = Collection([], [])
         for candidate, part in self._loaded.items():
             if not candidate.named and (fixture := self._holder(candidate.path.parent, self._fixtures)):
@@ -56,8 +56,9 @@ class FoundFiles:
                     why = f"this test is not run, since a fixture copies {self._project.shown(fixture)} as data"
                     found.problems.append(_warning(candidate.path, f"{why}. Name it as a PATH to run it."))
             elif (
-                is_project_wide
+                covers_project
                 and (part.scenarios or part.problems)
+                and not (candidate.named or self._is_among_own_scenarios(candidate.path))
                 and is_sample_test(candidate.path, self._project.root)
             ):
                 why = "this test is not run, since it is taken for a template or for test data"
@@ -84,6 +85,9 @@ class FoundFiles:
             return False
         is_one = folder.name == DEFAULT_FOLDER or folder in self._beside_scenarios
         return is_one or self._is_for_scenarios(folder.parent)
+
+    def _is_among_own_scenarios(self, path: Path) -> bool:
+        return self._project.root / DEFAULT_FOLDER in path.parents
 
     def _is_among_tests(self, path: Path) -> bool:
         return path.parent.name in self._test_folders or self._is_for_scenarios(path.parent)
