@@ -46,6 +46,13 @@ def test_a_workbook_gives_formulas_and_saved_values_by_address():
     ]
 
 
+def test_a_workbook_gives_its_printed_headers_and_footers():
+    header = '<oddHeader>&amp;L&amp;"Arial,Bold"&amp;12R&amp;&amp;D&amp;R123-45-6789</oddHeader>'
+    margins = f"<headerFooter>{header}<oddFooter>&amp;C&amp;KFF0000Draft</oddFooter><evenHeader/></headerFooter>"
+    book = edited(xlsx({"A1": 1}), "xl/worksheets/sheet1.xml", "</worksheet>", f"{margins}</worksheet>")
+    assert document_text(book).splitlines()[2:] == ["header: R&D 123-45-6789", "footer: Draft"]
+
+
 def test_a_word_document_gives_its_tables_headers_and_comments():
     document = docx.Document()
     paragraph = document.add_paragraph("Dear ")

@@ -1,6 +1,7 @@
 """The cells of an Excel workbook: formulas, and the values that were saved with them."""
 
 import datetime
+import html
 import io
 import re
 import warnings
@@ -18,6 +19,10 @@ warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 _COMMENTS = re.compile(r"xl/(comments|threadedComments/).*\.xml")
 _DRAWN = re.compile(r"xl/(?:charts|drawings)/(chart|drawing)\d*\.xml")
+_SHEET = re.compile(r"xl/worksheets/[^/]*\.xml")
+# Read from the bytes, since openpyxl gives these only of a sheet that it holds whole.
+_MARGIN = re.compile(rb"<(?:\w+:)?(?:odd|even|first)(Header|Footer)\b[^>/]*>([^<]+)<")
+_MARGIN_CODE = re.compile(r'&(?:(&)|"[^"]*"|K\w\w[\w+-]\w{3}|\d+|[BIUESXY])|(&[LCR])')
 
 
 def lines(data: bytes) -> Iterator[str]:
@@ -32,10 +37,20 @@ def lines(data: bytes) -> Iterator[str]:
     for name in sorted(archive.namelist()):
         if _COMMENTS.fullmatch(name):
             yield from markup.comments(markup.parse(archive.read(name)))
+        elif _SHEET.fullmatch(name):
+            yield from _margins(archive.read(name))
         elif drawn := _DRAWN.fullmatch(name):
             yield from (
                 f"{drawn[1]}: {line}" for line in markup.lines(markup.parse(archive.read(name))) if line.strip()
             )
+
+
+def _margins(sheet: bytes) -> Iterator[str]:
+    """What is printed above and below each page, without the codes for its place and font."""
+    for kind, typed in _MARGIN.findall(sheet):
+        text = html.unescape(typed.decode(errors="replace"))
+        text = _MARGIN_CODE.sub(lambda code: code[1] or (" " if code[2] else ""), text)
+        yield f"{kind.decode().lower()}: {text.strip()}"
 
 
 def _workbook(data: bytes, *, values: bool) -> Any:
