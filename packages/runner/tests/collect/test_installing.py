@@ -23,7 +23,7 @@ def market(*entries):
 def load(project, files, path, **flags):
     for name, text in {"kit/skills/a/SKILL.md": SKILL, "kit/skills/b/SKILL.md": SKILL, **files}.items():
         project.write(name, text)
-    found = Project(project.root)
+    found = Project(project.root, options=REGISTRY.options)
     return collect([str(project.root / path)], found, REGISTRY, found.settings(flags))
 
 
@@ -125,6 +125,15 @@ def test_a_skill_that_is_the_whole_project_is_warned_of_its_env_file(project, wi
     found = load(project, files, "a.yaml")
     assert not found.errors
     assert any("the agent can read it" in item.message for item in found.problems) == warns
+
+
+@pytest.mark.parametrize(("artifacts", "left"), [("kit/out", set()), ("kit/skills", {"out/a/made.txt"})])
+def test_an_earlier_runs_reports_and_artifacts_are_withheld(project, artifacts, left):
+    files = {**MANIFEST, "kit/out/a/made.txt": "", "kit/report.html": "", "scenarios/a.yaml": TEST + "plugin: kit"}
+    outputs = {"artifacts": str(project.root / artifacts), "html": str(project.root / "kit/report.html")}
+    [scenario] = load(project, files, "scenarios", **outputs).scenarios
+    expected = {".claude-plugin/plugin.json", "skills/a/SKILL.md", "skills/b/SKILL.md", *left}
+    assert installed(scenario, project.root / "kit") == expected
 
 
 def test_a_dead_link_an_idle_pattern_and_a_withheld_script_are_warnings(project):

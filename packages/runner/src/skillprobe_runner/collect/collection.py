@@ -18,7 +18,7 @@ from skillprobe_runner.collect.locations import chosen_skill
 from skillprobe_runner.collect.neighbours import SearchContext
 from skillprobe_runner.collect.overlooked import FoundFiles
 from skillprobe_runner.collect.survey import Survey
-from skillprobe_runner.collect.withholding import with_tests_withheld
+from skillprobe_runner.collect.withholding import with_outputs_withheld, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.copying import walk
@@ -56,6 +56,7 @@ def collect(
     scenarios = identified(_without_twins(tests.scenarios), project, survey)
     if settings.withhold:
         scenarios = [structs.replace(item, withhold=(*settings.withhold, *item.withhold)) for item in scenarios]
+    scenarios = with_outputs_withheld(scenarios, settings, registry)
     scenarios = [_depending_on_links(item, project) for item in with_tests_withheld(scenarios, project, registry)]
     problems += [*_duplicates(scenarios, project), *_uncopyable(scenarios, project)]
     if not scenarios and not any(problem.severity == "error" for problem in problems):

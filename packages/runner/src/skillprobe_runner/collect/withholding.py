@@ -21,6 +21,7 @@ from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.settings import Settings
 
 _EVAL_FOLDERS = ("eval", "evals")
 _LOCAL_SETTINGS = (".env*", ".npmrc", ".netrc", ".pypirc", ".claude/settings.local.json")
@@ -52,6 +53,22 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         return structs.replace(item, **fields, made_from=tuple(dict.fromkeys((*item.made_from, *named))))
 
     return [complete(scenario) for scenario in scenarios]
+
+
+def with_outputs_withheld(scenarios: list[Scenario], settings: Settings, registry: Registry) -> list[Scenario]:
+    """Where a run writes its reports and artifacts, the last run's lie: the checks, and work that passed them."""
+    values, outputs = settings.values(), set[Path]()
+    for name, option in registry.options.items():
+        if option.is_path and option.scope in ("output", "storage") and (value := values.get(name)):
+            outputs |= {Path(os.path.realpath(path)) for path in ([value] if isinstance(value, str) else value)}
+
+    def complete(item: Scenario) -> Scenario:
+        folders = {folder.resolve() for folder in item.folders}
+        inside = {path for path in outputs if not folders.isdisjoint(path.parents)}
+        apart = {path for path in inside if not any(folder.is_relative_to(path) for folder in folders)}
+        return structs.replace(item, withheld=item.withheld | apart)
+
+    return [complete(scenario) for scenario in scenarios] if outputs else scenarios
 
 
 class _TestFinder:
