@@ -26,6 +26,12 @@ def test_tests_that_were_only_come_across_are_not_paid_for_unasked(project):
     assert not (project.root / ".skillprobe").exists()
 
 
+def test_nor_is_their_judge_in_a_scripted_run(project):
+    project.write("skills/notes/tests/a.yaml", "skill: ..\nprompt: Hi\nscript: [Hello]\nassert: [{judge: It greets}]")
+    outcome = project.cli("run", "--mode=scripted", "--judge")
+    assert (outcome.code, "pay for 1 trial " in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize(("answer", "goes_on"), [(b"y\n", True), (b"\n", False)])
 def test_a_terminal_is_asked(project, answer, goes_on):
     ours, theirs = pytest.importorskip("pty", exc_type=ImportError).openpty()
@@ -81,7 +87,9 @@ def test_advice_is_for_the_selected_skills(project):
 
 
 def test_init_all_starts_the_untested_skills_and_hides_no_test(project):
-    assert project.cli("init", "--all").code == 0
+    started = project.cli("init", "--all")
+    assert (started.code, "the 1 scenario found elsewhere" in started.out) == (0, True)
+    assert started.out.count("skillprobe run scenarios ") == 2
     names = {item["name"] for item in project.cli("validate", "--json").report["scenarios"]}
     assert names == {"eval-1", "lonely-happy", "lonely-trap"}
     assert "Every skill has a test" in project.cli("init", "--all").out

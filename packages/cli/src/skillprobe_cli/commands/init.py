@@ -6,7 +6,7 @@ import click
 
 from skillprobe_cli.bundled import bundled_files
 from skillprobe_cli.starters import find_skill, starters_for
-from skillprobe_reporters import strip_control_chars
+from skillprobe_reporters import count, strip_control_chars
 from skillprobe_runner.collect import DEFAULT_FOLDER, collect
 from skillprobe_runner.project import CONFIG_NAME, Project, Registry
 from skillprobe_schema import InputError
@@ -57,8 +57,14 @@ def command(typed: tuple[str, ...], for_all: bool) -> None:
     if would_hide_tests and had_config:
         advice = f'Add `"scenarios": ["."]` to {CONFIG_NAME} to keep those that lie elsewhere.'
         click.echo(f"warning: with no PATH, only the tests in {DEFAULT_FOLDER}/ are now found. {advice}", err=True)
-    # A config that names its own scenarios may not cover these.
-    where = f" {shlex.quote(os.path.relpath(project.root / DEFAULT_FOLDER))}" if project.scenario_paths else ""
+    elif would_hide_tests:
+        others = count(len(present.scenarios), "scenario")
+        click.echo(
+            f"note: {CONFIG_NAME} also takes in the {others} found elsewhere, so a bare `run` pays for them too."
+        )
+    # A config that names its own scenarios may not cover these, or may cover far more.
+    names_own = project.scenario_paths or would_hide_tests
+    where = f" {shlex.quote(os.path.relpath(project.root / DEFAULT_FOLDER))}" if names_own else ""
     click.echo(f"\nNext{', make the prompts and checks fit your skill. Then' if skills else ''}:")
     click.echo(f"  skillprobe validate{where}")
     click.echo(f"  skillprobe run{where} --mode scripted   # free: the real agent, with scripted replies")

@@ -9,7 +9,7 @@ from skillprobe_runner.collect import NONE_FOUND, Collection, collect
 from skillprobe_runner.plan.relevance import relevant_warnings
 from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
 from skillprobe_runner.plan.shards import take_shard
-from skillprobe_runner.plan.trials import plan, skip_reason
+from skillprobe_runner.plan.trials import asks_live_judge, plan, skip_reason
 from skillprobe_runner.plan.unloaded import Unloaded, set_aside
 from skillprobe_runner.plan.untested import untested_skills
 from skillprobe_runner.plan.untrusted import refuse_overreach
@@ -68,7 +68,7 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
         suite.unloaded = suite.unloaded if suite.shard.index == 1 else []
     if suite.unloaded:
         suite.nothing_to_run = None
-    would_pay = settings.spends and not all(map(skip_reason, suite.trials))
+    would_pay = any((settings.spends or asks_live_judge(trial)) and not skip_reason(trial) for trial in suite.trials)
     suite.needs_consent = suite.collection.is_project_wide and would_pay
     return suite
 

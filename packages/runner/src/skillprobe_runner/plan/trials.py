@@ -47,3 +47,13 @@ def why_skipped(scenario: Scenario, settings: Settings) -> str | None:
     if mode_of(settings).is_scripted and not scenario.script:
         return scenario.skip or "it has no `script` to play"
     return scenario.skip
+
+
+def asks_live_judge(trial: Trial) -> bool:
+    """Whether a check of this trial may call a real judge: even in scripted mode, if --judge says so."""
+    settings = trial.settings
+    return (
+        settings.judges
+        and not mode_of(settings).only_replays
+        and any(check.asks_model for check in trial.scenario.checks)
+    )

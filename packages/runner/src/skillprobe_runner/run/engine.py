@@ -13,7 +13,7 @@ from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
 from skillprobe_runner.inputs import Account, account_of, called_programs, set_by_flags
 from skillprobe_runner.judge import JUDGE_SUFFIX
-from skillprobe_runner.plan import skip_reason
+from skillprobe_runner.plan import asks_live_judge, skip_reason
 from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
 from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run.detectors import check_detectors
@@ -30,7 +30,6 @@ from skillprobe_runner.trial import (
     PriceFinder,
     api_of,
     as_agent_installs,
-    asks_live_judge,
     why_unsupported,
 )
 from skillprobe_sandbox import SandboxError

@@ -8,11 +8,12 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.scripted import Script
 from skillprobe_runner.judge import JudgeLeeway
+from skillprobe_runner.plan import asks_live_judge
 from skillprobe_runner.project import Project, mode_of
 from skillprobe_runner.replay import make_normalizer, written_files
 from skillprobe_runner.run.grading import GradedTrial, Grading
 from skillprobe_runner.run.recording import Recorder
-from skillprobe_runner.trial import Control, Credentials, Launcher, asks_live_judge, skill_folder
+from skillprobe_runner.trial import Control, Credentials, Launcher, skill_folder
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent
 

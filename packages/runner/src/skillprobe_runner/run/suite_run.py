@@ -26,7 +26,7 @@ AddVariants = Callable[[Sequence[Trial]], list[Trial]]
 
 def run_suite(suite: Suite) -> Report:
     if suite.needs_consent:
-        raise InputError(f"{describe_cost(suite)}\nTo run them, name their folder, as in `skillprobe run .`")
+        raise InputError(f"{describe_cost(suite)}\nTo run them, give their folder as a PATH: `.` takes them all.")
     report = new_report(suite)
     with _variants(suite) as with_variants:
         trials = with_variants(suite.trials)

@@ -3,7 +3,6 @@
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, known_secrets, no_credential
-from skillprobe_runner.trial.judge_model import asks_live_judge
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.plugin_fallback import as_agent_installs
 from skillprobe_runner.trial.prices import PriceFinder
@@ -23,7 +22,6 @@ __all__ = [
     "Stopped",
     "api_of",
     "as_agent_installs",
-    "asks_live_judge",
     "bare_scenario",
     "delete_token",
     "find_credential",

@@ -13,8 +13,9 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.session import Source
+from skillprobe_runner.plan import asks_live_judge
 from skillprobe_runner.project import Registry, mode_of
-from skillprobe_runner.trial.judge_model import JudgeModel, asks_live_judge, named_judge
+from skillprobe_runner.trial.judge_model import JudgeModel, named_judge
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.credentials import load_token
 from skillprobe_sandbox.environment import PROXY_VARIABLES

@@ -6,8 +6,6 @@ from msgspec import Struct
 
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
-from skillprobe_runner.project import mode_of
-from skillprobe_schema import Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
 
@@ -24,16 +22,6 @@ class JudgeModel(Struct, frozen=True):
     """None for the model that the trial's agent calls."""
     agent: Agent | None = None
     """Set if the question must go through an agent, rather than straight to the API."""
-
-
-def asks_live_judge(trial: Trial) -> bool:
-    """Whether a check of this trial may call a real judge: even in scripted mode, if --judge says so."""
-    settings = trial.settings
-    return (
-        settings.judges
-        and not mode_of(settings).only_replays
-        and any(check.asks_model for check in trial.scenario.checks)
-    )
 
 
 def named_judge(typed: str | None, trials_api: Api) -> JudgeModel:

@@ -9,11 +9,11 @@ from msgspec import structs
 from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Tokens
 from skillprobe_gateway.prices import Ledger, unknown_price
+from skillprobe_runner.plan import asks_live_judge
 from skillprobe_runner.project import Registry
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Stopped
 from skillprobe_runner.trial.credentials import Credentials, api_of
-from skillprobe_runner.trial.judge_model import asks_live_judge
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.probing import bare_scenario, probe
 from skillprobe_schema import Trial
