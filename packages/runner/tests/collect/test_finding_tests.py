@@ -73,11 +73,12 @@ def test_a_skill_is_never_guessed(project, name, said):
         ({"global_assertions": ["Is kind"], "evals": [CASE]}, "Is kind"),
         ([QUERIES[0] | {"expected_behavior": ["Is kind"]}], "Is kind"),
         ({"queries": [QUERIES[0] | {"rubric": "Is kind"}]}, "Is kind"),
+        ([{"task": "Count", "assertions": [{"name": "n", "check": "Is kind"}]}], "Is kind"),
         ({"queries": QUERIES, "evals": [CASE]}, "Gives a number"),
     ],
 )
 def test_no_criterion_is_dropped(project, content, wanted):
-    scenario = found_in(project, {"skills/notes/evals/all.json": content}).scenarios[0]
+    scenario = found_in(project, {"skills/notes/evals/evals.json": content}).scenarios[0]
     assert any(wanted in criterion for criterion in scenario.checks[-1].criteria)
 
 
@@ -89,6 +90,15 @@ def test_queries_may_stand_in_two_lists_beside_graded_cases(project):
         ("a", True),
         ("b", False),
     ]
+
+
+def test_a_linked_skill_goes_by_its_own_folder_and_may_take_a_neighbour_as_input(project):
+    project.write(".agents/README.md", "")
+    (project.root / ".agents/skills").symlink_to("../skills")
+    files = {"skills/notes/evals/evals.json": [CASE | {"files": ["../jot/SKILL.md"]}]}
+    found = found_in(project, files, ("skills/notes", "skills/jot"))
+    assert subjects(project, found) == ["skills/notes"]
+    assert found.scenarios[0].fixture.copies == ((project.root / "skills/jot/SKILL.md", "ws:SKILL.md"),)
 
 
 def test_a_case_goes_by_its_eval_name_and_keeps_its_recordings(project):
@@ -109,6 +119,7 @@ def test_tests_in_other_formats_are_named_and_nothing_else_is(project):
         "evals/set.jsonl": '{"input": "Count", "ideal": "7"}\n',
         "evals/one.md": "## Prompt\nCount\n## Expected behavior\n7\n",
         "evals/cases/a/prompt.md": "Count",
+        "evals/scenarios/b/prompt.txt": "Count",
     }
     others = {
         "skills/notes/evals/evals.json": [CASE],
@@ -117,6 +128,7 @@ def test_tests_in_other_formats_are_named_and_nothing_else_is(project):
         "skills/notes/evals/schema.json": {"type": "object", "properties": {"prompt": {}, "expected": {}}},
         "skills/notes/agents/openai.yaml": "interface: {default_prompt: Count}\n",
         "evals/cases/a/rubric.md": "Is kind",
+        "evals/scenarios/b/context/broken.yml": "a: [",
         "evals/README.md": "## Prompt\n## Expected\n",
         "package.json": {"scripts": {"test": "x"}},
     }

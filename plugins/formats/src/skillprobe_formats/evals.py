@@ -54,7 +54,7 @@ class Case(ForeignEntry):
 
 class Assertion(ForeignEntry):
     spellings = {"value": "pattern"}
-    others = (*SENTENCE_KEYS, "id", "name")
+    others = (*SENTENCE_KEYS, "check", "criteria", "id", "name")
     type: Text | None = None
     pattern: Text | None = None
     flags: str = ""
@@ -153,10 +153,12 @@ def _scenario(reader: Reader, node: Node, case: Case, skill: Skill, further: lis
 def _inputs(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[tuple[Path, str], ...]:
     """A file goes where the prompt says it is, or else to the workdir less the folders that all the files share."""
     top = repository_of(reader.path, reader.context)
-    bases = tuple(dict.fromkeys((skill.path, reader.path.parent, reader.path.parent.parent, top)))
+    bases = tuple(dict.fromkeys((skill.path, reader.path.parent, reader.path.parent.parent)))
     sources = {}
     for typed in case.files:
-        if source := next((found for base in bases if (found := inside(base, typed))), None):
+        # A bare name, such as README.md, never means the repository's own file.
+        farther = (inside(top, os.path.join(base, typed)) for base in (*bases, top) if "/" in typed)
+        if source := next(filter(None, (*(inside(base, typed) for base in bases), *farther)), None):
             sources[typed.replace("\\", "/")] = source
         else:
             reader.error(node.get("files") or node, f"the input `{typed}` is not in {' or '.join(map(str, bases))}")
@@ -164,7 +166,7 @@ def _inputs(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[tuple
         return ()
     shared = Path(os.path.commonpath([source.parent for source in sources.values()]))
     places = {
-        typed: typed if typed in case.prompt else str(path.relative_to(shared)) for typed, path in sources.items()
+        typed: typed if typed in case.prompt and ".." not in typed else str(path.relative_to(shared)) for typed, path in sources.items()
     }
     try:
         return tuple((sources[typed], fixture_path(f"ws:{place}")) for typed, place in places.items())
@@ -230,6 +232,8 @@ def _check(reader: Reader, node: Node) -> Check | str | None:
 
 def _sentence(reader: Reader, node: Node, assertion: Assertion) -> str | None:
     given = [found for key in SENTENCE_KEYS if (found := node.get(key)) and not found.is_null]
+    # `check` holds a sentence in some files, and the name of a kind in others.
+    given += [found for key in ("check", "criteria") if (found := node.get(key)) and " " in found.value]
     sentence = next((item.value for item in given if isinstance(item.value, str) and item.value.strip()), None)
     what = f"a check of the kind `{assertion.type}`" if assertion.type else "a check with no `type`"
     if sentence is None:

@@ -91,7 +91,7 @@ class Search:
             inside = [hidden / name for name in ("skills", *sorted(self._formats.suite_folders))]
             for folder in [hidden] if hidden.parent.name == "skills" else filter(os.path.isdir, inside):
                 found += self.folder(folder)
-        return found
+        return [Candidate(_without_links(item.path, root), item.named) for item in found]
 
     def _expand(self, typed: str, base: Path, root: Path) -> Iterator[Candidate]:
         pattern = os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0"))
@@ -138,6 +138,13 @@ class Search:
 
 def search_folder(top: Path, formats: Formats) -> Iterator[Candidate]:
     return Search(formats).folder(top)
+
+
+def _without_links(file: Path, root: Path) -> Path:
+    """Skills are often linked into a folder such as `.agents/skills`. Their tests go by where they really are."""
+    real = file.parent.resolve()
+    is_same = real != file.parent and real.is_relative_to(root) and _owner(real) == _owner(file.parent)
+    return real / file.name if is_same else file
 
 
 def _once_each(candidates: Iterable[Candidate]) -> list[Candidate]:

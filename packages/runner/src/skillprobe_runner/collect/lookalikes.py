@@ -14,7 +14,7 @@ _EVAL_WORDS = {"eval", "evals", "evaluation", "evaluations", "trigger", "trigger
 _TEST_WORDS = {"test", "tests", "testing", "benchmark", "benchmarks", "bench", "scenario", "scenarios", "cases"}
 _TEST_WORDS |= {"checks", "routing", "promptfoo"}
 _OUTPUT_FOLDER = re.compile(r"(.+[_-])?results|outputs|runs|reports|transcripts|logs|iteration-.+|.+-workspace")
-_PROSE_FOLDERS = {"reference", "references", "docs", "agents"}
+_PROSE_FOLDERS = {"reference", "references", "docs", "agents", "rules"}
 _NO_TESTS = {"readme", "skill", "changelog", "agents", "claude", "contributing", "license"}
 
 _PROMPT = r"(?:\w+_)?prompts?|user_(?:message|input|request|query|says)|utterances?"
@@ -104,7 +104,7 @@ def is_test_in_other_text(path: Path, relative: Path) -> bool:
     """Of a file that we cannot parse, such as Markdown, CSV, JSON lines, or YAML with several documents."""
     suffix = path.suffix.lower()
     if _CODE_TEST.fullmatch(path.name):
-        return not {"src", "lib", "scripts", "dist", "bin"} & set(relative.parts)
+        return not path.name.startswith("run") and not {"src", "lib", "scripts", "dist", "bin"} & set(relative.parts)
     if suffix not in _TEXT_SUFFIXES or path.stem.lower() in _NO_TESTS or _is_output(relative):
         return False
     # Prose about testing is common, so a document must lie in a folder that is for tests and nothing else.
@@ -116,8 +116,10 @@ def is_test_in_other_text(path: Path, relative: Path) -> bool:
     if not (is_in_place or is_named_so or (suffix != ".md" and is_among_tests(relative))):
         return False
     try:
-        if path.name.lower() in _TASK_FILES and any(_GRADING_FILE.match(item.name) for item in path.parent.iterdir()):
-            return True
+        if path.name.lower() in _TASK_FILES:
+            beside = {item.name.lower() for item in path.parent.iterdir()}
+            if words_in(relative.parent) & _EVAL_WORDS or any(map(_GRADING_FILE.match, beside)):
+                return path.name.lower() == next(name for name in _TASK_FILES if name in beside)
         if not path.is_file():
             return False
         with path.open(encoding="utf-8-sig", errors="replace") as file:

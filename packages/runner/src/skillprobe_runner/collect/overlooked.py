@@ -67,7 +67,7 @@ class FoundFiles:
                 found.scenarios += part.scenarios
                 found.problems += part.problems
             elif not self._holder(candidate.path, self._data):
-                found.problems += self._unloaded(candidate.path)
+                found.problems += self._unloaded(candidate.path, is_project_wide)
         run = {candidate.path for candidate in self._loaded}
         for path in (path for path in passed_over if path not in run and not self._holder(path, self._data)):
             found.problems += self._unsearched(path, run) if os.path.isdir(path) else self._misnamed(path)
@@ -92,10 +92,13 @@ class FoundFiles:
     def _is_among_tests(self, path: Path) -> bool:
         return path.parent.name in self._test_folders or self._is_for_scenarios(path.parent)
 
-    def _unloaded(self, path: Path) -> Iterator[Problem]:
+    def _unloaded(self, path: Path, is_project_wide: bool) -> Iterator[Problem]:
         """Of a file that has a test's name, and that no loader took."""
         is_meant = path.suffix.lower() in YAML and self._is_for_scenarios(path.parent)
         is_closed = not os.access(path, os.R_OK) and (os.path.exists(path) or self._is_among_tests(path))
+        if is_meant and is_project_wide and self._beside_scenarios.isdisjoint(path.parents):
+            # Other tools have folders called `scenarios` too.
+            is_meant = self._formats.looks_like_a_test(path)
         if not (is_meant or is_closed):
             yield from [_warning(path, lookalikes.UNKNOWN_FORMAT)] * self._is_foreign_test(path)
             return
