@@ -101,6 +101,12 @@ def test_a_linked_skill_goes_by_its_own_folder_and_may_take_a_neighbour_as_input
     assert found.scenarios[0].fixture.copies == ((project.root / "skills/jot/SKILL.md", "ws:SKILL.md"),)
 
 
+def test_an_input_may_be_written_out(project):
+    files = {"skills/notes/evals/evals.json": [CASE | {"files": [{"path": "src/a.txt", "content": "7"}]}]}
+    [scenario] = found_in(project, files).scenarios
+    assert (scenario.fixture.files, scenario.system_prompt.endswith(": src/a.txt")) == ({"ws:src/a.txt": "7"}, True)
+
+
 def test_a_case_goes_by_its_eval_name_and_keeps_its_recordings(project):
     found = found_in(project, {"skills/notes/evals/evals.json": [CASE | {"eval_name": "counts"}]})
     folders = [folder.name for folder in recording_folders(Project(project.root), found.scenarios[0])]
@@ -145,6 +151,16 @@ def test_naming_the_root_finds_what_a_bare_search_does(project, monkeypatch):
     assert subjects(project, named) == subjects(project, bare) == [".github/skills/ci"]
     assert (named.problems, named.is_project_wide) == (bare.problems, False)
     assert collect([".", "skills/notes/templates/evals.json"], Project(project.root), REGISTRY).errors
+
+
+def test_a_plugin_that_a_test_loads_hides_no_test_in_another_format(project):
+    files = {
+        "yard/.claude-plugin/plugin.json": {"name": "yard"},
+        "yard/evals/set.jsonl": '{"input": "Count", "ideal": "7"}',
+        "checks/jot/evals.json": [CASE],
+    }
+    found = found_in(project, files, ("yard/skills/jot",))
+    assert [(item.file, item.message) for item in found.problems] == [("yard/evals/set.jsonl", UNKNOWN_FORMAT)]
 
 
 def test_data_and_templates_are_named_but_not_run(project):

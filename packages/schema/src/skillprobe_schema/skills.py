@@ -1,10 +1,12 @@
 """Skills and plugins, and how they are installed. Whether an agent accepts one is for that agent to say."""
 
+import contextlib
 import functools
 import json
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +107,12 @@ class Plugin(Struct, frozen=True):
     @property
     def skills(self) -> list[Skill]:
         """Those in `skills/` and wherever the manifest points. With neither, the folder may itself be a skill."""
+        known = _brought.get({})
+        if self not in known:
+            known[self] = self._find_skills()
+        return list(known[self])
+
+    def _find_skills(self) -> list[Skill]:
         found: dict[str, Skill] = {}
         for place in self._skill_places():
             for skill in self._skills_at(place):
@@ -138,6 +146,19 @@ class Plugin(Struct, frozen=True):
 
     def _skill(self, folder: Path, name: str, called: str) -> Skill:
         return Skill(folder, name, self.name, called=None if plain_name(called) == name else plain_name(called))
+
+
+_brought: ContextVar[dict[Plugin, list[Skill]]] = ContextVar("brought")
+
+
+@contextlib.contextmanager
+def reading_plugins_once() -> Iterator[None]:
+    """For work that changes no file, and asks for a plugin's skills at each of hundreds of scenarios."""
+    token = _brought.set({})
+    try:
+        yield
+    finally:
+        _brought.reset(token)
 
 
 def plain_name(name: str) -> str:

@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+from msgspec import Struct, structs
+
 from skillprobe_formats import triggers
 from skillprobe_formats.criteria import (
     ACCOUNTS,
@@ -14,12 +16,13 @@ from skillprobe_formats.criteria import (
     other_criteria,
     other_criteria_keys,
 )
+from skillprobe_formats.expect import WorkPath
 from skillprobe_formats.graders import RegexGrader
 from skillprobe_formats.reading import ForeignEntry, Reader, case_list, inside, items_of, keys_of, without, wrapper_of
 from skillprobe_formats.subjects import in_plugin, plugin_around, skill_of_case, skill_of_file
 from skillprobe_runner.checks import OutputContains, OutputNotContains, SkillNotUsed, SkillUsed, Text
-from skillprobe_runner.collect import Prompt, fixture_path, has_key, repository_of
-from skillprobe_schema import Check, Document, Fixture, LoadContext, Loader, Node, Scenario, Skill
+from skillprobe_runner.collect import FixtureEntry, Prompt, find_fixture, fixture_path, has_key, repository_of
+from skillprobe_schema import Check, Document, LoadContext, Loader, Node, Scenario, Skill
 
 _DEFAULTS = {"max_turns": None, "timeout": 600}
 _WRAPPERS = ("evals", "cases", "output_evals", "queries", "eval_queries", "trigger_evals")
@@ -36,6 +39,11 @@ class Suite(ForeignEntry):
     skill_name: Text | None = None
 
 
+class WrittenFile(Struct):
+    path: WorkPath
+    content: str
+
+
 class Case(ForeignEntry):
     spellings = {"question": "prompt", "ground_truth": "expected_output"}
     others = (*CHECK_LISTS, "description", "notes", "skill", "skill_name", "skills")
@@ -46,7 +54,7 @@ class Case(ForeignEntry):
     category: str = ""
     tags: tuple[Text, ...] = ()
     expected_output: str = ""
-    files: tuple[Text, ...] = ()
+    files: tuple[Text | WrittenFile, ...] = ()
     expected_skill: str = ""
     expected_script: str = ""
     should_trigger: bool | None = None
@@ -133,7 +141,8 @@ def _scenario(reader: Reader, node: Node, case: Case, skill: Skill, further: lis
     title = case.name or (f"eval-{case.id}" if case.id.isdigit() else case.id) or case.prompt
     name, is_renamed = reader.name(title, skill), not case.name and case.eval_name not in ("", title)
     copies = _inputs(reader, node, case, skill)
-    inputs = ", ".join(to.removeprefix("ws:") for _, to in copies)
+    written = {item.path: item.content for item in case.files if isinstance(item, WrittenFile)}
+    inputs = ", ".join(to.removeprefix("ws:") for to in (*(to for _, to in copies), *written))
     return Scenario(
         name=reader.name(case.eval_name, skill) if is_renamed else name,
         former_name=name if is_renamed else None,
@@ -142,7 +151,7 @@ def _scenario(reader: Reader, node: Node, case: Case, skill: Skill, further: lis
         format=EvalsLoader.format,
         tags=(*case.tags, case.category) if case.category else case.tags,
         skill=skill,
-        fixture=Fixture(copies=copies),
+        fixture=structs.replace(find_fixture(FixtureEntry(files=written), node, reader.locator), copies=copies),
         prompt=case.prompt,
         system_prompt=f"The input files for this task are in the working directory: {inputs}" if inputs else "",
         checks=_checks(reader, node, case, skill, further),
@@ -155,7 +164,7 @@ def _inputs(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[tuple
     top = repository_of(reader.path, reader.context)
     bases = tuple(dict.fromkeys((skill.path, reader.path.parent, reader.path.parent.parent)))
     sources = {}
-    for typed in case.files:
+    for typed in (item for item in case.files if isinstance(item, str)):
         # A bare name, such as README.md, never means the repository's own file.
         farther = (inside(top, os.path.join(base, typed)) for base in (*bases, top) if "/" in typed)
         if source := next(filter(None, (*(inside(base, typed) for base in bases), *farther)), None):
@@ -165,9 +174,8 @@ def _inputs(reader: Reader, node: Node, case: Case, skill: Skill) -> tuple[tuple
     if not sources:
         return ()
     shared = Path(os.path.commonpath([source.parent for source in sources.values()]))
-    places = {
-        typed: typed if typed in case.prompt and ".." not in typed else str(path.relative_to(shared)) for typed, path in sources.items()
-    }
+    spelt_out = {typed for typed in sources if typed in case.prompt and ".." not in typed}
+    places = {typed: typed if typed in spelt_out else str(path.relative_to(shared)) for typed, path in sources.items()}
     try:
         return tuple((sources[typed], fixture_path(f"ws:{place}")) for typed, place in places.items())
     except ValueError as error:

@@ -25,10 +25,12 @@ from skillprobe_sandbox.copying import walk
 from skillprobe_schema.problems import Problem
 from skillprobe_schema.scenario import Dependency, Scenario
 from skillprobe_schema.settings import Settings
+from skillprobe_schema.skills import reading_plugins_once
 
 NONE_FOUND = "no scenarios found"
 
 
+@reading_plugins_once()
 def collect(
     typed_paths: Sequence[str], project: Project, registry: Registry, settings: Settings | None = None
 ) -> Collection:

@@ -14,17 +14,18 @@ _EVAL_WORDS = {"eval", "evals", "evaluation", "evaluations", "trigger", "trigger
 _TEST_WORDS = {"test", "tests", "testing", "benchmark", "benchmarks", "bench", "scenario", "scenarios", "cases"}
 _TEST_WORDS |= {"checks", "routing", "promptfoo"}
 _OUTPUT_FOLDER = re.compile(r"(.+[_-])?results|outputs|runs|reports|transcripts|logs|iteration-.+|.+-workspace")
-_PROSE_FOLDERS = {"reference", "references", "docs", "agents", "rules"}
+_PROSE_FOLDERS = {"reference", "references", "docs", "agents", "rules", "templates", "assets"}
 _NO_TESTS = {"readme", "skill", "changelog", "agents", "claude", "contributing", "license"}
 
 _PROMPT = r"(?:\w+_)?prompts?|user_(?:message|input|request|query|says)|utterances?"
 _REQUEST = rf"{_PROMPT}|quer(?:y|ies)|questions?|instructions?|task|turns|vars|stimuli"
-_ANY_INPUT = rf"{_REQUEST}|inputs?|request|messages?|scenario|user|steps|text|given|situation|phrase"
+_ANY_INPUT = rf"{_REQUEST}|inputs?|request|messages?|scenario|user|given|situation|phrase"
 _CRITERION = (
     r"(?:\w+_)?(?:expect\w*|assert\w*|criteri\w+|rubrics?|graders?|validators?|should_\w+|must_\w+|checks|checklist)"
     r"|ground_truth|ideal|golden\w*|forbidden\w*|must|then|pass_if|fail_if|verif\w+"
 )
 _SURE_CRITERION = r"expect\w*|assert\w*|graders|rubric"
+_WRITTEN_CRITERION = r"expect\w*|assertions?|rubric|\w+ criteria|should[ _](?:not[ _])?(?:trigger|activate|fire)"
 _OUTCOMES = {"trigger_rate", "pass_rate", "passed", "triggered", "did_trigger", "actual_output", "actual", "verdict"}
 _MAX_DEPTH, _MAX_ITEMS = 5, 20
 _OWN_KEYS = ScenarioFile.__struct_encode_fields__
@@ -115,6 +116,8 @@ def is_test_in_other_text(path: Path, relative: Path) -> bool:
     is_named_so = bool(words_in(Path(path.name)) & _EVAL_WORDS) and not folders & _PROSE_FOLDERS
     if not (is_in_place or is_named_so or (suffix != ".md" and is_among_tests(relative))):
         return False
+    if is_in_place and words_in(Path(path.stem)) >= {"trigger"}:
+        return True
     try:
         if path.name.lower() in _TASK_FILES:
             beside = {item.name.lower() for item in path.parent.iterdir()}
@@ -126,8 +129,8 @@ def is_test_in_other_text(path: Path, relative: Path) -> bool:
             text = file.read(20_000)
     except OSError:
         return False
-    asks = f"{_REQUEST}|input|scenario" if words_in(relative) & _EVAL_WORDS else f"{_PROMPT}|query"
-    criterion = f"{_CRITERION}|(?:success|pass|acceptance|grading) criteria|should(?: not)? trigger"
+    asks = f"{_REQUEST}|input|scenario" if is_in_place and words_in(relative) & _EVAL_WORDS else f"{_PROMPT}|query"
+    criterion = _WRITTEN_CRITERION if suffix in (".md", ".txt") else _CRITERION
     return all(re.search(_LABEL.format(label), text, re.IGNORECASE | re.MULTILINE) for label in (asks, criterion))
 
 

@@ -43,6 +43,7 @@ class FoundFiles:
         real = [item for item in everything if not self._fixtures or self._fixtures.isdisjoint(item.source.parents)]
         self._tested = {item.skill.path for item in real if item.skill}
         self._beside_scenarios = {item.source.parent for item in real if item.format == "skillprobe"}
+        self._plugins = {plugin.path for item in everything for plugin in item.plugins}
         self._prompts = {item.prompt for item in everything}
         self._case_folders = {item.source.parent for item in everything if item.source.name in formats.case_files}
         self._is_skill = functools.cache(is_skill)
@@ -67,8 +68,13 @@ class FoundFiles:
                 found.scenarios += part.scenarios
                 found.problems += part.problems
             elif not self._holder(candidate.path, self._data):
-                found.problems += self._unloaded(candidate.path, is_project_wide)
+                found.problems += self._unloaded(candidate.path, covers_project)
         run = {candidate.path for candidate in self._loaded}
+        unread = [file.path for file, part in self._loaded.items() if not (part.scenarios or part.problems)]
+        # A plugin's files need not be tests, but may be.
+        for path in (path for path in (*unread, *passed_over) if self._holder(path, self._data) in self._plugins):
+            if lookalikes.is_among_tests(self._relative(path)) and self._is_foreign_test(path):
+                found.problems.append(_warning(path, lookalikes.UNKNOWN_FORMAT))
         for path in (path for path in passed_over if path not in run and not self._holder(path, self._data)):
             found.problems += self._unsearched(path, run) if os.path.isdir(path) else self._misnamed(path)
         return found
@@ -92,11 +98,11 @@ class FoundFiles:
     def _is_among_tests(self, path: Path) -> bool:
         return path.parent.name in self._test_folders or self._is_for_scenarios(path.parent)
 
-    def _unloaded(self, path: Path, is_project_wide: bool) -> Iterator[Problem]:
+    def _unloaded(self, path: Path, covers_project: bool) -> Iterator[Problem]:
         """Of a file that has a test's name, and that no loader took."""
         is_meant = path.suffix.lower() in YAML and self._is_for_scenarios(path.parent)
         is_closed = not os.access(path, os.R_OK) and (os.path.exists(path) or self._is_among_tests(path))
-        if is_meant and is_project_wide and self._beside_scenarios.isdisjoint(path.parents):
+        if is_meant and covers_project and self._beside_scenarios.isdisjoint(path.parents):
             # Other tools have folders called `scenarios` too.
             is_meant = self._formats.looks_like_a_test(path)
         if not (is_meant or is_closed):

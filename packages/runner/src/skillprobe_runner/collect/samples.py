@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillprobe_runner.collect.locations import is_skill
 
-_DATA_FOLDER = re.compile(r"(.*[-_])?(fixtures?|testdata|test[-_]data|snapshots?)(_*|-v\d+)|.+-workspace-\d+|iteration-\d+")
+_DATA_FOLDER = re.compile(r"(.*[-_])?(fixtures?|test[-_]?data|snapshots?)(_*|-v\d+)|iteration-\d+")
 _TEST_FOLDER = re.compile(r"_*(tests?|evals?)_*")
 _BUNDLED = {"assets", "templates", "references", "examples"}
 

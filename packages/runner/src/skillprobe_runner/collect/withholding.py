@@ -30,7 +30,7 @@ _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv",
 
 def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
     """What is withheld depends on the skill's folder, not on which of its tests were selected."""
-    tests = _TestFinder(project, registry)
+    tests, linked_folders = _TestFinder(project, registry), functools.cache(_linked_folders)
 
     @functools.cache
     def settled(
@@ -39,7 +39,7 @@ def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: R
         inner = tuple(dict.fromkeys((*folders, *_other_skills_in(folders))))
         found, by_name = tests.within(inner, source_folder) | known, _eval_folders(inner)
         by_name |= _secrets(folder for folder in folders if implied or _holds_the_project(folder, project.root))
-        if linked := _linked_folders(folders, found | by_name, project.root):
+        if linked := linked_folders(tuple(sorted(set(folders))), found | by_name, project.root):
             found, by_name = found | tests.within(linked, source_folder), by_name | _eval_folders(linked)
         every = adjusted(found | by_name, patterns, folders)
         return {"withheld": every, "withheld_unread": (by_name - found) & every, "linked": linked}
@@ -154,7 +154,8 @@ def _linked_folders(folders: tuple[Path, ...], left_out: frozenset[Path], root: 
 
 
 def _outermost(folders: tuple[Path, ...]) -> tuple[Path, ...]:
-    return tuple(folder for folder in dict.fromkeys(folders) if set(folders).isdisjoint(folder.parents))
+    every = set(folders)
+    return tuple(folder for folder in dict.fromkeys(folders) if every.isdisjoint(folder.parents))
 
 
 def _is_foreign_test(path: Path, formats: Formats) -> bool:

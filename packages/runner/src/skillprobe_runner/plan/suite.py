@@ -18,6 +18,7 @@ from skillprobe_runner.store import LastVerdicts, RunStore
 from skillprobe_schema import Scenario, Settings, Trial
 from skillprobe_schema.findings import Shard
 from skillprobe_schema.problems import InputError, suggest
+from skillprobe_schema.skills import reading_plugins_once
 
 
 class Suite(Struct):
@@ -42,6 +43,7 @@ class Suite(Struct):
         return relevant_warnings(self.collection, selected, self.project) + self.selection.notices
 
 
+@reading_plugins_once()
 def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, registry: Registry) -> Suite:
     settings = project.settings(flags)
     formats = [loader.format for loader in registry.loaders]
