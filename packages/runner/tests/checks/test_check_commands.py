@@ -75,3 +75,14 @@ def test_what_the_check_lacks_is_an_error(context, command, cause):
 )
 def test_what_the_agent_was_to_write_is_the_skills_to_answer_for(context, command, status):
     assert result_of({"command_succeeds": command}, context).status == status
+
+
+@pytest.mark.parametrize(
+    ("source", "to", "lands"),
+    [("hidden/t.py", "a/", "a/t.py"), ("hidden/t.py", "b/u.py", "b/u.py"), ("hidden", "c/", "c/t.py")],
+)
+def test_a_hidden_file_goes_into_a_folder_that_the_agent_did_not_make(context, tmp_path, source, to, lands):
+    (tmp_path / "hidden").mkdir()
+    (tmp_path / "hidden/t.py").touch()
+    check = {"command": f"test -f {lands}", "copy": {"from": str(tmp_path / source), "to": to}}
+    assert result_of({"command_succeeds": check}, context).status == "pass"

@@ -153,7 +153,10 @@ class Context(Struct, kw_only=True):
     tokens: int | None = None
     """What the agent's model calls took, in and out. None if that is not known."""
     copy_in: Callable[[Path, str], None] = _no_workdir
-    """Copy a file or folder of this machine to a `ws:` or `home:` path, for `run` to find."""
+    """Copy a file or folder of this machine to a `ws:` or `home:` path, for `run` to find.
+
+    If it lies in the skill or its plugin, name it in `withhold`, or the agent gets it too.
+    """
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model

@@ -13,12 +13,18 @@ from skillprobe_schema.project_files import ProjectPath, located
 from skillprobe_schema.settings import Seconds
 
 
+def _destination(typed: str) -> str:
+    """A final `/` stays, since it says that a file goes into that folder, whether or not the agent made it."""
+    path = paths.normalize(typed)
+    return f"{path}/" if typed.endswith(("/", "\\")) and paths.split(path)[1] else path
+
+
 class HiddenFiles(Struct, frozen=True):
     """A file or folder of the project's that the agent never sees. It is copied in just before the command runs."""
 
     shorthand = "source"
     source: ProjectPath = field(name="from")
-    to: Annotated[str, Meta(min_length=1, extra={"validate": paths.normalize})] = "ws:"
+    to: Annotated[str, Meta(min_length=1, extra={"validate": _destination})] = "ws:"
 
 
 class CommandSucceeds(Check, frozen=True):
@@ -33,7 +39,9 @@ class CommandSucceeds(Check, frozen=True):
 
     def evaluate(self, context: Context) -> Verdict:
         for hidden in self.copy or ():
-            context.copy_in(located(hidden.source), hidden.to)
+            source = located(hidden.source)
+            name = source.name if hidden.to.endswith("/") and source.is_file() else ""
+            context.copy_in(source, (hidden.to + name).removesuffix("/"))
         result = context.run(self.command, self.timeout)
         if result.timed_out:
             raise Unmeasured("timeout", f"`{self.command}` had not ended after {self.timeout:g} s")
