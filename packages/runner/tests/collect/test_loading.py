@@ -115,6 +115,18 @@ def test_discovery_takes_tests_once_and_leaves_other_files(project):
     assert "also has a scenario `more`" in load(project, SOUND + "name: more").errors[0].message
 
 
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ("requires: [openpyxl]", "Its keys are: commands, npm, python."),
+        ("---\nprompt: again", "under `each`"),
+        ("each:\n- {name: a}\n- {name: a}", f"line {SOUND.count(chr(10)) + 2} also has a scenario `a`"),
+    ],
+)
+def test_a_likely_mistake_is_told_its_remedy(project, keys, advice):
+    assert advice in load(project, SOUND + keys).errors[0].message
+
+
 def test_the_config_is_found_from_below_and_loses_to_files_and_flags(project):
     config = {"scenarios": "t/*.yaml", "max_turns": 2, "timeout": 2, "repeat": 2.0, "no_gateway": True, "model": None}
     project.write("skillprobe.config.json", "\ufeff" + json.dumps(config))

@@ -7,7 +7,7 @@ everywhere: one value may stand for a list of one, and a struct with a `shorthan
 import functools
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
@@ -183,11 +183,12 @@ class Decoder:
             raise _InvalidError
         return values
 
-    def _mapping(self, node: Node, label: str) -> dict[str, Node]:
+    def _mapping(self, node: Node, label: str, keys: Collection[str] = ()) -> dict[str, Node]:
         if node.is_null:
             return {}
         if not isinstance(node.value, dict):
-            raise self.error(node.line, f"`{label}` must be a mapping of keys to values, not {_shape(node)}.")
+            known = f" Its keys are: {', '.join(sorted(keys))}." if keys else ""
+            raise self.error(node.line, f"`{label}` must be a mapping of keys to values, not {_shape(node)}.{known}")
         return node.value
 
     def _struct(self, node: Node, kind: inspect.StructType, label: str) -> Any:
@@ -204,7 +205,8 @@ class Decoder:
             if node.value == "" and node.is_null and not short.required:
                 return {}, True
             return {short.name: self._value(node, short.type, label)}, True
-        given, fields = self._mapping(node, label), _fields_of(kind.cls)
+        fields = _fields_of(kind.cls)
+        given = self._mapping(node, label, fields)
         values, meant = {}, set()
         for key, item in given.items():
             if key not in fields:

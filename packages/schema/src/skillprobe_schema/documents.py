@@ -252,7 +252,8 @@ class _Tree:
     def document(self) -> Document:
         filled = [node for node in self._documents if not node.is_null]
         if len(filled) > 1:
-            raise _refusal(self._path, filled[1].line, "a second YAML document starts here. Give it its own file.")
+            advice = "Give it its own file, or list several scenarios under `each`."
+            raise _refusal(self._path, filled[1].line, f"a second YAML document starts here. {advice}")
         return Document(self._path, filled[0] if filled else Node("", 1), self._problems)
 
     def _check_depth(self, height: int, line: int) -> None:

@@ -95,7 +95,8 @@ def _duplicates(scenarios: list[Scenario], project: Project) -> Iterator[Problem
     for scenario in scenarios:
         first = first_of.setdefault(scenario.id, scenario)
         if first is not scenario:
-            message = f"{project.shown(first.source)} also has a scenario `{first.name}` for `{first.subject}`"
+            where = f"line {first.line}" if first.source == scenario.source else project.shown(first.source)
+            message = f"{where} also has a scenario `{first.name}` for `{first.subject}`"
             yield Problem(file=str(scenario.source), line=scenario.line, message=f"{message}. Rename one.")
 
 
