@@ -15,8 +15,8 @@ from skillprobe_runner.collect.install_advice import advise_on_installing
 from skillprobe_runner.collect.inventory import Inventory
 from skillprobe_runner.collect.loading import Collection, load_file
 from skillprobe_runner.collect.locations import chosen_skill
-from skillprobe_runner.collect.neighbours import SearchContext
 from skillprobe_runner.collect.overlooked import FoundFiles
+from skillprobe_runner.collect.search_context import SearchContext
 from skillprobe_runner.collect.survey import Survey
 from skillprobe_runner.collect.withholding import with_outputs_withheld, with_tests_withheld
 from skillprobe_runner.project import Project, Registry

@@ -38,17 +38,17 @@ class Defaults(Struct):
         return {key for layer in self.layers if isinstance(layer.value, dict) for key in layer.value}
 
 
-def defaults_for(scenario_file: Path, root: Path, *, is_foreign: bool = False) -> Defaults:
+def defaults_in(test_folder: Path, root: Path, is_foreign: bool = False) -> Defaults:
     """Beside another tool's test, a `defaults.yaml` may be that tool's, so only its keys can tell."""
     found, config = Defaults(), root / CONFIG_NAME
     has_config = os.path.isfile(config)
     if has_config and (node := _parsed(config, read_text(config)).root.get("defaults")):
         _add(found, node, config)
-    is_among_tests, folders = False, _folders_down_to(scenario_file.parent, root, has_config=has_config)
+    is_among_tests, folders = False, _folders_down_to(test_folder, root, has_config=has_config)
     for folder in folders:
         is_beside = folder is folders[-1] and folder != root
         is_among_tests = (is_among_tests or is_beside or folder.name in TEST_FOLDERS) and not is_skill(folder)
-        for path in _places_in(folder):
+        for path in (folder / name for name in DEFAULTS_NAMES):
             if not os.path.lexists(path):
                 found.absent.append(path)
             elif (is_among_tests and not is_foreign) or _holds_scenario_keys(path, found.problems):
@@ -58,24 +58,13 @@ def defaults_for(scenario_file: Path, root: Path, *, is_foreign: bool = False) -
 
 def _folders_down_to(folder: Path, root: Path, *, has_config: bool) -> list[Path]:
     """With no config the root is the current folder, and what a scenario means must not depend on that."""
-    lineage = _lineage(folder)
+    lineage = [folder, *folder.parents]
     tops = [lineage.index(root)] if root in lineage else []
     if not (tops and has_config):
         top = next((at for at, up in enumerate(lineage) if os.path.lexists(f"{up}/.git")), None)
         tests = next((at for at, up in enumerate(lineage) if up.name in TEST_FOLDERS), 0)
         tops.append(tests if top is None else top)
     return lineage[max(tops) :: -1]
-
-
-# Making paths is most of the work for a folder of many scenarios.
-@functools.lru_cache(maxsize=256)
-def _lineage(folder: Path) -> list[Path]:
-    return [folder, *folder.parents]
-
-
-@functools.lru_cache(maxsize=256)
-def _places_in(folder: Path) -> list[Path]:
-    return [folder / name for name in DEFAULTS_NAMES]
 
 
 def _holds_scenario_keys(path: Path, problems: list[Problem]) -> bool:

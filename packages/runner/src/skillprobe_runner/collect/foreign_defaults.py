@@ -4,7 +4,7 @@ import functools
 
 from msgspec import structs
 
-from skillprobe_runner.collect.defaults import Defaults, defaults_for
+from skillprobe_runner.collect.defaults import Defaults, defaults_in
 from skillprobe_runner.collect.locations import Locator
 from skillprobe_runner.collect.merging import merged
 from skillprobe_runner.collect.rivals import find_rivals, rival_globs
@@ -18,7 +18,7 @@ _TAKEN = ("requires", "env", "pass_env", "rivals")
 
 
 def with_defaults(scenarios: list[Scenario], document: Document, context: LoadContext) -> list[Scenario]:
-    defaults = defaults_for(document.path, context.root, is_foreign=True)
+    defaults = defaults_in(document.path.parent, context.root, is_foreign=True)
     context.problems += defaults.problems
     scenarios = [structs.replace(it, made_from=(*it.made_from, *defaults.files, *defaults.absent)) for it in scenarios]
     if not defaults.layers:

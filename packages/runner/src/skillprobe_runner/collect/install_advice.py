@@ -38,12 +38,14 @@ def advise_on_installing(scenarios: Sequence[Scenario], project: Project) -> Ite
         return [*alone, *_needs_what_is_withheld(skill, withheld)]
 
     said: set[str] = set()
+    env_file = project.root.resolve() / ".env"
+    has_env_file = os.path.isfile(env_file)
     for item in scenarios:
         messages = [message for folder in item.folders for message in about_folder(folder, item.withheld)]
         if item.skill:
             is_alone = not item.skill.plugin and not item.skill.extras
             messages += about_skill(item.skill, item.withheld, item.format == "skillprobe", is_alone)
-            messages += _hands_over_keys(item, item.skill, project)
+            messages += _hands_over_keys(item, item.skill, env_file) if has_env_file else []
         for message in (message for message in dict.fromkeys(messages) if message not in said):
             said.add(message)
             yield Problem(severity="warning", file=str(item.source), line=item.line, message=message)
@@ -72,11 +74,10 @@ def _needs_what_is_withheld(skill: Skill, withheld: frozenset[Path]) -> list[str
     return []
 
 
-def _hands_over_keys(scenario: Scenario, skill: Skill, project: Project) -> list[str]:
+def _hands_over_keys(scenario: Scenario, skill: Skill, file: Path) -> list[str]:
     """A skill's scripts may read its `.env`, but at the project's root it may as well hold the maintainer's keys."""
-    file = project.root.resolve() / ".env"
     is_decided = file in scenario.withheld or "!.env" in scenario.withhold
-    if is_decided or not os.path.isfile(file) or skill.path.resolve() != file.parent:
+    if is_decided or skill.path.resolve() != file.parent:
         return []
     advice = 'Add `withhold: [.env]`, or `withhold: ["!.env"]` if the skill needs it.'
     return [f"the project's .env is installed with `{skill.name}`, so the agent can read it. {advice}"]

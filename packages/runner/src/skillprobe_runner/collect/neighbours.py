@@ -5,16 +5,11 @@ from pathlib import Path
 
 from skillprobe_runner.collect.checkouts import skill_at
 from skillprobe_runner.collect.samples import is_sample_skill
+from skillprobe_runner.collect.search_context import once_a_search
 from skillprobe_runner.collect.survey import ProjectFiles
 from skillprobe_runner.project import Project
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.skills import Skill
-
-
-class SearchContext(LoadContext, kw_only=True):
-    """Lets the files of one search share a look through their repository."""
-
-    skills_under: dict[Path, list[Skill]] = {}
 
 
 def repository_of(file: Path, context: LoadContext) -> Path:
@@ -24,8 +19,8 @@ def repository_of(file: Path, context: LoadContext) -> Path:
 
 def skills_around(file: Path, context: LoadContext) -> list[Skill]:
     """All in the file's repository, but for test data and snapshots."""
-    top, known = repository_of(file, context), context.skills_under if isinstance(context, SearchContext) else {}
-    if top not in known:
-        folders = (folder for folder in ProjectFiles(Project(top)).skills if not is_sample_skill(folder, top))
-        known[top] = [skill_at(folder, context.root) for folder in folders]
-    return known[top]
+    return once_a_search(context, _skills_under, repository_of(file, context), context.root)
+
+
+def _skills_under(top: Path, root: Path) -> list[Skill]:
+    return [skill_at(folder, root) for folder in ProjectFiles(Project(top)).skills if not is_sample_skill(folder, top)]

@@ -35,7 +35,7 @@ class FoundFiles:
         self._loaded, self._project, self._context, self._formats = loaded, project, context, formats
         self._test_folders = {DEFAULT_FOLDER, "tests", *formats.suite_folders}
         everything = [scenario for part in loaded.values() for scenario in part.scenarios]
-        self._data = {path for item in everything for path in _data_of(item)}
+        self._data = _data_of(everything)
         # A fixture may hold test files as data, but not if it holds the very scenario that copies it.
         self._fixtures = {
             source for item in everything for source, _ in item.fixture.copies if source not in item.source.parents
@@ -186,10 +186,13 @@ def _has_only_other_keys(path: Path) -> bool:
     return bool(keys - _OWN_KEYS) and keys & _OWN_KEYS <= {"name", "version", "kind", "description", "env"}
 
 
-def _data_of(scenario: Scenario) -> Iterator[Path]:
-    yield from (source for source, _ in scenario.fixture.copies)
-    named = (*scenario.made_from, *(item.path for item in scenario.depends_on), *(p.path for p in scenario.plugins))
-    yield from (path for path in named if path not in scenario.source.parents)
+def _data_of(scenarios: list[Scenario]) -> set[Path]:
+    named = {
+        (item.source.parent, (*item.made_from, *(d.path for d in item.depends_on), *(p.path for p in item.plugins)))
+        for item in scenarios
+    }
+    copied = {source for item in scenarios for source, _ in item.fixture.copies}
+    return copied | {path for folder, paths in named for path in paths if not folder.is_relative_to(path)}
 
 
 def _warning(path: Path, message: str) -> Problem:

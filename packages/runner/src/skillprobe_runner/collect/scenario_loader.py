@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_runner.checks import StubPattern, single_checks
-from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, TEST_FOLDERS, Defaults, defaults_for
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, TEST_FOLDERS, Defaults, defaults_in
 from skillprobe_runner.collect.dependencies import find_dependencies
 from skillprobe_runner.collect.formats import YAML, has_key
 from skillprobe_runner.collect.locations import Locator, is_skill, line_of, nearest_skill
@@ -16,6 +16,7 @@ from skillprobe_runner.collect.merging import merged
 from skillprobe_runner.collect.plugins import sole_skill
 from skillprobe_runner.collect.rivals import find_rivals, rival_globs
 from skillprobe_runner.collect.scenario_file import FixtureEntry, ScenarioFile, TurnEntry, key_meant
+from skillprobe_runner.collect.search_context import once_a_search
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_schema import paths
 from skillprobe_schema.checks import Text
@@ -49,7 +50,7 @@ class ScenarioLoader(Loader):
 
     def load(self, document: Document, context: LoadContext) -> list[Scenario]:
         decoder, root = Decoder(str(document.path), context.checks), document.root
-        defaults = defaults_for(document.path, context.root)
+        defaults = once_a_search(context, defaults_in, document.path.parent, context.root)
         context.problems += defaults.problems
         scenarios = []
         if root.is_null:
@@ -73,7 +74,7 @@ def leans_on_shared_keys(document: Document, root: Path) -> bool:
     path, typed = document.path, _keys(document.root)
     if path.suffix.lower() not in YAML or not typed or "assert" in typed or not all(map(key_meant, typed)):
         return False
-    defaults = defaults_for(path, root)
+    defaults = defaults_in(path.parent, root)
     keys = {key_meant(key) for key in typed.union(*map(_keys, _entries(document.root)))}
     if keys.union(defaults.keys).isdisjoint(("assert", "turns")):
         return False

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from skillprobe_runner.collect.checkouts import is_checkout, named_as_called
-from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, defaults_for
+from skillprobe_runner.collect.defaults import DEFAULTS_NAMES, defaults_in
 from skillprobe_runner.collect.discovery import is_searched
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.project import CONFIG_NAME, GitError, Project, git
@@ -31,7 +31,7 @@ class ProjectFiles:
         """Whether any scenario may start from keys that are not in its own file."""
         root = self._project.root
         files = [root / CONFIG_NAME, *(Path(folder, name) for folder, name in self._files if name in DEFAULTS_NAMES)]
-        return any(defaults_for(file, root).layers for file in files)
+        return any(defaults_in(file.parent, root).layers for file in files)
 
     @functools.cached_property
     def skills(self) -> list[Path]:

@@ -15,7 +15,7 @@ from skillprobe_runner.collect.discovery import Candidate, search_folder
 from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
 from skillprobe_runner.collect.locations import is_skill
-from skillprobe_runner.collect.neighbours import SearchContext
+from skillprobe_runner.collect.search_context import SearchContext
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, Registry
 from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema.problems import InputError
