@@ -40,7 +40,7 @@ def test_its_files_are_found_read_reported_and_withheld(project, monkeypatch):
         project.write(f"skills/notes/specs/{name}.toml", f'ask = "{name}"')
     project.write("skills/notes/specs/broken.toml", "ask = ")
     project.write("skills/notes/other.toml", "no test")
-    registry = SimpleNamespace(checks={}, loaders=[TomlLoader(), ScenarioLoader()])
+    registry = SimpleNamespace(checks={}, options={}, loaders=[TomlLoader(), ScenarioLoader()])
 
     found = collect(["skills"], Project.find(project.root), registry, Settings())
 
