@@ -81,8 +81,8 @@ class Session:
         self.credential_kind = credential_kind
         self.agent = agent or Agent()
         self.observer: CallObserver | None = None
-        self.before_call: Callable[[], None] = lambda: None
-        """Called when a request of the agent's work arrives, and so after the tool calls that it reports."""
+        self.before_call: list[Callable[[], None]] = []
+        """Each is called when a request of the agent's work arrives, and so after the tool calls that it reports."""
         self.awaits_failures = False
         """Whether the agent tells `tasks` which of its tool calls failed."""
         self.tasks = Tasks()
@@ -168,7 +168,8 @@ class Session:
                 raise StopTrial("max_turns", f"the agent had not finished after {self._max_turns} model calls")
             self._require_retry_of_broken_call(call.request)
             if call.request.thread != SIDE:
-                self.before_call()
+                for prepare in self.before_call:
+                    prepare()
             return self._answer(call)
         except StopTrial as stop:
             self.stop(stop.fault)

@@ -13,6 +13,7 @@ from skillprobe_gateway.session import Session
 from skillprobe_runner.requirements import Provided
 from skillprobe_runner.stubs import InstalledStubs
 from skillprobe_runner.trial.activation import ActivationObserver
+from skillprobe_runner.trial.bytecode import expire_stale_bytecode
 from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker, opened_files
@@ -147,6 +148,7 @@ class Attempt:
         self.agent.prepare(self.trial, self.workspace)
         if self._stubs.servers:
             self.agent.prepare_servers(self._stubs.servers, self.workspace)
+        self.session.before_call.append(lambda: expire_stale_bytecode(self.workspace.workdir))
         self._work_log = WorkLog(self.trial.scenario, self.workspace, self.agent, self.session)
         self.tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
         if self.trial.scenario.follow_ups:

@@ -48,7 +48,7 @@ class WriteLog:
         self._looked_at, self._looked_on, self._missed_a_look = -1, time.time_ns(), False
         self._dates = self._read_dates() if self._patterns else {}
         if self._patterns:
-            session.before_call = self._look
+            session.before_call.append(self._look)
 
     def account(self, calls: Sequence[ToolCall], exchanges: Sequence[Exchange]) -> dict[str, list[Write]]:
         """The writes to each path that a check names."""
