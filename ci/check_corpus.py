@@ -24,7 +24,9 @@ def examine(row: dict[str, str], corpus: Path, registry: Registry) -> tuple[str,
         causes = [problem for problem in found.errors if problem.file] or found.problems
         return "refused", "; ".join(list(dict.fromkeys(problem.message for problem in causes))[:2])
     positives = sum(scenario.should_trigger is True for scenario in found.scenarios)
-    got = (len(found.scenarios), positives, {scenario.format for scenario in found.scenarios})
+    # A file may hold graded cases beside its trigger queries.
+    counted = [scenario for scenario in found.scenarios if scenario.format == row["format"]] or found.scenarios
+    got = (len(counted), positives, {scenario.format for scenario in counted})
     wanted = (int(row["cases"]), int(row["positives"] or 0), {row["format"]})
     if got != wanted:
         return "WRONG", f"the cases, positives and format are {got}, but the manifest has {wanted}"

@@ -102,7 +102,8 @@ class FoundFiles:
         """Of a file that has a test's name, and that no loader took."""
         is_meant = path.suffix.lower() in YAML and self._is_for_scenarios(path.parent)
         is_closed = not os.access(path, os.R_OK) and (os.path.exists(path) or self._is_among_tests(path))
-        if is_meant and covers_project and self._beside_scenarios.isdisjoint(path.parents):
+        is_ours = self._is_among_own_scenarios(path) or not self._beside_scenarios.isdisjoint(path.parents)
+        if is_meant and covers_project and not is_ours:
             # Other tools have folders called `scenarios` too.
             is_meant = self._formats.looks_like_a_test(path)
         if not (is_meant or is_closed):
@@ -115,9 +116,6 @@ class FoundFiles:
             return
         items = root.value if isinstance(root.value, list) else [root]
         keys = {key.lower() for node in items if isinstance(node.value, dict) for key in node.value}
-        is_ours = self._project.root / DEFAULT_FOLDER in path.parents or not self._beside_scenarios.isdisjoint(
-            path.parents
-        )
         if not is_ours and lookalikes.has_foreign_keys(root) and self._holds_cases(path, root):
             yield _warning(path, lookalikes.UNKNOWN_FORMAT)
         elif isinstance(root.value, str) or keys & _SURE_KEYS or self._formats.looks_like_a_test(path):

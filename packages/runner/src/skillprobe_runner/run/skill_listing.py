@@ -44,33 +44,42 @@ class SkillViewer:
         installed = (as_agent_installs(structs.replace(self._trial, scenario=s), self._agent)[0] for s in scenarios)
         shown = [_Shown(n, skill, t.scenario) for n, t in enumerate(installed) if (skill := t.scenario.skill)]
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_AGENTS))
+        seen, waiting = dict[int, Sighting](), list(_batches(shown, _BATCH_CHARACTERS))
         try:
-            seen = {number: item for part in pool.map(self._settle, _batches(shown)) for number, item in part.items()}
+            while waiting:
+                outcomes, waiting = list(pool.map(self._settle, waiting)), []
+                for settled, smaller in outcomes:
+                    seen |= settled
+                    waiting += smaller
         finally:
             pool.shutdown(cancel_futures=True)
         return [seen[number] for number in range(len(scenarios))]
 
-    def _settle(self, batch: list[_Shown]) -> dict[int, Sighting]:
+    def _settle(self, batch: list[_Shown]) -> tuple[dict[int, Sighting], list[list[_Shown]]]:
+        """What is now known, and smaller batches of the rest."""
         evidence, attempt = probe(
             self._launcher, structs.replace(self._trial, scenario=_joined(batch)), kind=self._kind
         )
         request, seen = attempt.session.first_request, dict[int, Sighting]()
         if evidence.fault and len(batch) == 1:
-            return {batch[0].number: Sighting(fault=evidence.fault.message)}
+            return {batch[0].number: Sighting(fault=evidence.fault.message)}, []
+        alone: list[_Shown] = []
         # A plugin's skills share the list wherever it is installed.
         is_as_installed = len({item.scenario.plugins or item.number for item in batch}) == 1
         for item in () if evidence.fault else batch:
             skill, text = item.skill, request.text if request else ""
             listing = self._agent.listing(skill, text) if request else None
             if len(batch) > 1 and (self._may_be_refused(skill, listing, evidence.warnings)):
-                seen |= self._settle([item])
+                alone.append(item)
             elif is_as_installed or listing not in ("cut", "dropped"):
                 seen[item.number] = Sighting(listing, listed_tokens=_listed_tokens(skill, listing, text))
-        if doubtful := [item for item in batch if item.number not in seen]:
-            middle = (len(doubtful) + 1) // 2
-            for half in filter(None, (doubtful[:middle], doubtful[middle:])):
-                seen |= self._settle(half)
-        return seen
+        doubtful = [item for item in batch if item.number not in seen and item not in alone]
+        # What was shown whole says how much room the agent has.
+        room = sum(len(_entry(item.skill)) for item in batch if evidence.fault or item.number in seen)
+        smaller = list(_batches(doubtful, room // 2 if evidence.fault else room))
+        if len(smaller) == 1 and len(doubtful) == len(batch):
+            smaller = [doubtful[: len(doubtful) // 2], doubtful[len(doubtful) // 2 :]]
+        return seen, [*smaller, *([item] for item in alone)]
 
     def _may_be_refused(self, skill: Skill, listing: Listing | None, warnings: Sequence[str]) -> bool:
         asks_to_be_unlisted = not skill.text.model_may_invoke or skill.text.paths
@@ -78,7 +87,7 @@ class SkillViewer:
         return bool(is_missed) or any(f"`{skill.name}` never reaches" in warning for warning in warnings)
 
 
-def _batches(shown: Sequence[_Shown]) -> Iterator[list[_Shown]]:
+def _batches(shown: Sequence[_Shown], limit: int) -> Iterator[list[_Shown]]:
     """A plugin's skills stay together, and namesakes apart."""
     units: dict[object, list[_Shown]] = {}
     for item in shown:
@@ -89,7 +98,7 @@ def _batches(shown: Sequence[_Shown]) -> Iterator[list[_Shown]]:
         names = {name for skill in scenario.skills for name in skill.names}
         names |= {f"plugin {name}" for plugin in scenario.plugins for name in (plugin.name, plugin.folder_name)}
         size = sum(len(_entry(skill)) for skill in scenario.skills)
-        fitting = (b for b in batches if names.isdisjoint(b[1]) and sum(b[2]) + size <= _BATCH_CHARACTERS)
+        fitting = (b for b in batches if names.isdisjoint(b[1]) and sum(b[2]) + size <= limit)
         if (batch := next(fitting, None)) is None:
             batches.append(batch := ([], set(), []))
         batch[0].extend(unit)
