@@ -16,7 +16,7 @@ from skillprobe_schema.problems import InputError, Problem
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import Skill
 
-_IN_EVAL_FOLDER = re.compile(r"(?<![\w-])evals?/[\w./-]*\w")
+_IN_EVAL_FOLDER = re.compile(r"(?<![\w-])(?:eval|evals(?:-[\w-]+)?)/[\w./-]*\w")
 _TEST_DATA = (".json", ".yaml", ".yml")
 
 

@@ -23,7 +23,7 @@ from skillprobe_schema.project_files import project_files
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.settings import Settings
 
-_EVAL_FOLDERS = ("eval", "evals")
+_EVAL_FOLDERS = ("eval", "evals", "evals-*")
 _LOCAL_SETTINGS = (".env*", ".npmrc", ".netrc", ".pypirc", ".claude/settings.local.json")
 _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv", ".nox", ".tox")
 
@@ -126,7 +126,8 @@ def _other_skills_in(folders: tuple[Path, ...]) -> list[Path]:
 
 def _eval_folders(folders: tuple[Path, ...]) -> frozenset[Path]:
     """With the outputs and grades that skill-creator leaves beside a skill. A skill may itself have such a name."""
-    found = {(folder / name).resolve() for folder in folders for name in _EVAL_FOLDERS if os.path.isdir(folder / name)}
+    named = (path for folder in folders for name in _EVAL_FOLDERS for path in folder.glob(name))
+    found = {path.resolve() for path in named if os.path.isdir(path)}
     beside = (folder.resolve().with_name(f"{folder.name}-workspace") for folder in folders if folder.resolve().name)
     found |= {folder for folder in beside if any(folder.glob("iteration-*"))}
     return frozenset(found - {folder.resolve() for folder in folders} if found else ())
