@@ -6,8 +6,9 @@ from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker
 from skillprobe_sandbox import Sandbox
 from skillprobe_schema import Agent, Fault, Unmeasured
-from skillprobe_schema.files import heeding
+from skillprobe_schema.files import FileEntry, Files, heeding
 from support.checking import after, context_with, decoded, result_of
+from support.documents import pdf
 
 WORK = r"""
 mkdir plain wide latin pictures packed linked empty real aliased tools "$TMPDIR/away"
@@ -154,3 +155,19 @@ def test_a_snapshot_ends_inside_a_file_once_the_run_is_interrupted():
         with pytest.raises(Stopped):
             FileChangeTracker(box, Agent(), lambda: checkpoint)
     assert len(looks) == 3
+
+
+@pytest.mark.parametrize(
+    ("size", "path", "pattern", "contains", "lacks"),
+    [
+        ("300 0 0 200", "a.pdf", "SSN", "error", "error"),
+        ("300 0 0 200", "a.pdf", "Cover", "pass", "fail"),
+        ("300 0 0 200", "*.pdf", "SSN", "fail", "pass"),
+        ("100 0 0 100", "a.pdf", "SSN", "fail", "pass"),
+    ],
+)
+def test_a_scanned_page_among_others_may_hold_the_match(size, path, pattern, contains, lacks):
+    data = pdf("Cover", "", drawing=f"{size} 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI")
+    context = context_with(Files({"ws:a.pdf": FileEntry("file", "1")}, lambda _: data))
+    checks = ({kind: {"path": path, "pattern": pattern}} for kind in ("file_contains", "file_not_contains"))
+    assert [result_of(check, context).status for check in checks] == [contains, lacks]

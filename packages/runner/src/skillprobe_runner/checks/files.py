@@ -7,6 +7,7 @@ from msgspec import UNSET, UnsetType
 from skillprobe_runner.checks.exemptions import names_exempt_place
 from skillprobe_runner.checks.reading import Encoding, Reading, whole_or_nothing
 from skillprobe_runner.checks.scanning import Hit, can_stream, first_hit
+from skillprobe_runner.checks.viewing import require_no_scans
 from skillprobe_schema import Check, Context, Files, PathPattern, Regex, Unmeasured, Verdict, paths
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import MAX_STREAMED, LinkLeaves
@@ -44,7 +45,11 @@ class _FileSearch(Check, frozen=True):
     def _first_hit(self, files: Files, path: str) -> Hit | None:
         encoding = self.encoding or None
         pieces = files.stream(path, encoding) if can_stream(self.pattern) else [files.read(path, encoding)]
-        return first_hit(self.pattern, pieces)
+        hit = first_hit(self.pattern, pieces)
+        # A wildcard passes over pictures, and so over scanned pages.
+        if not hit and path == self.path and path.lower().endswith(".pdf"):
+            require_no_scans(path, files.read_bytes(path))
+        return hit
 
 
 class FileContains(_FileSearch, frozen=True):

@@ -1,4 +1,4 @@
-"""What a judge can be shown of a file besides its text."""
+"""What a file holds besides its text: a judge can be shown it, and a search misses it."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,18 @@ def file_kind(path: str, data: bytes) -> str:
     """`picture`, `pdf`, `document` for one with only its text to show, or `other`."""
     kind = kind_of(data)
     return kind if kind in ("picture", "pdf") else "document" if is_document(data, path) else "other"
+
+
+def require_no_scans(path: str, data: bytes) -> None:
+    """A search that found nothing in a PDF's text says nothing of a page that is a picture."""
+    if kind_of(data) == "pdf":
+        from skillprobe_schema.contents import pdf
+
+        if pages := pdf.scanned_pages(data):
+            which = f"page {pages[0]} is a picture" if len(pages) == 1 else f"{len(pages)} of its pages are pictures"
+            raise Unmeasured(
+                "unsupported", f"{path} has no match in its text, but {which}, which only a judge can read"
+            )
 
 
 def view_of(path: str, data: bytes, most: int) -> View:

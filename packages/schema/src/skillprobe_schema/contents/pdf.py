@@ -17,6 +17,7 @@ from skillprobe_schema.contents.limits import MAX_PAGES, MAX_TEXT_CHARS, Unreada
 _LOCK = threading.RLock()
 """PDFium is not thread-safe, even across documents. All is closed under this, so no finalizer calls it later."""
 _COMPARED_SIDE = 1000
+_SCANNED_SHARE = 0.7
 _PROPERTIES = ("Title", "Author", "Subject", "Keywords")
 _FONT_SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:Tf|pt)")
 _SUBSET_TAG = re.compile(rb"^[A-Z]{6}\+")
@@ -51,6 +52,19 @@ def lines(data: bytes) -> list[str]:
             size += sum(map(len, on_page))
             within(size, MAX_TEXT_CHARS, "characters of text")
             found += on_page
+    return found
+
+
+def scanned_pages(data: bytes) -> list[int]:
+    """The numbers of the pages that have no text, and that one picture all but covers."""
+    found = []
+    with opened(data) as document:
+        for number, page in enumerate(document, 1):
+            with closing(page):
+                if not page.get_textpage().get_text_range().strip():
+                    boxes = (item.get_bounds() for item in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+                    largest = max(((right - left) * (top - bottom) for left, bottom, right, top in boxes), default=0)
+                    found += [number] * (largest >= _SCANNED_SHARE * page.get_width() * page.get_height())
     return found
 
 
