@@ -105,10 +105,10 @@ def test_eval_folders_are_withheld_and_a_key_adjusts_that(project, patterns, exp
 
 def test_an_implied_plugin_brings_no_answers_and_no_secrets(project):
     hidden = ("kit/.env", "kit/eval/key.md", "kit/skills/b/evals/key.md", "kit/skills/a-workspace/iteration-1/out")
-    hidden += ("kit/evals-extra/01.md",)
-    files = {**MANIFEST, **dict.fromkeys(hidden, ""), "kit/skills/a/evals/evals.json": EVALS}
+    hidden += ("kit/evals-extra/01.md", "kit/more/c/evals/key.md")
+    files = {**MANIFEST, **dict.fromkeys(hidden, ""), "kit/skills/a/evals/evals.json": EVALS, "kit/more/c/SKILL.md": ""}
     [scenario] = load(project, files, "kit").scenarios
-    expected = {".claude-plugin/plugin.json", "skills/a/SKILL.md", "skills/b/SKILL.md"}
+    expected = {".claude-plugin/plugin.json", "skills/a/SKILL.md", "skills/b/SKILL.md", "more/c/SKILL.md"}
     assert installed(scenario, project.root / "kit") == expected
 
 

@@ -16,6 +16,7 @@ from skillprobe_runner.collect.formats import Formats
 from skillprobe_runner.collect.loading import load_file
 from skillprobe_runner.collect.locations import is_skill
 from skillprobe_runner.collect.search_context import SearchContext
+from skillprobe_runner.collect.survey import ProjectFiles
 from skillprobe_runner.project import CASSETTE_FOLDER, CONFIG_NAME, STATE_FOLDER, Project, Registry
 from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema.problems import InputError
@@ -31,15 +32,16 @@ _PROJECT_CLUTTER = (CASSETTE_FOLDER, STATE_FOLDER, CONFIG_NAME, ".venv", "venv",
 def with_tests_withheld(scenarios: list[Scenario], project: Project, registry: Registry) -> list[Scenario]:
     """What is withheld depends on the skill's folder, not on which of its tests were selected."""
     tests, linked_folders = _TestFinder(project, registry), functools.cache(_linked_folders)
+    skills_in, eval_folders = functools.cache(_skills_in), functools.cache(_eval_folders)
 
     @functools.cache
     def settled(
         folders: tuple[Path, ...], source_folder: str, known: frozenset[Path], patterns: tuple[str, ...], implied: bool
     ) -> dict[str, Any]:
-        inner = tuple(dict.fromkeys((*folders, *_other_skills_in(folders))))
-        found, by_name = tests.within(inner, source_folder) | known, _eval_folders(inner)
+        inner = tuple(sorted({*folders, *(skill for folder in folders for skill in skills_in(folder))}))
+        found, by_name = tests.within(inner, source_folder) | known, eval_folders(inner)
         by_name |= _secrets(folder for folder in folders if implied or _holds_the_project(folder, project.root))
-        if linked := linked_folders(tuple(sorted(set(folders))), found | by_name, project.root):
+        if linked := linked_folders(_outermost(folders), found | by_name, project.root):
             found, by_name = found | tests.within(linked, source_folder), by_name | _eval_folders(linked)
         every = adjusted(found | by_name, patterns, folders)
         return {"withheld": every, "withheld_unread": (by_name - found) & every, "linked": linked}
@@ -119,9 +121,10 @@ class _TestFinder:
         return frozenset(path.resolve() for path in found)
 
 
-def _other_skills_in(folders: tuple[Path, ...]) -> list[Path]:
+def _skills_in(folder: Path) -> list[Path]:
     """A plugin's folder may hold skills that it does not load, with their tests."""
-    return [file.parent for folder in folders for file in sorted(folder.glob("skills/*/SKILL.md"))]
+    anywhere = [] if is_skill(folder) else ProjectFiles(Project(folder)).skills
+    return [*anywhere, *(file.parent for file in folder.glob("skills/*/SKILL.md"))]
 
 
 def _eval_folders(folders: tuple[Path, ...]) -> frozenset[Path]:
@@ -147,7 +150,7 @@ def _secrets(folders: Iterable[Path]) -> frozenset[Path]:
 def _linked_folders(folders: tuple[Path, ...], left_out: frozenset[Path], root: Path) -> tuple[Path, ...]:
     """Those of the project's that hold a linked script, unless one holds the skill too."""
     try:
-        scripts = [script for folder in _outermost(folders) for script in lay_out(folder, left_out).outside_scripts]
+        scripts = [script for folder in folders for script in lay_out(folder, left_out).outside_scripts]
     except OSError:  # Collecting reports what cannot be read.
         return ()
     near = {script.parent for script in scripts if script.is_relative_to(root.resolve()) and ".git" not in script.parts}

@@ -239,6 +239,8 @@ def _why_not_loaded(skill: Skill, init: Event) -> str | None:
     is_command = bool(names.intersection(init.get("slash_commands", ())))
     if not is_command and (skill.text.paths or not skill.text.user_may_invoke):
         return None
+    if not skill.text.flaw and " " in skill.path.name:
+        return f"Claude Code does not list `{skill.name}`. Its folder's name has a space, which may be why"
     cause = skill.text.flaw or "Claude Code ignores its frontmatter, which may not be valid YAML"
     return f"the description of `{skill.name}` never reaches the model. In its SKILL.md, {cause}"
 
