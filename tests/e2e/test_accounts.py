@@ -21,7 +21,7 @@ def test_a_used_up_subscription_stops_the_run_and_the_rest_can_be_resumed(projec
     assert len(model.requests) == 2
     assert time.strftime("until %Y-%m-%d %H:%M UTC", time.gmtime(lifts_at)) in stopped.trials[1]["message"]
     assert stopped.trials[3]["message"].startswith("not started")
-    resumed = project.run("--resume")
+    resumed = project.run("--resume", env={"TZ": "UTC"})
     assert ([trial["status"] for trial in resumed.trials], len(model.requests)) == (["pass"] * 4, 5)
 
 

@@ -54,6 +54,7 @@ def test_an_expectations_file_is_one_call_with_no_tools_unless_an_agent_is_named
 
 def test_a_trigger_set_runs_and_regrades_against_the_skill_that_is_named(project, model):
     project.skill()
+    project.skill(name="other")
     queries = [{"query": "Note this", "should_trigger": True}, {"query": "Say hello", "should_trigger": False}]
     path = project.write("sets/trigger-eval.json", json.dumps(queries))
     model.play(USE, when="Note this")

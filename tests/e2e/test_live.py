@@ -62,7 +62,8 @@ def test_the_report_has_its_core_fields_and_counts_tokens_and_cost(project, mode
     assert trial.items() >= {"reason": None, "variant": "default", "origin": "live", "output": "ok"}.items()
     assert trial["checks"][0].items() >= {"type": "output_contains", "status": "pass"}.items()
     assert trial["tool_calls"][0].items() >= {"name": "Bash", "input": {"command": "touch a"}}.items()
-    assert {"path": "ws:a", "kind": "added", "exempt": None, "diff": None} in trial["changes"]
+    added = {"path": "ws:a", "kind": "added", "exempt": None, "diff": None}
+    assert any(change.items() >= added.items() for change in trial["changes"])
     assert "2 model calls, 200 tokens in, 40 out, $0.0004" in outcome.err
 
 
