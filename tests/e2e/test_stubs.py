@@ -79,7 +79,9 @@ def test_a_hidden_unmatched_call_is_an_error_until_a_check_forbids_it(project, m
     assert not (project.root / "reached").exists()
 
     project.scenario({"stub_not_called": {"name": "gh", "args": "pr merge *"}}, stubs={"commands": {"gh": [LIST]}})
-    assert project.cli("report", "--regrade", "--json").verdict == "fail checks"
+    assert project.cli("report", "--regrade", "--json").verdict == "error unsupported"
+    model.play(obey, "ok")
+    assert project.run().verdict == "fail checks"
     assert project.run("--agent", "api", "--model", "any").verdict == "error unsupported"
 
 
