@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -122,7 +122,7 @@ def _masks(hidden: Sequence[Path], shown: Sequence[Path]) -> list[Path]:
     """The folders to cover with an empty, read-only file system."""
     if sys.platform != "linux":
         raise NotImplementedError("confinement needs Linux")
-    masks = [path for path in hidden if any(path.is_relative_to(folder) for folder in _SYSTEM)]
+    masks = [path for path in hidden if _lies_in(path, _SYSTEM)]
     masks = [path for path in masks if not any(parent in masks for parent in path.parents)]
     masks += [Path(name) for name in _SYSTEM_SECRETS if os.getuid() == 0 and os.path.isdir(name)]
     # /tmp is writable, and one command must not be able to move the folders that the next one's mounts go through.
@@ -144,12 +144,15 @@ def _layout(
     real, empty = ({follow(path) for path in paths if os.path.exists(path)} for paths in (shown, passed))
 
     def is_missing(path: Path) -> bool:
-        in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
-        in_hidden = any(path.is_relative_to(folder) for folder in hidden)
-        return (in_hidden or not in_system) and real.isdisjoint(path.parents)
+        return (_lies_in(path, hidden) or not _lies_in(path, _SYSTEM)) and not _lies_in(path, real - {path})
 
     mounts, made, folders = (sorted(filter(is_missing, paths)) for paths in (real, links - {Path("/tmp")}, empty))
     return mounts, made, folders
+
+
+def _lies_in(path: Path, folders: Iterable[Path]) -> bool:
+    """As `is_relative_to`, which would take a tenth of skillprobe's own time in a short trial."""
+    return f"{path}/".startswith(tuple(os.path.join(folder, "") for folder in folders))
 
 
 def _system_mounts() -> list[str]:
@@ -184,10 +187,7 @@ def _paths_to_show(confinement: Confinement, hidden: tuple[Path, ...]) -> tuple[
     named += [str(path) for path in confinement.programs if os.path.isdir(path)]
     for name in filter(os.path.isabs, filter(None, [*named, *environment.toolchain_homes(os.environ).values()])):
         path = without_dots(Path(name), also_passed)
-        is_covered = any(path.is_relative_to(folder) for folder in shown)
-        in_system = any(path.is_relative_to(folder) for folder in _SYSTEM)
-        in_hidden = any(path.is_relative_to(folder) for folder in hidden)
-        holds_hidden = any(folder.is_relative_to(path.resolve()) for folder in hidden)
-        if not is_covered and not holds_hidden and (in_hidden or not in_system):
+        is_there = _lies_in(path, shown) or (_lies_in(path, _SYSTEM) and not _lies_in(path, hidden))
+        if not is_there and not any(_lies_in(folder, [path.resolve()]) for folder in hidden):
             shown = [*shown, path]
     return shown, [*passed, *also_passed]
