@@ -93,3 +93,10 @@ def test_init_all_starts_the_untested_skills_and_hides_no_test(project):
     names = {item["name"] for item in project.cli("validate", "--json").report["scenarios"]}
     assert names == {"eval-1", "lonely-happy", "lonely-trap"}
     assert "Every skill has a test" in project.cli("init", "--all").out
+
+
+def test_init_hides_no_test_that_fails_to_load(project):
+    project.write("skills/notes/evals/evals.json", EVALS[:-2])
+    assert project.cli("init").code == 0
+    outcome = project.cli("validate")
+    assert (outcome.code, "skills/notes/evals/evals.json" in outcome.text) == (2, True)

@@ -129,6 +129,7 @@ def graded(**grader):
         ({"evals.json": [{"prompt": "Go"}]}, "error", "nothing to check"),
         ({"evals.json": [EVAL | {"files": ["../../../user"]}]}, "error", "`../../../user` is not in"),
         ({"evals.json": [EVAL | {"assertions": [{"type": "vibe", "text": "Ok"}]}]}, "warning", "goes to the judge"),
+        ({"evals.json": [EVAL | {"assertions": [{"text": "Ok", "description": "Fine"}]}]}, "warning", "only one"),
         ({"evals.json": [EVAL | {"assertions": [{"type": "vibe"}]}]}, "error", "`vibe`"),
         ({"cases.json": [CASE | {"expect": {"filesExists": ["a"]}}]}, "error", "nothing to check"),
         ({"cases.json": [CASE | {"expect": {"filesExist": ["../a"]}}]}, "error", "leaves its root"),

@@ -242,7 +242,10 @@ def _sentence(reader: Reader, node: Node, assertion: Assertion) -> str | None:
     given = [found for key in SENTENCE_KEYS if (found := node.get(key)) and not found.is_null]
     # `check` holds a sentence in some files, and the name of a kind in others.
     given += [found for key in ("check", "criteria") if (found := node.get(key)) and " " in found.value]
-    sentence = next((item.value for item in given if isinstance(item.value, str) and item.value.strip()), None)
+    sentences = [item.value for item in given if isinstance(item.value, str) and item.value.strip()]
+    sentence = next(iter(sentences), None)
+    if len(set(sentences)) > 1:
+        reader.warn(node, "a check has a sentence under several keys, and the judge gets only one. `text` comes first.")
     what = f"a check of the kind `{assertion.type}`" if assertion.type else "a check with no `type`"
     if sentence is None:
         usable = "`contains`, `not_contains` or `regex` with a `value`, or any with a sentence in `text`"

@@ -38,7 +38,7 @@ def command(typed: tuple[str, ...], for_all: bool) -> None:
             return
     files = starters_for(skills, project) if skills else bundled_files("starter")
     # Once there is a folder of scenarios, a command with no PATH looks nowhere else.
-    would_hide_tests = present.is_project_wide and bool(present.scenarios)
+    would_hide_tests = present.is_project_wide and bool(present.scenarios or any(e.file for e in present.errors))
     config = _CONFIG_FOR_WHOLE_PROJECT if would_hide_tests else _CONFIG
     had_config = os.path.lexists(project.root / CONFIG_NAME)
     wanted = {project.root / name: text for name, text in {CONFIG_NAME: config, **files}.items()}
@@ -58,7 +58,7 @@ def command(typed: tuple[str, ...], for_all: bool) -> None:
         advice = f'Add `"scenarios": ["."]` to {CONFIG_NAME} to keep those that lie elsewhere.'
         click.echo(f"warning: with no PATH, only the tests in {DEFAULT_FOLDER}/ are now found. {advice}", err=True)
     elif would_hide_tests:
-        others = count(len(present.scenarios), "scenario")
+        others = count(len(present.scenarios), "scenario") if present.scenarios else "faulty tests"
         click.echo(
             f"note: {CONFIG_NAME} also takes in the {others} found elsewhere, so a bare `run` pays for them too."
         )
