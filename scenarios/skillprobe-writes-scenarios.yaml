@@ -13,6 +13,7 @@ fixture:
     - {from: packages/schema/src, to: "home:harness"}
     - {from: plugins/agents/src, to: "home:harness"}
     - {from: plugins/experiments/src, to: "home:harness"}
+    - {from: plugins/capture/src, to: "home:harness"}
     - {from: plugins/github/src, to: "home:harness"}
     - {from: plugins/pytest/src, to: "home:harness"}
     - {from: plugins/sanity/src, to: "home:harness"}

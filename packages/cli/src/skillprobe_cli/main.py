@@ -30,6 +30,7 @@ _COMMANDS = {
 }
 # A bundled plugin provides these. They are named here because loading the plugins would slow `--help`.
 _PLUGIN_COMMANDS = {
+    "capture": "Make a scenario of a saved Claude Code conversation.",
     "mutate": "Find the parts of a skill that no scenario protects.",
     "history": "Show how each skill's pass rate has moved.",
 }

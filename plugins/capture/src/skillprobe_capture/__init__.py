@@ -1,0 +1,1 @@
+"""`skillprobe capture`: a scenario from a saved Claude Code conversation."""

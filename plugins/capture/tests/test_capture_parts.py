@@ -1,0 +1,158 @@
+"""The parts of `capture` that need no saved conversation. tests/e2e/test_capture.py has those that do."""
+
+import os
+import subprocess
+import time
+
+import pytest
+import yaml
+
+from skillprobe_capture.conversation import MadeCall, SavedConversation, TypedTurn, UsedSkill
+from skillprobe_capture.draft import draft_scenario
+from skillprobe_capture.records import read_log
+from skillprobe_capture.secrets import is_secret_file, secrets_in
+from skillprobe_runner.project import Project
+from skillprobe_schema import InputError, search
+
+
+@pytest.fixture
+def draft(project, monkeypatch):
+    """Draft a scenario of these calls. By default they were made before any of the project's files was last written."""
+    project.skill()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(project.home))
+
+    def make(*calls, began=1e9, prompt="/notes go", skill="notes"):
+        turn = TypedTurn(prompt, [*([call] for call in calls), ["Done."]])
+        used = UsedSkill(skill, str(project.home / ".claude/skills" / skill))
+        conversation = SavedConversation(str(project.root), "main", began, [turn], [used])
+        return draft_scenario(conversation, "case", Project(project.root.resolve()))
+
+    return make
+
+
+def ran(command, output="", **more):
+    return MadeCall("Bash", {"command": command}, output, {}, **more)
+
+
+def read(path, content, total=1):
+    file = {"content": content, "startLine": 1, "numLines": 1, "totalLines": total}
+    return MadeCall("Read", {"file_path": path}, content, {"file": file})
+
+
+def files_of(made):
+    return made.document.get("fixture", {}).get("files", {})
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("use sk-ant-made-up-5f2c9e71b3a04d68 now", "sk-ant-made-up-5f2c9e71b3a04d68"),
+        ("DB_PASSWORD=made&up!word\n", "made&up!word"),
+        ('{"apiKey": "made up; value"}', "made up; value"),
+        ("postgres://app:madeup@db/x", "madeup"),
+        ("-H 'Authorization: Bearer madeup123'", "madeup123"),
+        ("login --password madeup1", "madeup1"),
+        ("My password is madeup1.", "madeup1"),
+        *(
+            (text, None)
+            for text in (
+                "token = tokens[0]",
+                "secret = base64.b64decode(text)",
+                "max_tokens: 100000",
+                "API_KEY=$OTHER_KEY",
+                'password: "password"',
+                "the token bucket-v2",
+                "task-runner-for-the-whole-project",
+            )
+        ),
+    ],
+)
+def test_what_looks_like_a_secret(text, secret):
+    assert list(secrets_in([text]).values()) == ([secret] if secret else [])
+
+
+def test_which_files_hold_secrets():
+    names = [".env", "app/.env.local", "home:.ssh/config", "tls.pem", ".env.example", "environment.md"]
+    assert [name for name in names if not is_secret_file(name)] == [".env.example", "environment.md"]
+
+
+def test_a_secret_is_hidden_wherever_it_recurs_and_is_in_no_check(draft):
+    calls = read("app.ini", "password = made.up1\n"), ran("sh ~/.claude/skills/notes/in.sh made.up1", "Hi made.up1\nOK")
+    made = draft(*calls, prompt="/notes log in with made.up1")
+    assert "up1" not in made.text
+    assert "left out of: fixture, prompt, script" in made.text
+    assert [check["tool_used"]["result_matches"] for check in made.document["assert"][1:]] == ["OK"]
+
+
+def test_a_binary_file_with_a_secret_is_left_out(project, draft):
+    project.write("a.db", b"\0API_KEY=madeup1 ")
+    project.write("b.db", b"\0plain")
+    made = draft(ran("sum a.db b.db"), began=time.time() + 5)
+    assert list(made.binaries) == ["fixtures/case/b.db"]
+    assert "a.db is left out" in made.text
+
+
+def test_a_check_allows_for_what_varies_and_not_for_another_figure(draft):
+    made = draft(ran("python3 ~/.claude/skills/notes/sum.py a.csv", "On 2026-01-02 (a.csv) it took 0.3s: 5"))
+    check = made.document["assert"][1]["tool_used"]
+    assert check["input"] == {"command": r"sum\.py"}
+    assert search(check["result_matches"], "On 2031-11-30 (a.csv) it took 12.1s: 5")
+    assert not search(check["result_matches"], "On 2026-01-02 (a.csv) it took 0.3s: 50")
+
+
+def test_a_script_that_failed_gets_a_note_and_no_check(draft):
+    made = draft(ran("sh ~/.claude/skills/notes/sum.sh", "Exit code 1", failed=True))
+    assert made.document["assert"] == ["skill_used", {"output_matches": r"Done\."}]
+    assert "sum.sh failed in the conversation" in made.text
+
+
+def test_only_whole_paths_become_placeholders(project, draft):
+    made = draft(ran(f"cp {project.root} {project.root}2 {project.home} skills/notes/a my-skills/notes"))
+    expected = f"cp {{{{workdir}}}} {project.root}2 {{{{home}}}} {{{{skill_dir}}}}/a my-skills/notes"
+    assert made.document["script"][0]["input"]["command"] == expected
+
+
+def test_a_file_is_in_the_fixture_only_if_it_was_seen_whole_before_a_command_could_make_it(project, draft):
+    project.write("part.md", "changed since")
+    made = draft(ran("ls -l"), read("in.md", "in"), read("part.md", "p", total=9), ran("make"), read("out.md", "out"))
+    assert files_of(made) == {"in.md": "in"}
+    assert {"file_contains": {"path": "out.md", "pattern": "out"}} in made.document["assert"]
+    assert "never shown whole: part.md" in made.text
+
+
+def test_files_come_from_the_last_commit_before_the_conversation(project, draft):
+    for text, second in (("then", 999_999_000), ("later", 1_000_001_000)):
+        project.write("a.txt", text)
+        env = os.environ | {"GIT_COMMITTER_DATE": f"@{second} +0000"}
+        for arguments in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm files"):
+            subprocess.run(["git", *arguments.split()], cwd=project.root, env=env, check=True)
+    assert draft().document["fixture"] == {"files": {"a.txt": "then"}, "git": True}
+
+
+@pytest.mark.parametrize("text", ["a\r\nb\r\n", " lead\n\ttab \n\n", "no", "\x1b[0m é 🙂\u2028x\x85\n"])
+def test_any_text_survives_the_yaml(draft, text):
+    assert yaml.safe_load(draft(read("a.txt", text)).text)["fixture"]["files"] == {"a.txt": text}
+
+
+def test_a_skill_that_the_project_lacks_is_named_where_it_is_installed(project, draft):
+    with pytest.raises(InputError, match="is no longer at"):
+        draft(skill="other")
+    project.write("../user/.claude/skills/other/SKILL.md", "Go.")
+    made = draft(skill="other")
+    assert made.document["skill"] == {"path": "~/.claude/skills/other"}
+    assert "only this machine has" in made.text
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("", "holds no messages"),
+        ("# Notes\n", ":1 is not JSON"),
+        ('{}\n{"type": "us', "cut off in the middle of line 2"),
+        ('{"type": "user"}', ":1 is not a message"),
+    ],
+)
+def test_a_file_that_is_no_whole_conversation_is_refused(project, content, said):
+    with pytest.raises(InputError, match=said):
+        read_log(project.write("a.jsonl", content))
