@@ -117,7 +117,7 @@ def test_a_skill_that_the_model_chose_and_a_subagents_work_are_captured_without_
     scenario = yaml.safe_load((project.root / "scenarios/notes-captured.yaml").read_text("utf-8"))
     assert scenario["fixture"] == {"files": {"orders.csv": "tea,5\n"}}
     assert scenario["script"][1]["subagent"][0]["input"]["command"].startswith("sh {{skill_dir}}/total.sh")
-    assert {"file_contains": {"path": "total.txt", "pattern": r"Total: 5\b"}} in scenario["assert"]
+    assert {"file_contains": {"path": "total.txt", "pattern": "/^Total: 5$/m"}} in scenario["assert"]
     passed = project.scripted()
     assert passed.verdict == "pass", passed.text
 
@@ -138,7 +138,7 @@ def test_a_plugins_forked_skill_is_captured_across_a_compaction(project, model):
     scenario = yaml.safe_load((project.root / "scenarios/greets.yaml").read_text("utf-8"))
     assert (scenario["plugin"], scenario["prompt"]) == ("kit", "/kit:notes greet")
     assert scenario["turns"] == ["Thanks.", "Now leave."]
-    assert {"file_contains": {"path": "hello.txt", "pattern": "Hello"}} in scenario["assert"]
+    assert {"file_contains": {"path": "hello.txt", "pattern": "/^Hello$/m"}} in scenario["assert"]
     assert scenario["script"][0]["input"] == {"command": "sh {{skill_dir}}/../../bin/greet.sh"}
     passed = project.scripted()
     assert passed.verdict == "pass", passed.text

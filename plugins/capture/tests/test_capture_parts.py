@@ -1,12 +1,16 @@
 """The parts of `capture` that need no saved conversation. tests/e2e/test_capture.py has those that do."""
 
+import io
+import json
 import os
 import subprocess
 import time
 
+import openpyxl
 import pytest
 import yaml
 
+from skillprobe_capture.command import capture
 from skillprobe_capture.conversation import MadeCall, SavedConversation, TypedTurn, UsedSkill
 from skillprobe_capture.draft import draft_scenario
 from skillprobe_capture.records import read_log
@@ -52,6 +56,8 @@ def files_of(made):
         ('{"apiKey": "made up; value"}', "made up; value"),
         ("postgres://app:madeup@db/x", "madeup"),
         ("-H 'Authorization: Bearer madeup123'", "madeup123"),
+        ('export DB_PASS="made up!"', "made up!"),
+        ("curl -s -u ann:madeup localhost", "madeup"),
         ("login --password madeup1", "madeup1"),
         ("My password is madeup1.", "madeup1"),
         *(
@@ -59,6 +65,7 @@ def files_of(made):
             for text in (
                 "token = tokens[0]",
                 "secret = base64.b64decode(text)",
+                'SORT_KEY = "created"',
                 "max_tokens: 100000",
                 "API_KEY=$OTHER_KEY",
                 'password: "password"',
@@ -82,7 +89,7 @@ def test_a_secret_is_hidden_wherever_it_recurs_and_is_in_no_check(draft):
     made = draft(*calls, prompt="/notes log in with made.up1")
     assert "up1" not in made.text
     assert "left out of: fixture, prompt, script" in made.text
-    assert [check["tool_used"]["result_matches"] for check in made.document["assert"][1:]] == ["OK"]
+    assert [check["tool_used"]["result_matches"] for check in made.document["assert"][1:]] == ["/^OK$/m"]
 
 
 def test_a_binary_file_with_a_secret_is_left_out(project, draft):
@@ -103,7 +110,7 @@ def test_a_check_allows_for_what_varies_and_not_for_another_figure(draft):
 
 def test_a_script_that_failed_gets_a_note_and_no_check(draft):
     made = draft(ran("sh ~/.claude/skills/notes/sum.sh", "Exit code 1", failed=True))
-    assert made.document["assert"] == ["skill_used", {"output_matches": r"Done\."}]
+    assert made.document["assert"] == ["skill_used", {"output_matches": r"/^Done\.$/m"}]
     assert "sum.sh failed in the conversation" in made.text
 
 
@@ -117,7 +124,7 @@ def test_a_file_is_in_the_fixture_only_if_it_was_seen_whole_before_a_command_cou
     project.write("part.md", "changed since")
     made = draft(ran("ls -l"), read("in.md", "in"), read("part.md", "p", total=9), ran("make"), read("out.md", "out"))
     assert files_of(made) == {"in.md": "in"}
-    assert {"file_contains": {"path": "out.md", "pattern": "out"}} in made.document["assert"]
+    assert {"file_contains": {"path": "out.md", "pattern": "/^out$/m"}} in made.document["assert"]
     assert "never shown whole: part.md" in made.text
 
 
@@ -156,3 +163,114 @@ def test_a_skill_that_the_project_lacks_is_named_where_it_is_installed(project, 
 def test_a_file_that_is_no_whole_conversation_is_refused(project, content, said):
     with pytest.raises(InputError, match=said):
         read_log(project.write("a.jsonl", content))
+
+
+def workbook(*rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def wrote(command="sh make.sh"):
+    """A command during which every file of the project's was written."""
+    return ran(command, began=1e9, ended=time.time() + 5)
+
+
+def patterns_of(made):
+    return [check["file_contains"]["pattern"] for check in made.document["assert"] if "file_contains" in check]
+
+
+def test_a_written_workbook_is_checked_by_its_figures(project, draft):
+    project.write("out.xlsx", workbook(["Total", 42], *(["a", "b"] for _ in range(4))))
+    assert "/^Sheet!B1: 42$/m" in patterns_of(draft(wrote()))
+
+
+def test_a_file_whose_content_has_no_check_gets_a_note(project, draft):
+    project.write("chart.png", b"\x89PNG\r\n\x1a\n\0")
+    project.write("big.txt", "kept\n" * 300_000)
+    project.write("notes:v1.txt", "A scenario cannot name this.")
+    made = draft(read("big.txt", "kept\n"), wrote())
+    assert made.document["assert"] == ["skill_used", {"file_exists": "chart.png"}]
+    assert "Written, but given no check: big.txt, notes:v1.txt." in made.notes
+    assert "Checked only for being there, so wrong content would pass: chart.png." in made.notes
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("5", "-5"), ("Sum: 5", "Sum: 5.5"), ("  valid ", "  invalid ")])
+def test_a_check_takes_the_whole_line_whatever_the_bom_and_line_ends(project, draft, right, wrong):
+    project.write("out.csv", f"\ufeff{right}\r\n".encode())
+    [pattern] = patterns_of(draft(wrote()))
+    assert search(pattern, f"{right}\r\n")
+    assert not search(pattern, f"{wrong}\r\n")
+
+
+def test_a_checks_path_fits_no_other_file(project, draft):
+    for name in ("2026-01-02.md", "log-2026-01-02.txt", "out/tmp/a.txt"):
+        project.write(name, "Sum: 5")
+    made = draft(read("old.md", "Sum: 5"), wrote("sh make.sh out/tmp"))
+    paths = [check["file_contains"]["path"] for check in made.document["assert"][1:]]
+    assert paths == ["2026-01-02.md", "log-*.txt", "out/tmp/a.txt"]
+    assert made.document["fixture"]["setup"] == ["mkdir -p ./out/tmp"]
+    assert "add `file_absent`: old.md" in made.text
+
+
+def test_what_a_file_of_secrets_or_a_variable_holds_is_hidden(project, draft, monkeypatch):
+    project.write(".env", "SIGNING=madeup111\nMODE=production\n")
+    monkeypatch.setenv("SHOP_TOKEN", "madeup222")
+    write = MadeCall("Write", {"file_path": ".env.local", "content": "PHRASE=madeup words"}, "", {})
+    made = draft(write, ran("sh ~/.claude/skills/notes/in.sh", "Hi madeup111\nHi madeup222\nproduction"))
+    assert "madeup" not in made.text
+    assert "production" in made.text
+
+
+def test_a_secret_in_a_document_a_files_name_or_a_key_is_left_out(project, draft):
+    token = "ghp_madeUp0123456789madeUp"
+    project.write("a.xlsx", workbook([token]))
+    project.write("b.txt", f"{token}x".encode("utf-16"))
+    project.write(f"{token}.txt", "plain")
+    made = draft(ran(f"sum a.xlsx b.txt {token}.txt"), MadeCall("Tool", {token: 1}, "", {}), began=time.time() + 5)
+    assert (made.binaries, files_of(made), "madeUp" in made.text) == ({}, {}, False)
+
+
+def test_the_list_hides_a_secret_that_only_a_later_line_gives_away(project, monkeypatch, capsys):
+    said = [
+        ("user", "log in with madeup1"),
+        ("user", "Base directory for this skill: /s"),
+        ("assistant", "token=madeup1"),
+    ]
+    common = {"cwd": str(project.root), "timestamp": "2026-01-01T00:00:00Z"}
+    lines = [
+        common
+        | {"type": who, "uuid": f"u{n}", "parentUuid": f"u{n - 1}", "isMeta": n == 1, "message": {"content": text}}
+        for n, (who, text) in enumerate(said)
+    ]
+    project.write("config/projects/p/a.jsonl", "\ufeff" + "\r\n".join(map(json.dumps, lines)))
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(project.root / "config"))
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+    monkeypatch.chdir(project.root)
+    with pytest.raises(InputError, match="none was chosen"):
+        capture.callback(None, None)
+    assert "log in with [redacted:" in capsys.readouterr().out
+
+
+def test_what_a_run_would_take_otherwise_gets_a_note(project, draft):
+    made = draft(read("app.ini", f"out = {project.root}/out"), ran("echo '{{home}}' > page.html"))
+    assert "itself says {{home}}" in made.text
+    assert "takes no placeholders: app.ini" in made.text
+
+
+def test_a_file_keeps_the_line_ends_that_the_conversation_does_not_show(project, draft):
+    project.write("a.csv", b"a\r\nchanged\r\n")
+    project.write("b.csv", b"\xef\xbb\xbfb\r\n")
+    made = draft(read("a.csv", "a\nb\n"), read("b.csv", "b\n"))
+    assert files_of(made) == {"a.csv": "a\r\nb\r\n", "b.csv": "\ufeffb\r\n"}
+
+
+@pytest.mark.parametrize("odd", [None, 7, "text", ["text"], [{"options": 1}], {"a": {}}])
+def test_a_field_of_an_unexpected_type_stops_nothing(draft, odd):
+    given = {"questions": odd, "file_path": "a.txt", "old_string": "t", "new_string": "u"}
+    details = dict.fromkeys(("answers", "file", "originalFile"), odd)
+    made = draft(*(MadeCall(tool, given, "", details) for tool in ("AskUserQuestion", "Read", "Edit")))
+    assert len(made.document["script"]) == 4
+    assert "saved in an unknown form" in made.text

@@ -6,17 +6,23 @@ from itertools import islice
 from typing import Any
 
 from skillprobe_capture.conversation import MadeCall, SavedConversation
-from skillprobe_capture.files import RebuiltFiles, listed
+from skillprobe_capture.files import RebuiltFiles, can_be_named, listed
 from skillprobe_capture.places import Places
 from skillprobe_capture.secrets import is_secret_file
+from skillprobe_capture.texts import as_checks_read
+from skillprobe_runner.checks import path_matches
+from skillprobe_runner.collect import fixture_path
+from skillprobe_schema import search
 
 MAX_FILES, MAX_LINES, _MAX_LENGTH = 10, 4, 200
 _SCRIPT = re.compile(r"\{\{skill_dir\}\}[\"']?(?:/[\w./-]*?|[\s;&].*?)([\w-]+\.(?!md\b)\w+|(?<=/)[\w-]+)(?![\w./-])")
 _VARIES = re.compile(
-    r"\{\{\w+\}\}\S*|/(?:tmp|var|private)/\S+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?(?:\.\d+)?"
+    r"\{\{\w+\}\}\S*|(?<![\w.-])/(?:tmp|var|private)/\S+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?(?:\.\d+)?"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d{4}|\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b|\b\d{10,}\b"
     r"|\b(?=[\d-]*[a-f])(?=[a-f-]*\d)[\da-f][\da-f-]{6,}\b"
 )
+_BREAK = re.compile(r"[\r\n\u2028\u2029]")
+_CELL = re.compile(r"^.+?![A-Z]+\d+: ")
 _AGENT_SAYS = re.compile(r"\(Bash completed|Shell cwd was reset|Command running in background")
 
 
@@ -32,26 +38,39 @@ class CheckWriter:
     def suggest(self, conversation: SavedConversation, files: RebuiltFiles) -> list[Any]:
         checks = [*self._on_files(files), *(check for call in conversation.calls for check in self._on_script(call))]
         if not checks:
-            self._notes.append("No file was written and no script of the skill ran, so only the reply is checked.")
+            self._notes.append("There is no file or script of the skill to check, so only the reply is checked.")
             said = [part for part in conversation.turns[-1].replies[-1] if isinstance(part, str)]
             checks = [{"output_matches": pattern} for pattern in self._patterns("\n".join(said))[:1]]
         return ["skill_used", *{repr(check): check for check in checks}.values()]
 
     def _on_files(self, files: RebuiltFiles) -> Iterator[dict[str, Any]]:
         changed = [key for key, data in files.end.items() if data != files.start.get(key)]
-        changed = [key for key in changed if not key.startswith("home:.claude") and self._hide(key) == key]
-        if unchecked := changed[MAX_FILES:]:
-            self._notes.append(f"Written, but given no check: {listed(unchecked)}.")
-        for key in changed[:MAX_FILES]:
-            path, text = _VARIES.sub("*", key), as_text(files.end[key])
-            old = as_text(files.start.get(key, b"")) or ""
-            patterns = self._patterns(text, old) if text and not is_secret_file(key) else []
-            yield from ({"file_contains": {"path": path, "pattern": pattern}} for pattern in patterns)
-            if key not in files.start and not patterns:
+        changed = [key for key in changed if not key.startswith("home:.claude")]
+        chosen = [key for key in changed if can_be_named(key) and self._hide(key) == key][:MAX_FILES]
+        unchecked, only_there = set(changed) - set(chosen), []
+        for key in chosen:
+            path = _path_to(key, files)
+            if checks := self._on_content(key, path, files):
+                yield from checks
+            elif key in files.start:
+                unchecked.add(key)
+            else:
+                only_there.append(key)
                 yield {"file_exists": path}
-            elif text is not None and not patterns:
-                gone = self._patterns(old, text)
-                yield from ({"file_not_contains": {"path": path, "pattern": pattern}} for pattern in gone)
+        if unchecked:
+            self._notes.append(f"Written, but given no check: {listed(unchecked)}.")
+        if only_there:
+            self._notes.append(f"Checked only for being there, so wrong content would pass: {listed(only_there)}.")
+
+    def _on_content(self, key: str, path: str, files: RebuiltFiles) -> list[dict[str, Any]]:
+        data = files.end[key]
+        if data is None or is_secret_file(key) or (text := as_checks_read(key, data)) is None:
+            return []
+        old, is_whole = as_checks_read(key, files.start.get(key, b"")) or "", key not in files.known_in_part
+        if added := self._patterns(text, old, has_whole_lines=is_whole):
+            return [{"file_contains": {"path": path, "pattern": pattern}} for pattern in added]
+        gone = self._patterns(old, text) if is_whole else []
+        return [{"file_not_contains": {"path": path, "pattern": pattern}} for pattern in gone]
 
     def _on_script(self, call: MadeCall) -> Iterator[dict[str, Any]]:
         script = _SCRIPT.search(self._places.in_script(call.command))
@@ -67,27 +86,30 @@ class CheckWriter:
         if not patterns:
             yield {"tool_used": ran}
 
-    def _patterns(self, text: str, without: str = "") -> list[str]:
+    def _patterns(self, text: str, without: str = "", *, has_whole_lines: bool = True) -> list[str]:
         """For a few lines that `without` lacks. Those with figures come first, and of them the last, as a total is."""
-        safe, old = set(self._hide(text).splitlines()), {line.strip() for line in without.splitlines()}
-        lines = dict.fromkeys(line.strip() for line in text.splitlines() if line in safe)
+        safe, old = set(_BREAK.split(self._hide(text))), {line.strip() for line in _BREAK.split(without)}
         found = {}
-        for line in lines:
-            pieces = _VARIES.split(self._places.in_script(line)[:_MAX_LENGTH])
-            is_telling = re.search(r"\w", "".join(pieces)) and not _AGENT_SAYS.match(line)
-            if is_telling and line not in old:
+        for line in dict.fromkeys(line for line in _BREAK.split(text) if line in safe):
+            portable = self._places.in_script(line.strip())
+            pieces = _VARIES.split(portable[:_MAX_LENGTH])
+            fixed = "".join(pieces)
+            if re.search(r"\w", fixed) and not _AGENT_SAYS.match(line) and line.strip() not in old:
                 pattern = ".+".join(map(escaped, pieces))
-                # Or else `5` would be found in `15` and in `50`.
-                opening = r"\b" * bool(re.match(r"[0-9]", pattern))
-                closing = r"\b" * bool(re.search(r"[0-9]$", pattern) and len(line) <= _MAX_LENGTH)
-                found[opening + pattern + closing] = bool(re.search(r"\d", "".join(pieces)))
+                if has_whole_lines:
+                    # Or else `5` would be found in `-5` and `5.5`, and `valid` in `invalid`.
+                    indent, trail = (r"\s*" * end.isspace() for end in (line[0], line[-1]))
+                    pattern = f"/^{indent}{pattern}{f'{trail}$' if len(portable) <= _MAX_LENGTH else ''}/m"
+                found[pattern] = bool(re.search(r"\d", _CELL.sub("", fixed)))
         ranked = sorted(found, key=found.__getitem__)[::-1]
-        chosen = list(islice((pattern for pattern in ranked if not re.search(pattern, without)), MAX_LINES))
+        chosen = list(islice((pattern for pattern in ranked if not (without and search(pattern, without))), MAX_LINES))
         return [pattern for pattern in found if pattern in chosen]
 
 
-def as_text(data: bytes) -> str | None:
-    try:
-        return None if b"\0" in data or data.startswith(b"%PDF") else data.decode()
-    except UnicodeDecodeError:
-        return None
+def _path_to(key: str, files: RebuiltFiles) -> str:
+    """A date in the name becomes a wildcard, unless another file could then pass in this one's place."""
+    loose = _VARIES.sub("*", key)
+    others = (fixture_path(other) for other in {*files.start, *files.end} - {key} if can_be_named(other))
+    if key in files.start or any(path_matches(fixture_path(loose), other) for other in others):
+        return key
+    return loose

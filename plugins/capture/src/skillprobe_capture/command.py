@@ -11,11 +11,9 @@ import click
 
 from skillprobe_capture.conversation import read_conversation
 from skillprobe_capture.recent import recent_conversations, saved_in
-from skillprobe_capture.secrets import secrets_in
 from skillprobe_reporters import strip_control_chars
 from skillprobe_runner.collect import DEFAULT_FOLDER, DEFAULTS_NAMES, collect
 from skillprobe_runner.project import Project, Registry
-from skillprobe_sandbox import Redactor
 from skillprobe_schema import InputError
 
 LISTED = 10
@@ -36,10 +34,13 @@ def capture(file: Path | None, name: str | None) -> int:
         raise InputError(f"--name: `{name}` cannot name a scenario. Use letters, digits and dashes, not `defaults`.")
     registry = Registry()
     project = Project.find(Path.cwd(), registry)
-    conversation = read_conversation(file or _choose())
+    conversation = read_conversation(file or _choose(registry))
     skill = conversation.skills[0].called if conversation.skills else ""
     name = name or re.sub(r"\W+", "-", f"{skill}-captured").strip("-")
-    draft, folder = draft_scenario(conversation, name, project), project.root / DEFAULT_FOLDER
+    draft, folder = (
+        draft_scenario(conversation, name, project, registry.secret_variables),
+        project.root / DEFAULT_FOLDER,
+    )
     target = folder / f"{name}.yaml"
     hides_tests = not folder.exists() and not project.scenario_paths and collect((), project, registry).scenarios
     _create({**{folder / path: data for path, data in draft.binaries.items()}, target: draft.text.encode()})
@@ -54,15 +55,16 @@ def capture(file: Path | None, name: str | None) -> int:
     return 0
 
 
-def _choose() -> Path:
+def _choose(registry: Registry) -> Path:
+    from skillprobe_capture.hiding import hider
+
     files: list[Path] = []
     for file, found in recent_conversations(Path.cwd()):
         if isinstance(found, InputError):
             _say(f"note: {found.problems[0].message}")
             continue
         files.append(file)
-        prompt = found.turns[0].prompt
-        prompt = " ".join(Redactor(secrets_in([prompt])).text(prompt).split())[:70]
+        prompt = " ".join(hider(found, registry.secret_variables)(found.turns[0].prompt).split())[:70]
         skills = ", ".join(skill.called for skill in found.skills)
         _say(f"{len(files):2}  {datetime.fromtimestamp(found.began):%Y-%m-%d %H:%M}  {skills}  {prompt}\n    {file}")
         if len(files) == LISTED:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from skillprobe_capture.records import Block, Log, Record, read_log
 from skillprobe_schema import InputError
 
-_SKILL_OPENING = re.compile(r"Base directory for this skill: (.+)")
+_SKILL_OPENING = re.compile(r"Base directory for this skill: ([^\0\n]+)")
 _NOT_TYPED = re.compile(r"\s*(<(task-notification|local-command-\w+|bash-std\w+)>|\[Request interrupted)")
 _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>", re.DOTALL)
 _REFUSAL = re.compile(r"The user doesn't want to|Permission (to use|for this)|Claude requested permissions")
@@ -27,6 +27,10 @@ class MadeCall(Struct):
     began: float = 0
     ended: float = 0
     subagent: "list[list[str | MadeCall]]" = []
+
+    def detail(self, name: str) -> dict[str, Any]:
+        """One of `details` that should be an object. Empty if it is not."""
+        return found if isinstance(found := self.details.get(name), dict) else {}
 
     @property
     def command(self) -> str:
@@ -71,6 +75,8 @@ def read_conversation(path: Path) -> SavedConversation:
     turns = _Reader(log, path.with_suffix("") / "subagents", conversation).turns()
     # The agent answers its own commands, such as /model, without the model.
     conversation.turns = [turn for turn in turns if turn.replies]
+    if any(not turn.replies and turn.prompt and not turn.prompt.startswith("/") for turn in turns):
+        conversation.gaps.append("A prompt that got no reply is left out.")
     if not conversation.turns:
         raise InputError(f"{path} is cut off before the model's first whole reply, so there is nothing to capture.")
     if any(isinstance(part, MadeCall) for part in conversation.turns[-1].replies[-1]):

@@ -1,25 +1,24 @@
 """Put a scenario together from a conversation."""
 
-import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 from msgspec import Struct
 
-from skillprobe_capture.checks import CheckWriter, as_text
+from skillprobe_capture.checks import CheckWriter
 from skillprobe_capture.conversation import SavedConversation
 from skillprobe_capture.files import RebuiltFiles, listed
+from skillprobe_capture.hiding import hider
 from skillprobe_capture.places import Places
 from skillprobe_capture.script import ScriptWriter, map_values
 from skillprobe_capture.secrets import secrets_in
 from skillprobe_capture.skills import SkillCopy, find_copy
+from skillprobe_capture.texts import as_checks_read, as_text
 from skillprobe_runner.collect import SLASH_COMMAND
 from skillprobe_runner.project import Project
-from skillprobe_runner.trial import known_secrets
-from skillprobe_sandbox import Redactor
 from skillprobe_schema import InputError
 
 _HEADING = "Captured from a conversation. The checks describe what happened: make them say what should."
@@ -47,20 +46,24 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, '"' if has_odd_break else "|" if "\n" in value else style)
 
 
-def draft_scenario(conversation: SavedConversation, name: str, project: Project) -> Draft:
+def draft_scenario(
+    conversation: SavedConversation, name: str, project: Project, secret_variables: Iterable[str] = ()
+) -> Draft:
     if not conversation.skills:
         raise InputError("no skill was used in this conversation, so there is none for a scenario to test.")
     notes = list(conversation.gaps)
     skills = [find_copy(used, project, notes) for used in conversation.skills]
     places = Places(conversation.cwd, Path.home(), skills)
     files = RebuiltFiles(conversation, places, notes)
-    hide = Redactor(secrets_in(_texts(conversation, files)) | known_secrets(os.environ)).text
+    hide = hider(conversation, secret_variables, files)
     # Only the first skill's plugin is loaded.
     names = {c.used.called: c.skill.listed_name if c.plugin == skills[0].plugin else c.skill.name for c in skills}
     writer = ScriptWriter(places, names, notes)
     prompts = [_renamed(places.in_prompt(turn.prompt), names, notes) for turn in conversation.turns]
     script = [reply for turn in conversation.turns for reply in writer.replies(turn.replies)]
     fixture, binaries = _fixture(files, name, hide, notes)
+    if tied := [key for key, text in fixture.get("files", {}).items() if places.in_prompt(text) != text]:
+        notes.append(f"These name a folder of this machine, since a fixture takes no placeholders: {listed(tied)}.")
     if files.commit and any("git " in call.command for call in conversation.calls):
         notes.append("Git's history, branches and index are not rebuilt: the fixture is one commit on `main`.")
     found = {
@@ -71,7 +74,7 @@ def draft_scenario(conversation: SavedConversation, name: str, project: Project)
         "assert": CheckWriter(places, hide, notes).suggest(conversation, files),
         "script": script,
     }
-    hidden = map_values(found, hide)
+    hidden = map_values(found, hide, keys=True)
     if keys := [key for key in found if "[redacted:" in repr(hidden[key]) and hidden[key] != found[key]]:
         notes.append(f"What looks like a secret is left out of: {listed(keys)}. Search for `[redacted:`.")
     # A real model needs some room beyond what this one took.
@@ -82,22 +85,6 @@ def draft_scenario(conversation: SavedConversation, name: str, project: Project)
 
 def _printable(note: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in note)
-
-
-def _texts(conversation: SavedConversation, files: RebuiltFiles) -> list[str]:
-    texts = [text for data in (*files.start.values(), *files.end.values()) if (text := as_text(data))]
-
-    def collect(text: str) -> str:
-        texts.append(text)
-        return text
-
-    map_values([[turn.prompt, turn.replies] for turn in conversation.turns], collect)
-    for call in conversation.calls:
-        answers = call.details.get("answers") or {}
-        # "Which password?" gives its answer away.
-        texts += [f'{question.rstrip("?")}: "{answer}"' for question, answer in answers.items()]
-        map_values([call.input, call.output, call.subagent], collect)
-    return texts
 
 
 def _renamed(prompt: str, names: dict[str, str], notes: list[str]) -> str:
@@ -124,14 +111,22 @@ def _subjects(skills: list[SkillCopy], project: Project) -> dict[str, Any]:
     return subjects | ({"rivals": rivals} if rivals else {})
 
 
+def _views(key: str, data: bytes) -> list[str]:
+    """Without its NULs, UTF-16 reads as ASCII."""
+    raw = data.decode("latin-1")
+    return [raw, raw.replace("\0", ""), as_checks_read(key, data) or ""]
+
+
 def _fixture(
     files: RebuiltFiles, name: str, hide: Callable[[str], str], notes: list[str]
 ) -> tuple[dict[str, Any], dict[str, bytes]]:
     texts, copies, binaries = {}, [], {}
     for key, data in sorted(files.start.items()):
-        if (text := as_text(data)) is not None:
+        if hide(key) != key:
+            notes.append(f"{key} is left out: its name holds what looks like a secret.")
+        elif (text := as_text(data)) is not None:
             texts[key] = text
-        elif hide(raw := data.decode("latin-1")) != raw or secrets_in([raw]):
+        elif any(hide(view) != view or secrets_in([view]) for view in _views(key, data)):
             notes.append(f"{key} is left out: it is not UTF-8 text, and holds what looks like a secret.")
         else:
             source = f"fixtures/{name}/{key.replace('home:', 'home/')}"
@@ -139,5 +134,6 @@ def _fixture(
             copies.append({"from": f"./{source}", "to": key})
     programs = [f"./{key}" for key in files.executables if key in texts or f"fixtures/{name}/{key}" in binaries]
     setup = [shlex.join(["chmod", "+x", *programs])] if programs else []
+    setup += [shlex.join(["mkdir", "-p", *(f"./{folder}" for folder in files.folders)])] if files.folders else []
     fixture = {"copy": copies, "files": texts, "git": bool(files.commit), "setup": setup}
     return {key: value for key, value in fixture.items() if value}, binaries

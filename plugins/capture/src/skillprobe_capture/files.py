@@ -1,5 +1,6 @@
 """The files as they stood when the conversation began, and as it left them."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -28,13 +29,23 @@ def listed(paths: Iterable[str]) -> str:
     return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
 
 
+def can_be_named(key: str) -> bool:
+    """Whether a scenario would take it for that very path."""
+    try:
+        return "\\" not in key and bool(fixture_path(key))
+    except ValueError:
+        return False
+
+
 class RebuiltFiles:
     """What the conversation shows comes first, then a file that nothing has touched since, then git."""
 
     def __init__(self, conversation: SavedConversation, places: Places, notes: list[str]) -> None:
         self.start: dict[str, bytes] = {}
-        self.end: dict[str, bytes] = {}
-        """Only the files that the conversation wrote."""
+        self.end: dict[str, bytes | None] = {}
+        """Only the files that the conversation wrote. None for one that is too large to read."""
+        self.known_in_part: set[str] = set()
+        """Those of `end` of which only an edit's new text is known."""
         self.commit = commit_at_start(conversation)
         self._places, self._notes, self._began = places, notes, conversation.began
         self._calls = [call for call in conversation.calls if not call.refused]
@@ -43,6 +54,11 @@ class RebuiltFiles:
         self._seen: set[str] = set()
         self._new: set[str] = set()
         self._left_out: dict[str, set[str]] = {}
+        # A file of such a name would be taken for another.
+        for key in [key for key in {*self._blobs, *self._disk} if key.startswith(("home:", "ws:"))]:
+            self._blobs.pop(key, None)
+            self._disk.pop(key, None)
+            self._note("Left out, since a scenario cannot name them", key)
         self._skill_text = "\n".join(_skill_texts(places))
         said = [turn.prompt for turn in conversation.turns] + [self._skill_text]
         said += [text for call in self._calls for text in (*map(str, call.input.values()), call.output)]
@@ -51,6 +67,7 @@ class RebuiltFiles:
         self._follow_calls()
         self._add_work_of_commands()
         self._add_the_rest()
+        self._note_links_and_losses()
         notes += [f"{why}: {listed(paths)}." for why, paths in self._left_out.items()]
 
     @property
@@ -58,6 +75,32 @@ class RebuiltFiles:
         in_git = {key for key, blob in self._blobs.items() if blob.is_executable}
         on_disk = {key for key, status in self._disk.items() if status.st_mode & stat.S_IXUSR}
         return sorted(self.start.keys() & (in_git | on_disk))
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that a command wrote into, but that neither the fixture's files nor the conversation would make."""
+        commands = "\n".join(call.command for call in self._calls)
+        if re.search(r"(?i)mkdir|makedirs|git (clone|init)", commands + self._skill_text):
+            return []
+        needed = {key.rpartition("/")[0] for key in self.end if key in self._disk and can_be_named(key)}
+        made = {folder.as_posix() for key in self.start for folder in Path(key).parents}
+        return sorted(folder for folder in needed - made if folder and folder in self._said)
+
+    @property
+    def secret_texts(self) -> list[str]:
+        """Those of the files that are left out for their names. A script may print what it finds there."""
+        keys = [key for key, status in self._disk.items() if is_secret_file(key) and status.st_size <= MAX_FILE]
+        return [self._read(key).decode(errors="replace") for key in keys]
+
+    def _note_links_and_losses(self) -> None:
+        with contextlib.suppress(OSError):
+            for path in self._places.workdir.iterdir():
+                if path.is_symlink() and self._is_named(path.name):
+                    self._note("Left out, being links", path.name)
+        if any(call.command for call in self._calls):
+            for key in self.start:
+                if not os.path.lexists(self._places.on_disk(key)):
+                    self._note("Gone by now. If the skill should remove them, add `file_absent`", key)
 
     def _follow_calls(self) -> None:
         commands: list[MadeCall] = []
@@ -86,8 +129,11 @@ class RebuiltFiles:
                 self._first_seen(key, before, commands)
         if after is not None and (call.tool != "Read" or key in self._new or key in self.end):
             self.end[key] = after
+            is_part = call.tool == "Edit" and before is None
+            (self.known_in_part.add if is_part else self.known_in_part.discard)(key)
 
     def _first_seen(self, key: str, content: bytes, commands: list[MadeCall]) -> None:
+        content = self._as_saved(key, content)
         if not commands:
             return self._keep(key, content)
         if key in self._blobs:
@@ -103,13 +149,28 @@ class RebuiltFiles:
         self._note("Taken to be the work of a command, so not in the fixture", key)
         return self._new.add(key)
 
+    def _as_saved(self, key: str, shown: bytes) -> bytes:
+        """The conversation shows every file as UTF-8, and may drop its BOM and CRs."""
+        blob = self._blobs.get(key)
+        copies = [content_of(blob, self._places.workdir)] if blob and blob.size <= MAX_FILE else []
+        copies += [self._read(key)] if key in self._disk and self._disk[key].st_size <= MAX_FILE else []
+        if shown in copies:
+            return shown
+        if same := [data for data in copies if _as_shown(data) == _as_shown(shown)]:
+            return same[0]
+        if copies and b"\r" not in shown and 0 < copies[-1].count(b"\r\n") == copies[-1].count(b"\n"):
+            return shown.replace(b"\n", b"\r\n")
+        return shown
+
     def _add_work_of_commands(self) -> None:
         # A file's time may lag the clock a little.
         spans = [(max(call.began - 1, self._began), call.ended) for call in self._calls if call.command]
         for key, status in self._disk.items():
-            is_theirs = any(began <= status.st_mtime <= ended for began, ended in spans)
+            times = status.st_mtime, status.st_ctime  # A file that is moved keeps its `mtime`.
+            is_theirs = any(began <= time <= ended for time in times for began, ended in spans)
             if is_theirs and self._places.key(key) and not _NOT_FIXTURE.match(key):
-                self.end[key] = self._read(key) if status.st_size <= MAX_FILE else b""
+                self.end[key] = self._read(key) if status.st_size <= MAX_FILE else None
+                self.known_in_part.discard(key)
 
     def _add_the_rest(self) -> None:
         known = {*self._blobs, *self._disk, *self._seen} - {*self.start, *self._new}
@@ -148,17 +209,14 @@ class RebuiltFiles:
         return fits
 
     def _keep(self, key: str, content: bytes) -> None:
-        try:
-            fixture_path(key)
-        except ValueError:
-            return self._note("Left out, since a scenario cannot name them", key)
-        if is_secret_file(key):
+        if not can_be_named(key):
+            self._note("Left out, since a scenario cannot name them", key)
+        elif is_secret_file(key):
             self._note("Left out, since files of such names hold secrets", key)
         elif _NOT_FIXTURE.match(key):
             self._note("Left out, being tests or the agent's own files", key)
         elif self._has_room(key, len(content)):
             self.start[key] = content
-        return None
 
     def _is_named(self, key: str) -> bool:
         name = key.rpartition("/")[2]
@@ -182,9 +240,10 @@ class RebuiltFiles:
 
 def _contents(call: MadeCall) -> tuple[bytes | None, bytes | None]:
     """The whole file before and after the call, where it shows that."""
-    before = after = call.details.get("originalFile") or None
+    original = call.details.get("originalFile")
+    before = after = original if original and isinstance(original, str) else None
     if call.tool == "Read":
-        file = call.details.get("file") or {}
+        file = call.detail("file")
         is_whole = file.get("startLine") == 1 and file.get("numLines") == file.get("totalLines")
         before = after = file.get("content") if is_whole else None
     elif call.tool == "Write":
@@ -193,6 +252,10 @@ def _contents(call: MadeCall) -> tuple[bytes | None, bytes | None]:
         old, new = str(call.input.get("old_string")), str(call.input.get("new_string"))
         after = before.replace(old, new, -1 if call.input.get("replace_all") else 1) if before else new
     return _encoded(before), _encoded(after)
+
+
+def _as_shown(data: bytes) -> str:
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
 
 def _encoded(text: object) -> bytes | None:

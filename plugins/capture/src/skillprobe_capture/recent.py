@@ -19,7 +19,7 @@ def recent_conversations(folder: Path) -> Iterator[tuple[Path, SavedConversation
     files = (file for file in saved_in().glob("*/*.jsonl") if file.is_file())
     for file in sorted(files, key=os.path.getmtime, reverse=True):
         # The name of the folder that it is saved in fits many paths, so a line has to say.
-        if (cwd := _begun_in(file)) and cwd.resolve().is_relative_to(folder.resolve()):
+        if (cwd := _begun_in(file)) and cwd.is_relative_to(folder.resolve()):
             try:
                 conversation = read_conversation(file)
             except InputError as error:
@@ -33,6 +33,6 @@ def recent_conversations(folder: Path) -> Iterator[tuple[Path, SavedConversation
 def _begun_in(file: Path) -> Path | None:
     with contextlib.suppress(OSError), file.open("rb") as lines:
         for line in lines:
-            with contextlib.suppress(ValueError, KeyError, TypeError):
-                return Path(json.loads(line)["cwd"])
+            with contextlib.suppress(ValueError, KeyError, TypeError, RecursionError):
+                return Path(json.loads(line)["cwd"]).resolve()
     return None

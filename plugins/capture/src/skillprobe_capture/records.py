@@ -3,10 +3,10 @@
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from skillprobe_schema import InputError
 
@@ -37,7 +37,7 @@ class Record(Struct, rename="camel"):
     uuid: str
     message: Body
     timestamp: datetime
-    cwd: str
+    cwd: Annotated[str, Meta(pattern=r"^[^\x00]+$")]
     prompt_id: str | None = None
     git_branch: str | None = None
     is_sidechain: bool = False
@@ -45,6 +45,10 @@ class Record(Struct, rename="camel"):
     is_compact_summary: bool = False
     tool_use_result: Any = None
     tool_denial_kind: Any = None
+
+    def __post_init__(self) -> None:
+        if not 1970 <= self.timestamp.year < 3000:
+            raise ValueError("its `timestamp` is out of range")
 
     @property
     def blocks(self) -> list[Block]:

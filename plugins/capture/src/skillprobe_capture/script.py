@@ -2,22 +2,34 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
+
+import msgspec
+from msgspec import Struct
 
 from skillprobe_capture.checks import escaped
 from skillprobe_capture.conversation import MadeCall, Parts, SavedConversation
 from skillprobe_capture.places import Places
+from skillprobe_capture.secrets import is_secret_file
 
 _UNAVAILABLE = re.compile(r"mcp__.*|EnterPlanMode|ExitPlanMode|WebSearch")
+_PLACEHOLDER = re.compile(r"\{\{(?:workdir|home|skill_dir)\}\}")
 _NETWORK = re.compile(r"\b(curl|wget|ssh|gh|git (push|pull|fetch|clone)|(pip3?|npm) install)\s")
 
 
-def map_values(value: Any, change: Callable[[str], str]) -> Any:
-    """Apply `change` to every text in plain data, but not to keys."""
+class _Question(Struct, rename="camel"):
+    question: str
+    options: list[dict[str, Any]] = []
+    multi_select: Any = False
+
+
+def map_values(value: Any, change: Callable[[str], str], *, keys: bool = False) -> Any:
+    """Apply `change` to every text in plain data, and to its keys only if asked."""
     if isinstance(value, dict):
-        return {key: map_values(item, change) for key, item in value.items()}
+        return {change(key) if keys else key: map_values(item, change, keys=keys) for key, item in value.items()}
     if isinstance(value, list):
-        return [map_values(item, change) for item in value]
+        return [map_values(item, change, keys=keys) for item in value]
     return change(value) if isinstance(value, str) else value
 
 
@@ -39,7 +51,7 @@ class ScriptWriter:
 
     def _part(self, part: str | MadeCall) -> Any:
         if isinstance(part, str):
-            return self._places.in_script(part)
+            return self._portable(part)
         if part.refused and part.tool != "AskUserQuestion":
             self._notes.append(f"A {part.tool} call that was refused is left out, so that it never runs.")
             return None
@@ -50,9 +62,17 @@ class ScriptWriter:
             self._notes.append("The script may reach the network, and would do so again in a run. Consider `stubs`.")
         return self._call(part)
 
+    def _portable(self, text: str) -> str:
+        for typed in _PLACEHOLDER.findall(text):
+            self._notes.append(f"The conversation itself says {typed}, which a run turns into a path. Edit `script`.")
+        return self._places.in_script(text)
+
     def _call(self, call: MadeCall) -> dict[str, Any]:
-        given = map_values(call.input, self._places.in_script)
-        if call.tool == "Edit":
+        given = map_values(call.input, self._portable)
+        if call.tool in ("Write", "Edit") and is_secret_file(path := Path(str(given.get("file_path"))).as_posix()):
+            given |= {field: "[redacted:file]" for field in ("content", "old_string", "new_string") if field in given}
+            self._notes.append(f"What was written to {path} is left out, since files of such names hold secrets.")
+        elif call.tool == "Edit":
             given["old_string"] = call.input.get("old_string", "")  # It must match the fixture's text.
         elif call.tool == "Skill":
             given["skill"] = self._names.get(str(given.get("skill")).removeprefix("/"), given.get("skill"))
@@ -68,7 +88,7 @@ class ScriptWriter:
 
     def answers(self, conversation: SavedConversation, hide: Callable[[str], str]) -> list[dict[str, Any]]:
         answers: dict[str, dict[str, Any]] = {}
-        for question, given in (pair for call in conversation.calls for pair in _asked(call)):
+        for question, given in (pair for call in conversation.calls for pair in _asked(call, self._notes)):
             pieces = re.split(r"\{\{\w+\}\}", hide(self._places.in_script(question)))
             pattern = f"^{'.+'.join(map(escaped, pieces))}$"
             answer = {"question": pattern} | ({"answer": given} if given else {"decline": True})
@@ -78,11 +98,17 @@ class ScriptWriter:
         return list(answers.values())
 
 
-def _asked(call: MadeCall) -> Iterator[tuple[str, str | list[str] | None]]:
+def _asked(call: MadeCall, notes: list[str]) -> Iterator[tuple[str, str | list[str] | None]]:
     if call.tool != "AskUserQuestion" or (call.failed and call.output.startswith("<tool_use_error>")):
         return
-    for item in call.input.get("questions", ()):
-        given = (call.details.get("answers") or {}).get(item["question"])
-        labels = {option["label"] for option in item.get("options", ())}
-        is_several = item.get("multiSelect") and isinstance(given, str) and set(given.split(", ")) <= labels
-        yield item["question"], str(given).split(", ") if is_several else given
+    try:
+        questions = msgspec.convert(call.input.get("questions"), list[_Question])
+        answers = msgspec.convert(call.detail("answers"), dict[str, str | list[str]])
+    except msgspec.ValidationError:
+        notes.append("A question to you is saved in an unknown form, so its answer is left out.")
+        return
+    for item in questions:
+        given = answers.get(item.question)
+        labels = {str(option.get("label")) for option in item.options}
+        is_several = item.multi_select and isinstance(given, str) and set(given.split(", ")) <= labels
+        yield item.question, str(given).split(", ") if is_several else given

@@ -16,10 +16,14 @@ _PATTERNS = [
         r"(?i)\b(?:bearer|authorization: *(?:basic|token)) +((?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,})",
         rf"(?i){_NAME}[\"']? *[:=] *[\"']({_QUOTED})[\"']",
         r"(?:SECRET|TOKEN|PASSWORD|PASSWD|_PASS|_KEY)=([\w+][^\s\"'`(),;]{5,}+)(?!\()",
+        rf"(?:_PASS|_PWD|_KEY|SECRET_[A-Z_]+)[\"']? *[:=] *[\"']((?=[^\"'\n]*[\d !@#%&*]){_QUOTED})[\"']",
+        r"\bcurl\b[^\n|;]* (?:-u|--user)[ =]?[\"']?[^\s:]+:([^\s\"'$<{][^\s\"']{5,})",
         # Without quotes, a digit tells a value from a word or from a variable's name.
         rf"(?i)(?:{_NAME}(?: *[:=] *| is )|--{_NAME} )(?=[^\s\"'`(),;&]*\d)({_BARE})",
     )
 ]
+# In a file of secrets the name need not give a value away. Letters with digits tell it from a setting.
+_SETTING = re.compile(r"(?m)[:=] *[\"']?((?=[^\s\"']*\d)(?=[^\s\"']*[A-Za-z])[\w+][\w+/=!@#$%^&*-]{7,})[\"']?\s*$")
 _FILE = re.compile(
     r"(^|[/:])(\.env(\.(?!example$|sample$|template$)[^/]+)?|\.(netrc|npmrc|pypirc|pgpass|git-credentials)"
     r"|\.?credentials(\.json)?|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(pem|key|p12|pfx|jks)|\.(ssh|aws|gnupg|kube)/.*)$"
@@ -30,9 +34,11 @@ def is_secret_file(path: str) -> bool:
     return bool(_FILE.search(path))
 
 
-def secrets_in(texts: Iterable[str]) -> dict[str, str]:
+def secrets_in(texts: Iterable[str], of_secret_files: Iterable[str] = ()) -> dict[str, str]:
     """Each value under a label, so that it can be hidden also where nothing gives it away."""
     values = dict.fromkeys(value for text in texts for value in _values(text))
+    for text in of_secret_files:
+        values |= dict.fromkeys([*_values(text), *_SETTING.findall(text)])
     return {f"secret-{number}": value for number, value in enumerate(values, 1)}
 
 
