@@ -197,7 +197,10 @@ def test_a_file_whose_content_has_no_check_gets_a_note(project, draft):
     assert "Checked only for being there, so wrong content would pass: chart.png." in made.notes
 
 
-@pytest.mark.parametrize(("right", "wrong"), [("5", "-5"), ("Sum: 5", "Sum: 5.5"), ("  valid ", "  invalid ")])
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [("5", "-5"), ("/a\\/b: 1/2", "/a\\/b: 1/3"), ("Sum: 5", "Sum: 5.5"), ("  valid ", "  invalid ")],
+)
 def test_a_check_takes_the_whole_line_whatever_the_bom_and_line_ends(project, draft, right, wrong):
     project.write("out.csv", f"\ufeff{right}\r\n".encode())
     [pattern] = patterns_of(draft(wrote()))

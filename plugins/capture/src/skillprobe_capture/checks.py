@@ -28,7 +28,7 @@ _AGENT_SAYS = re.compile(r"\(Bash completed|Shell cwd was reset|Command running 
 
 def escaped(text: str) -> str:
     """As a scenario's regex. `re.escape` would also escape spaces, which is hard to read."""
-    return re.sub(r"[\\^$.*+?()[\]{}|]|^/", r"\\\g<0>", text)
+    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", text)
 
 
 class CheckWriter:
