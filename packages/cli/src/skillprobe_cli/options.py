@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 from msgspec import inspect
 
+from skillprobe_cli.help import GroupedCommand
 from skillprobe_runner.collect import Decoder, bare
 from skillprobe_runner.project import Option, Registry
 from skillprobe_schema import InputError, Node, Scope
@@ -18,16 +19,17 @@ _SHORT_FLAGS = {"verbose": ["-v"]}
 def with_options(*scopes: Scope, names: Collection[str] = ()) -> Callable[[click.Command], click.Command]:
     """Give a command the flags of the options that have these scopes or names. With neither, those of all options."""
 
-    def add_flags(command: click.Command) -> click.Command:
+    def add_flags(plain: click.Command) -> click.Command:
+        command = GroupedCommand(plain)
         taken = {"help", "h", *(word for param in command.params for word in _words(param))}
-        for option in sorted(_installed().values(), key=lambda option: get_args(Scope).index(option.scope)):
+        for option in sorted(_installed().values(), key=_place):
             is_wanted = option.scope in scopes or option.name in names or not (scopes or names)
             if is_wanted and (flag := _flag(option)):
                 for word in taken & _words(flag):
                     where = f"which `{command.name}` already takes"
                     raise InputError(f"the plugin `{option.plugin}` defines the option `{word}`, {where}")
                 taken |= _words(flag)
-                command.params.append(flag)
+                command.add_flag(flag, option.group)
         return command
 
     return add_flags
@@ -49,6 +51,10 @@ def given_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     if decoder.problems:
         raise InputError(*decoder.problems)
     return flags
+
+
+def _place(option: Option) -> tuple[int, bool, str]:
+    return get_args(Scope).index(option.scope), option.plugin != "builtins", option.plugin
 
 
 def _installed() -> dict[str, Option]:

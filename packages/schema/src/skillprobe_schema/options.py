@@ -23,16 +23,37 @@ Scope = Literal["trial", "execution", "variants", "selection", "gate", "output",
 - `storage`: what is kept in the project.
 """
 
+EVERYDAY = "Everyday"
+SCOPE_GROUPS: dict[Scope, str] = {
+    "selection": "Choosing tests",
+    "trial": "Trials",
+    "execution": "Trials",
+    "variants": "Comparisons",
+    "gate": "Passing and failing",
+    "output": "Output",
+    "storage": "Output",
+}
+MAIN_GROUPS = (EVERYDAY, *SCOPE_GROUPS.values())
+"""The headings that `--help` lists first, in order."""
+
 
 def option(
-    description: str, metavar: str | None = None, *, scope: Scope, is_path: bool = False, negatable: bool = False
+    description: str,
+    metavar: str | None = None,
+    *,
+    scope: Scope,
+    group: str | None = None,
+    is_path: bool = False,
+    negatable: bool = False,
 ) -> Meta:
     """Describe a field of an `Options` class, as in `Annotated[int, option("Tries.", "N", scope="trial")]`.
 
+    `group` is the heading that `--help` lists the flag under; by default, that of its scope.
     With `is_path`, a value is made absolute: from the current folder for a flag, from the config's folder for a key.
     With `negatable`, a boolean also gets a `--no-` flag.
     """
-    details = {"help": description, "metavar": metavar, "scope": scope, "is_path": is_path, "negatable": negatable}
+    shown = {"help": description, "metavar": metavar, "group": group or SCOPE_GROUPS.get(scope)}
+    details = {**shown, "scope": scope, "is_path": is_path, "negatable": negatable}
     return Meta(description=description, extra={"option": details})
 
 
@@ -59,6 +80,7 @@ class Option(Struct, frozen=True, kw_only=True):
     help: str
     metavar: str | None
     scope: Scope
+    group: str
     is_path: bool
     negatable: bool
 

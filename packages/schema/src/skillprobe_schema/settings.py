@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from skillprobe_schema.checks import Text
-from skillprobe_schema.options import Option, Scope, declared_options, option
+from skillprobe_schema.options import EVERYDAY, SCOPE_GROUPS, Option, Scope, declared_options, option
 
 Mode = Literal["live", "scripted", "record", "replay", "refresh"]
 """Where the model's replies come from."""
@@ -75,85 +75,135 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     and constructor arguments.
     """
 
-    mode: Annotated[Mode, option("Where the model's replies come from.", scope="trial")] = "live"
+    mode: Annotated[Mode, option("Where the model's replies come from.", scope="trial", group=EVERYDAY)] = "live"
     max_turns: Annotated[
         Positive | None, option("Model calls that a trial's main thread may make.", "N", scope="trial")
     ] = 8
     timeout: Annotated[Seconds, option("Seconds that a trial may take.", "SECONDS", scope="trial")] = 300
-    confine: Annotated[Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.", scope="trial")] = "auto"
+    confine: Annotated[
+        Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.", scope="trial", group="Isolation")
+    ] = "auto"
     gateway: Annotated[
-        bool, option("With --no-gateway the agent gets the real credential.", scope="trial", negatable=True)
+        bool,
+        option(
+            "With --no-gateway the agent gets the real credential.", scope="trial", group="Isolation", negatable=True
+        ),
     ] = True
     provider: Annotated[Provider, option("Whose API the agents `api` and `opencode` call.", scope="trial")] = (
         "anthropic"
     )
     judge: Annotated[
-        bool | None, option("Run model-graded checks. On, except in scripted mode.", scope="trial", negatable=True)
+        bool | None,
+        option(
+            "Run model-graded checks. On, except in scripted mode.", scope="trial", group="The judge", negatable=True
+        ),
     ] = None
     grader_model: Annotated[
-        Text | None, option("The judge's model, as MODEL or PROVIDER:MODEL.", "ID", scope="trial")
+        Text | None, option("The judge's model, as MODEL or PROVIDER:MODEL.", "ID", scope="trial", group="The judge")
     ] = None
     judge_votes: Annotated[
-        int, Meta(ge=1, le=99), option("Ask the judge this often, for a majority.", "N", scope="trial")
+        int,
+        Meta(ge=1, le=99),
+        option("Ask the judge this often, for a majority.", "N", scope="trial", group="The judge"),
     ] = 1
     on_drift: Annotated[
-        Literal["pass", "error"], option("A replay whose results differ, though not by the skill.", scope="trial")
+        Literal["pass", "error"],
+        option("A replay whose results differ, though not by the skill.", scope="trial", group="Record and replay"),
     ] = "pass"
     on_stale: Annotated[
-        Literal["error", "warn"], option("With `warn`, play a stale cassette, and skip its trial.", scope="trial")
+        Literal["error", "warn"],
+        option("With `warn`, play a stale cassette, and skip its trial.", scope="trial", group="Record and replay"),
     ] = "error"
     trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N", scope="trial")] = 3
     min_score: Annotated[
-        Share, option("Share of a trial's checks, by weight, that must hold.", "SHARE", scope="trial")
+        Share,
+        option(
+            "Share of a trial's checks, by weight, that must hold.", "SHARE", scope="trial", group=SCOPE_GROUPS["gate"]
+        ),
     ] = 1.0
 
     agent: Annotated[
-        tuple[Text, ...], option("The agent to drive. Repeat it for a matrix.", "NAME", scope="execution")
+        tuple[Text, ...],
+        option("The agent to drive. Repeat it for a matrix.", "NAME", scope="execution", group=EVERYDAY),
     ] = ("claude",)
     model: Annotated[
-        tuple[Text, ...], option("The model, else the agent's own. Repeat it for a matrix.", "ID", scope="execution")
+        tuple[Text, ...],
+        option("The model, else the agent's own. Repeat it for a matrix.", "ID", scope="execution", group=EVERYDAY),
     ] = ()
     skill: Annotated[
-        Text | None, option("The skill under test, for other tools' formats.", "PATH", scope="execution", is_path=True)
+        Text | None,
+        option(
+            "The skill under test, for other tools' formats.",
+            "PATH",
+            scope="execution",
+            group=SCOPE_GROUPS["selection"],
+            is_path=True,
+        ),
     ] = None
     withhold: Annotated[
         tuple[Text, ...],
-        option("Keep these files of a skill from the agent. `!GLOB` lets some in.", "GLOB", scope="execution"),
+        option(
+            "Keep these files of a skill from the agent. `!GLOB` lets some in.",
+            "GLOB",
+            scope="execution",
+            group="Isolation",
+        ),
     ] = ()
     concurrency: Annotated[
-        int, Meta(ge=1, le=256), option("Trials talking to the model at once.", "N", scope="execution")
+        int, Meta(ge=1, le=256), option("Trials talking to the model at once.", "N", scope="execution", group=EVERYDAY)
     ] = 1
     repeat: Annotated[
-        Repeat, option("Trials of each scenario, or `auto` to go on until it is clear.", "N", scope="execution")
+        Repeat,
+        option(
+            "Trials of each scenario, or `auto` to go on until it is clear.", "N", scope="execution", group=EVERYDAY
+        ),
     ] = 1
     healthy_rate: Annotated[
-        Chance, option("For `auto`: the pass rate of a scenario that is well.", "SHARE", scope="execution")
+        Chance,
+        option(
+            "For `auto`: the pass rate of a scenario that is well.",
+            "SHARE",
+            scope="execution",
+            group="With --repeat auto",
+        ),
     ] = 0.95
     broken_rate: Annotated[
-        Chance, option("For `auto`: the pass rate that must be caught.", "SHARE", scope="execution")
+        Chance,
+        option(
+            "For `auto`: the pass rate that must be caught.", "SHARE", scope="execution", group="With --repeat auto"
+        ),
     ] = 0.5
     max_repeats: Annotated[
-        Positive, option("For `auto`: trials after which it is inconclusive.", "N", scope="execution")
+        Positive,
+        option(
+            "For `auto`: trials after which it is inconclusive.", "N", scope="execution", group="With --repeat auto"
+        ),
     ] = 30
     min_pass_rate: Annotated[
-        Share, option("Share of a scenario's repeats that must pass.", "SHARE", scope="execution")
+        Share,
+        option("Share of a scenario's repeats that must pass.", "SHARE", scope="execution", group=SCOPE_GROUPS["gate"]),
     ] = 1.0
     max_cost: Annotated[
-        Annotated[float, Meta(gt=0)] | None, option("Stop spending at this sum.", "USD", scope="execution")
+        Annotated[float, Meta(gt=0)] | None,
+        option("Stop spending at this sum.", "USD", scope="execution", group=EVERYDAY),
     ] = None
     prices: Annotated[
         dict[str, Price], option("Prices by model id, ahead of the built-in table.", scope="execution")
     ] = {}
-    keep_workdir: Annotated[bool, option("Keep each trial's workdir and HOME, and print where.", scope="execution")] = (
-        False
-    )
+    keep_workdir: Annotated[
+        bool,
+        option("Keep each trial's workdir and HOME, and print where.", scope="execution", group=SCOPE_GROUPS["output"]),
+    ] = False
 
-    tag: Annotated[tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG", scope="selection")] = ()
+    tag: Annotated[
+        tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG", scope="selection", group=EVERYDAY)
+    ] = ()
     k: Annotated[
-        Text | None, option("Only scenarios whose name, or skill's name, holds this.", "TEXT", scope="selection")
+        Text | None,
+        option("Only scenarios whose name, or skill's name, holds this.", "TEXT", scope="selection", group=EVERYDAY),
     ] = None
     last_failed: Annotated[
-        bool, option("Only scenarios whose latest result is a failure or an error.", scope="selection")
+        bool, option("Only scenarios whose latest result is a failure or an error.", scope="selection", group=EVERYDAY)
     ] = False
     format: Annotated[
         tuple[Text, ...], option("Only tests written in one of these formats.", "NAME", scope="selection")
@@ -169,21 +219,30 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
         ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N", scope="selection")
     ] = None
     allow_empty: Annotated[
-        bool, option("Exit with 0, not 2, if the selection leaves nothing to run.", scope="selection")
+        bool,
+        option(
+            "Exit with 0, not 2, if the selection leaves nothing to run.", scope="selection", group=SCOPE_GROUPS["gate"]
+        ),
     ] = False
     keep_going: Annotated[
         bool, option("Report a file that cannot be loaded as an error, and run the others.", scope="selection")
     ] = False
     require_tests: Annotated[
-        bool, option("Exit with 1 if a skill in the selection has no test.", scope="selection")
+        bool,
+        option("Exit with 1 if a skill in the selection has no test.", scope="selection", group=SCOPE_GROUPS["gate"]),
     ] = False
     resume: Annotated[
         bool, option("Keep the measured trials of the last run, and run the rest.", scope="selection")
     ] = False
     untrusted: Annotated[
-        bool, option("Refuse scenarios that use `pass_env`, or files outside the project.", scope="selection")
+        bool,
+        option(
+            "Refuse scenarios that use `pass_env`, or files outside the project.", scope="selection", group="Isolation"
+        ),
     ] = False
-    dry_run: Annotated[bool, option("List the trials that would run, and call no model.", scope="selection")] = False
+    dry_run: Annotated[
+        bool, option("List the trials that would run, and call no model.", scope="selection", group=EVERYDAY)
+    ] = False
 
     pass_threshold: Annotated[Share, option("Share of scenarios that must pass.", "SHARE", scope="gate")] = 1.0
     allow_errors: Annotated[
@@ -191,21 +250,27 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     ] = 0
 
     json: Annotated[bool, option("Print the report as JSON, and nothing else, on stdout.", scope="output")] = False
-    verbose: Annotated[bool, option("Log on stderr what happens, with secrets redacted.", scope="output")] = False
+    verbose: Annotated[
+        bool, option("Log on stderr what happens, with secrets redacted.", scope="output", group=EVERYDAY)
+    ] = False
     junit: Annotated[
         Text | None, option("Also write the report as JUnit XML.", "FILE", scope="output", is_path=True)
     ] = None
     html: Annotated[
-        Text | None, option("Also write the report as one HTML page.", "FILE", scope="output", is_path=True)
+        Text | None,
+        option("Also write the report as one HTML page.", "FILE", scope="output", group=EVERYDAY, is_path=True),
     ] = None
     markdown: Annotated[
         Text | None, option("Also write the report as Markdown.", "FILE", scope="output", is_path=True)
     ] = None
 
     keep_runs: Annotated[Positive, option("Stored runs to keep.", "N", scope="storage")] = 20
-    prune: Annotated[bool, option("With --mode refresh, delete cassettes that no scenario uses.", scope="storage")] = (
-        False
-    )
+    prune: Annotated[
+        bool,
+        option(
+            "With --mode refresh, delete cassettes that no scenario uses.", scope="storage", group="Record and replay"
+        ),
+    ] = False
 
     plugin_values: dict[str, PluginValue] = {}
     """Where the other options of plugins are kept. Read them with `Options.of`."""

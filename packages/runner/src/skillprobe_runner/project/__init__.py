@@ -15,13 +15,14 @@ from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
 from skillprobe_runner.project.revisions import folder_at
 from skillprobe_schema.crashes import describe_crash, plugins_in
-from skillprobe_schema.options import Option
+from skillprobe_schema.options import MAIN_GROUPS, Option
 from skillprobe_schema.problems import suggest
 from skillprobe_schema.settings import Count, Positive, Seconds, Share
 
 __all__ = [
     "CASSETTE_FOLDER",
     "CONFIG_NAME",
+    "MAIN_GROUPS",
     "MODES",
     "STATE_FOLDER",
     "Changes",
