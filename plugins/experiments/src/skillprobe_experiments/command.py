@@ -11,7 +11,6 @@ from msgspec import structs
 
 from skillprobe_cli import given_settings, with_options
 from skillprobe_experiments import estimate
-from skillprobe_experiments.copies import tested_skills
 from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
 from skillprobe_experiments.mutation import run_mutants
 from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, plan_mutants
@@ -20,6 +19,7 @@ from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Engine, run_suite
+from skillprobe_runner.trial import tested_skills
 from skillprobe_schema import ExitCode, InputError, Report, Settings
 
 

@@ -5,10 +5,10 @@ import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from skillprobe_experiments.copies import installed_folder
 from skillprobe_experiments.options import ExperimentOptions
 from skillprobe_experiments.variants import AGAINST, WITHOUT, compared_checks, why_not_compared
 from skillprobe_runner.grade import Z_95, rate, with_verdict
+from skillprobe_runner.trial import installed_folder
 from skillprobe_schema import Analyser, FinishedRun, Rate, Scenario, ScenarioResult, TrialResult, VariantComparison
 
 Pair = tuple[TrialResult, TrialResult]

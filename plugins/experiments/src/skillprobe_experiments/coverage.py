@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from skillprobe_experiments.copies import tested_skills
 from skillprobe_runner.checks import compact_json
 from skillprobe_runner.collect import path_label
 from skillprobe_runner.project import Project
 from skillprobe_runner.store import walk
+from skillprobe_runner.trial import tested_skills
 from skillprobe_schema import Analyser, CoveredFile, FinishedRun, Scenario, TrialResult
 
 SCRIPT_SUFFIXES = frozenset({".py", ".sh", ".bash", ".zsh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".ps1"})

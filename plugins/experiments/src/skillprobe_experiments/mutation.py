@@ -7,12 +7,11 @@ from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_experiments.copies import installed_folder, relocated
 from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, failures_needed
 from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run import Engine
-from skillprobe_runner.store import TempFolder, digest
-from skillprobe_runner.trial import install_copy
+from skillprobe_runner.store import TempFolder
+from skillprobe_runner.trial import with_file_replaced
 from skillprobe_schema import Mode, Scenario, Trial, TrialResult
 
 
@@ -123,9 +122,4 @@ class _MutantRun:
 
     def _damaged(self, scenario: Scenario) -> Scenario:
         mutant = self.plan.mutant
-        folder = installed_folder(scenario) or mutant.skill.path
-        copy = self._scratch.resolve() / digest(str(folder)) / folder.name
-        if not copy.exists():
-            install_copy(folder, copy, scenario)
-            (copy / mutant.skill.path.relative_to(folder) / mutant.file).write_bytes(mutant.content.encode())
-        return relocated(scenario, folder, copy)
+        return with_file_replaced(scenario, mutant.skill, mutant.file, mutant.content.encode(), self._scratch)

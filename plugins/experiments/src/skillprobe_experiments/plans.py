@@ -6,12 +6,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from skillprobe_experiments.copies import is_part_of_skill, tested_skills
 from skillprobe_experiments.coverage import names_file
 from skillprobe_experiments.mutants import Mutant, mutants_of
 from skillprobe_runner.checks import compact_json
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.project import Project
+from skillprobe_runner.trial import is_part_of_skill, tested_skills
 from skillprobe_schema import Scenario, Trial, TrialResult, Usage
 
 UnmutatedResults = Mapping[tuple[str, str, str | None], Sequence[TrialResult]]

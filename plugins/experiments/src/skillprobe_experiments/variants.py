@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_experiments.copies import installed_folder, is_part_of_skill, relocated, tested_skills
 from skillprobe_experiments.coverage import names_file, skill_files
 from skillprobe_experiments.revisions import folder_against
 from skillprobe_runner.checks import AnyOf, SkillNotUsed, SkillUsed, ToolNotUsed, ToolOrder, ToolUsed
 from skillprobe_runner.collect import SLASH_COMMAND, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.store import TempFolder
+from skillprobe_runner.trial import installed_folder, is_part_of_skill, relocated, tested_skills
 from skillprobe_schema import Check, Scenario, Trial, Variants
 
 WITHOUT = "without"

@@ -2,6 +2,13 @@
 
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control, Stopped
+from skillprobe_runner.trial.copies import (
+    installed_folder,
+    is_part_of_skill,
+    relocated,
+    tested_skills,
+    with_file_replaced,
+)
 from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, known_secrets, no_credential
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.plugin_fallback import as_agent_installs
@@ -26,11 +33,16 @@ __all__ = [
     "delete_token",
     "find_credential",
     "install_copy",
+    "installed_folder",
+    "is_part_of_skill",
     "known_secrets",
     "login_path",
     "no_credential",
     "probe",
+    "relocated",
     "skill_folder",
     "store_token",
+    "tested_skills",
     "why_unsupported",
+    "with_file_replaced",
 ]

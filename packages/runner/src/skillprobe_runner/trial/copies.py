@@ -1,10 +1,13 @@
 """Point a scenario at another copy of its skill."""
 
+import stat
 from pathlib import Path
 
 from msgspec import structs
 
-from skillprobe_schema import Scenario
+from skillprobe_runner.trial.staging import install_copy
+from skillprobe_schema import Scenario, Skill
+from skillprobe_schema.storage import digest
 
 _OWN_PARTS = ("SKILL.md", "scripts", "references")
 
@@ -34,6 +37,20 @@ def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
     # What another tool's case copies is by definition its input.
     parts = _OWN_PARTS if scenario.format == "skillprobe" else ("SKILL.md",)
     return any(real == home or any(real.is_relative_to(home / part) for part in parts) for home in homes)
+
+
+def with_file_replaced(scenario: Scenario, skill: Skill, name: str, content: bytes, scratch: Path) -> Scenario:
+    """Point the scenario at a copy of its skill with one file changed. `scratch` serves for that one change alone."""
+    folder = installed_folder(scenario) or skill.path
+    copy = scratch.resolve() / digest(str(folder)) / folder.name
+    if not copy.exists():
+        install_copy(folder, copy, scenario)
+        file = copy / skill.path.relative_to(folder) / name
+        mode = file.stat().st_mode
+        file.chmod(mode | stat.S_IWUSR)
+        file.write_bytes(content)
+        file.chmod(mode)
+    return relocated(scenario, folder, copy)
 
 
 def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
