@@ -53,8 +53,9 @@ def escape(content: str) -> str:
 
 
 def _head(report: Report) -> str:
+    mark = "" if report.improvement else f"{_MARKS[report.status]} "
     lines = [
-        f"## {_MARKS[report.status]} skillprobe: {wording.verdict(report)}\n",
+        f"## {mark}skillprobe: {wording.verdict(report)}\n",
         f"**{text.tally(report)}.** {escape(text.spending(report))}.\n",
         *(f"- {_TONE_MARKS[tone]}{escape(note)}" for tone, note in wording.notices(report)),
         f"- {escape(wording.footnote(report))}",
@@ -79,6 +80,8 @@ def _section(section: Section, rank: int) -> _Block:
     rows = [(rank, _row(map(escape, row))) for row in section.rows]
     ranks = {"bad": _VITAL, "unsure": _URGENT}
     notes = [(ranks.get(tone, rank), f"- {_TONE_MARKS[tone]}{escape(note)}\n") for tone, note in section.notes]
+    if diff := "\n".join(line for _, line in section.diff_lines):
+        notes.append((_URGENT, "\n" + _fenced(diff, "diff")))
     return _Block(section.title, rows + notes, _table_head(section.columns) if rows else "")
 
 
@@ -93,9 +96,13 @@ def _evidence(name: str, scenario: ScenarioResult) -> str:
         return ""
     if scenario.status == "error" and not (trial.checks or trial.tool_calls or trial.drift or "\n" in trial.message):
         return ""  # Its line under "Not measured" says all.
-    body = text.strip_control_chars(wording.trial_text(trial))
+    return f"**{name}**\n\n{_fenced(wording.trial_text(trial), 'text')}\n"
+
+
+def _fenced(content: str, language: str) -> str:
+    body = text.strip_control_chars(content)
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", body)), default=0))
-    return f"**{name}**\n\n{fence}text\n{body}\n{fence}\n\n"
+    return f"{fence}{language}\n{body}\n{fence}\n"
 
 
 def _scenario_row(name: str, scenario: ScenarioResult) -> str:

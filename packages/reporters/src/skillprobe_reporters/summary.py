@@ -43,6 +43,7 @@ def section_lines(section: Section) -> Iterator[Line]:
     for index, row in enumerate(table):
         yield "" if index else "dim", "  " + "  ".join(map(str.ljust, row, widths)).rstrip()
     yield from ((_TONE_STYLES[tone], f"  {note}") for tone, note in section.notes)
+    yield from ((_TONE_STYLES[tone], line) for tone, line in section.diff_lines)
 
 
 def _distinct_failures(scenario: ScenarioResult, explained: set[str]) -> Iterator[TrialResult]:
@@ -86,6 +87,9 @@ def _cassettes(report: Report) -> Iterator[Line]:
 def _totals(report: Report) -> Iterator[Line]:
     if note := text.untested_note(report.untested_skills, is_required=report.require_tests):
         yield "red" if report.require_tests else "dim", note
+    if report.improvement:
+        yield "", f"{text.spending(report)}."
+        return
     if report.nothing_to_run:
         yield "bold", f"Nothing to run: {report.nothing_to_run}."
         return

@@ -57,6 +57,8 @@ def cost(usage: Usage) -> str:
 
 
 def tally(report: Report) -> str:
+    if found := report.improvement:
+        return f"{count(found.rewrites, 'rewrite')}, {count(found.trials, 'trial')}"
     totals = report.totals
     parts = [f"{totals.passed} passed", f"{totals.failed} failed"]
     parts += [f"{totals.errors} not measured"] if totals.errors else []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from skillprobe_reporters import text
 from skillprobe_reporters.details import trial_details
+from skillprobe_reporters.sections import improvement
 from skillprobe_reporters.sections.repeats import column_name, share
 from skillprobe_reporters.sections.section import Section, Tone
 from skillprobe_reporters.summary import warnings
@@ -16,6 +17,8 @@ VERDICTS = {"pass": "passed", "fail": "failed", "error": "could not be measured"
 
 
 def verdict(report: Report) -> str:
+    if report.improvement:
+        return improvement.verdict(report.improvement)
     return "nothing to run" if report.nothing_to_run and report.status != "fail" else VERDICTS[report.status]
 
 
@@ -27,7 +30,7 @@ def notices(report: Report) -> Iterator[tuple[Tone, str]]:
         yield "bad" if report.require_tests else "plain", note
     if report.nothing_to_run:
         yield "plain", f"Nothing to run: {report.nothing_to_run}."
-    elif not report.totals.passed + report.totals.failed:
+    elif not (report.totals.passed + report.totals.failed or report.improvement):
         yield "unsure", "Nothing was measured."
     if reasons := Counter(item.reason for item in report.scenarios if item.status == "error"):
         yield "unsure", f"Not measured: {', '.join(f'{number} {reason}' for reason, number in reasons.most_common())}."

@@ -41,6 +41,8 @@ from skillprobe_schema.findings import (
     ComparisonStatus,
     CoveredFile,
     HistoryPoint,
+    Improvement,
+    SealedCase,
     VariantComparison,
 )
 from skillprobe_schema.hooks import SandboxFactory, hookimpl
@@ -86,6 +88,7 @@ __all__ = [
     "FinishedRun",
     "Fixture",
     "HistoryPoint",
+    "Improvement",
     "InputError",
     "InputPart",
     "InputRule",
@@ -119,6 +122,7 @@ __all__ = [
     "Scoring",
     "ScriptedCall",
     "ScriptedReply",
+    "SealedCase",
     "Settings",
     "Sink",
     "Skill",

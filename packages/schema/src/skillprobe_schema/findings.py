@@ -120,5 +120,48 @@ class CoveredFile(Struct):
     """The scenarios that read the reference, or ran the script."""
 
 
+class SealedCase(Struct, kw_only=True):
+    """How one case did in the final test of `improve`, over the pairs of trials in which both were measured."""
+
+    name: str
+    should_trigger: bool | None = None
+    pairs: int
+    before: int
+    after: int
+    """How many of those the original passed, and how many the rewrite."""
+
+
+class Improvement(Struct, kw_only=True):
+    """What `improve` found. The figures come from the sealed cases alone, and are None if those were not run."""
+
+    verdict: Literal["improved", "no_better", "too_few_cases"] | None
+    """None if nothing could be decided."""
+    message: str
+    skill: str
+    file: str
+    parts: list[str] = []
+    patch: str | None = None
+    """A unified diff from the project's root. Only `improved` has one."""
+    applied: bool = False
+    before: float | None = None
+    after: float | None = None
+    """The pass rates of the original and of the rewrite. Each case weighs the same."""
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+    confidence: float | None = None
+    """That of the interval from `low` to `high`, such as 0.9."""
+    sealed: list[SealedCase] = []
+    earlier_uses: int = 0
+    """How many earlier rewrites the sealed cases had judged."""
+    broken: list[str] = []
+    """The scenarios and rivals' queries that held with the original, and not with the rewrite."""
+    cases: int = 0
+    cases_needed: int | None = None
+    rewrites: int = 0
+    trials: int = 0
+    notes: list[str] = []
+
+
 # As the first release named it.
 Comparison = VariantComparison

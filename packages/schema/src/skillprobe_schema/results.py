@@ -11,6 +11,7 @@ from skillprobe_schema.findings import (
     BaselineComparison,
     CoveredFile,
     HistoryPoint,
+    Improvement,
     Repeats,
     SequentialTest,
     Shard,
@@ -198,6 +199,8 @@ class Report(Struct, kw_only=True):
     history: list[HistoryPoint] = []
     comparisons: list[VariantComparison] = []
     coverage: list[CoveredFile] = []
+    improvement: Improvement | None = None
+    """Set by `improve`, whose report has no `scenarios`."""
     unused_cassettes: list[str] = []
     pruned: bool = False
     crashed_analysers: list[str] = []

@@ -15,6 +15,10 @@ from skillprobe_schema import Report
 
 def render(report: Report) -> str:
     findings = [wording.skills(report), *sections(report, each_file=True), wording.warning_section(report)]
+    if report.improvement:
+        spent = Section(title="This run", notes=[("plain", f"{text.spending(report)}. {wording.footnote(report)}")])
+        shown = [section for section in findings if section.rows or section.notes]
+        return render_page(f"skillprobe: {wording.verdict(report)}", [*shown, spent])
     return _fill(
         "report.html",
         _asset("grid.js") + _asset("trial.js"),
