@@ -26,7 +26,7 @@ TOPICS = {
     "Checks": ("checks", "files", "patterns"),
     "Sinks and loaders": ("extensions", "documents"),
     "Options and settings": ("options", "settings"),
-    "Agents and workspaces": ("agents", "hooks"),
+    "Agents and workspaces": ("agents", "guests", "images", "hooks"),
     "Baseline stores": ("baselines",),
     "Variants and analysers": ("experiments",),
     "Scenarios": ("scenario", "skills", "answers", "stubs"),

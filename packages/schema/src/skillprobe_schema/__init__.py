@@ -10,10 +10,14 @@ from skillprobe_schema.agents import (
     InputPart,
     Inquiry,
     Job,
+    LinuxBuild,
+    LinuxSystem,
     McpServer,
     NativeCall,
     Offer,
+    RunningService,
     SandboxRequest,
+    ServingWorkspace,
     TaskLog,
     User,
     UserQuestion,
@@ -45,7 +49,9 @@ from skillprobe_schema.findings import (
     SealedCase,
     VariantComparison,
 )
+from skillprobe_schema.guests import GuestResult, GuestWorkspace, HostCall, ImageRunner, Installer
 from skillprobe_schema.hooks import SandboxFactory, hookimpl
+from skillprobe_schema.images import Image
 from skillprobe_schema.lazy import lazy_export
 from skillprobe_schema.options import Options, Scope, option
 from skillprobe_schema.patterns import search
@@ -87,13 +93,21 @@ __all__ = [
     "Files",
     "FinishedRun",
     "Fixture",
+    "GuestResult",
+    "GuestWorkspace",
     "HistoryPoint",
+    "HostCall",
+    "Image",
+    "ImageRunner",
     "Improvement",
     "InputError",
     "InputPart",
     "InputRule",
     "Inquiry",
+    "Installer",
     "Job",
+    "LinuxBuild",
+    "LinuxSystem",
     "Listing",
     "LoadContext",
     "Loader",
@@ -113,6 +127,7 @@ __all__ = [
     "Reason",
     "Regex",
     "Report",
+    "RunningService",
     "SandboxFactory",
     "SandboxRequest",
     "Scenario",
@@ -123,6 +138,7 @@ __all__ = [
     "ScriptedCall",
     "ScriptedReply",
     "SealedCase",
+    "ServingWorkspace",
     "Settings",
     "Sink",
     "Skill",

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -26,6 +26,8 @@ class SandboxRequest(Struct, frozen=True, kw_only=True):
     """Files and folders that a confined command must still be able to read."""
     only_ports: tuple[int, ...] | None
     """If set, the loopback ports that are all the network there is."""
+    ports: tuple[int, ...] = ()
+    """Ports of this machine's loopback that commands must reach on their own, such as the gateway's."""
 
 
 class Workspace(Protocol):
@@ -71,6 +73,51 @@ class Workspace(Protocol):
 
     def close(self, *, keep: bool = False) -> None:
         """End every process, and delete the folders unless `keep` is set."""
+
+
+class RunningService(Protocol):
+    """A server that a workspace has started."""
+
+    @property
+    def exit_code(self) -> int | None:
+        """None while it runs."""
+
+    @property
+    def output(self) -> str:
+        """The end of what it has printed on both streams."""
+
+    def is_listening(self) -> bool: ...
+
+
+@runtime_checkable
+class ServingWorkspace(Workspace, Protocol):
+    """A workspace that can run `fixture.services`. In any other, a scenario that has some is `unsupported`."""
+
+    def serve(self, command: str, port: int, *, env: Mapping[str, str] | None = None) -> RunningService:
+        """Start a line of shell that outlives `kill`, and ends with `close`. Later commands reach it on loopback."""
+
+
+class LinuxSystem(Struct, frozen=True, kw_only=True):
+    """What an image holds, as far as programs must fit it."""
+
+    id: str
+    """The image's. It changes whenever the image does."""
+    cpu: Literal["x64", "arm64"]
+    libc: Literal["glibc", "musl"]
+    libc_version: str
+    path: str
+    """Its PATH."""
+    python: str | None = None
+    """The version of its `python3`, such as `3.11`, if it has one."""
+
+
+class LinuxBuild(Struct, frozen=True):
+    """Where npm has an agent for a `LinuxSystem`."""
+
+    package: str
+    """Its name. The version is that of the agent on this machine, and none of its scripts is run."""
+    program: str
+    """The path in that package of an executable, or of a script for Node.js."""
 
 
 class Endpoint(Struct, frozen=True):
@@ -259,6 +306,10 @@ class Agent:
     def programs(self) -> list[Path]:
         """List the programs that it needs, its executable first. If one is missing, raise `InputError` with advice."""
         raise NotImplementedError
+
+    def linux_build(self, system: LinuxSystem) -> LinuxBuild | None:
+        """Say what to fetch for an image in which its executable does not run. With None, that is `unsupported`."""
+        return None
 
     def run(self, job: Job) -> Transcript:
         """Run the agent to the end. When the trial is cut short its processes are killed: return what was seen."""

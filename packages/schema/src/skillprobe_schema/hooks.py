@@ -11,6 +11,7 @@ from skillprobe_schema.baselines import BaselineStore
 from skillprobe_schema.checks import Check
 from skillprobe_schema.experiments import Analyser, Variants
 from skillprobe_schema.extensions import Loader, Sink
+from skillprobe_schema.guests import ImageRunner
 from skillprobe_schema.options import Options
 from skillprobe_schema.settings import Settings
 
@@ -79,6 +80,12 @@ def skillprobe_baseline_stores() -> Sequence[BaselineStore]:
 @_hookspec(firstresult=True)
 def skillprobe_sandbox() -> SandboxFactory:
     """Return the function that makes each trial's workspace, in place of the built-in one."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_image_runners() -> Sequence[ImageRunner]:
+    """Return what makes the workspace of each trial that has an image. The first is used."""
     raise NotImplementedError
 
 

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field, structs
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Check, Text
 from skillprobe_schema.findings import SequentialTest
+from skillprobe_schema.images import Image
 from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.storage import slug
@@ -119,6 +120,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     linked: tuple[Path, ...] = ()
     """Folders of the project's that hold a script to which a skill links, and so are installed with it."""
     requires: Requirements = Requirements()
+    image: Image | None = None
     fixture: Fixture = Fixture()
     first_fixture: Fixture | None = None
     """The fixture as release 0.1.0 made it of the same file, where that differs."""
@@ -232,6 +234,12 @@ class Trial(Struct, frozen=True, kw_only=True):
     def case(self) -> tuple[str, str, str | None]:
         """What its repeats and variants have in common: one row of the report."""
         return self.scenario.id, self.agent, self.model
+
+    @property
+    def image(self) -> Image | None:
+        """What it runs in: `--image`, or else the scenario's, or else the config's."""
+        own = self.scenario.image
+        return own if not self.settings.image or (own and own.as_built) else Image(reference=self.settings.image)
 
     @property
     def max_turns(self) -> int | None:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, structs
 
 from skillprobe_schema.checks import Text
+from skillprobe_schema.images import ImageReference
 from skillprobe_schema.options import EVERYDAY, SCOPE_GROUPS, Option, Scope, declared_options, option
 
 Mode = Literal["live", "scripted", "record", "replay", "refresh"]
@@ -83,6 +84,9 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     confine: Annotated[
         Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.", scope="trial", group="Isolation")
     ] = "auto"
+    image: Annotated[
+        ImageReference | None, option("Run every trial in a container of this image.", "REF", scope="trial")
+    ] = None
     gateway: Annotated[
         bool,
         option(

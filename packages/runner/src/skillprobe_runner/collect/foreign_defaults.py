@@ -5,7 +5,7 @@ import functools
 from msgspec import structs
 
 from skillprobe_runner.collect.defaults import Defaults, defaults_in
-from skillprobe_runner.collect.locations import Locator
+from skillprobe_runner.collect.locations import Locator, line_of
 from skillprobe_runner.collect.merging import merged
 from skillprobe_runner.collect.rivals import find_rivals, rival_globs
 from skillprobe_runner.collect.scenario_file import ScenarioKeys
@@ -14,7 +14,7 @@ from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext
 from skillprobe_schema.scenario import Scenario
 
-_TAKEN = ("requires", "env", "pass_env", "rivals")
+_TAKEN = ("requires", "image", "env", "pass_env", "rivals")
 
 
 def with_defaults(scenarios: list[Scenario], document: Document, context: LoadContext) -> list[Scenario]:
@@ -41,6 +41,8 @@ def _completed(scenario: Scenario, keys: ScenarioKeys, root: Node, locator: Loca
         scenario = structs.replace(scenario, rivals=rivals, rival_globs=rival_globs(keys.rivals, root, locator))
     if root.get("requires"):
         scenario = structs.replace(scenario, requires=keys.requires.build())
+    if keys.image and not scenario.image:
+        scenario = structs.replace(scenario, image=keys.image.build(locator, line_of(root, "image", "dockerfile")))
     return structs.replace(
         scenario,
         env=keys.env | scenario.env,

@@ -61,6 +61,12 @@ class Locator:
     def fixture(self, typed: str, line: int) -> Path | None:
         return self._find(typed, line, "a file or folder", os.path.exists)
 
+    def file(self, typed: str, line: int) -> Path | None:
+        return self._find(typed, line, "a file", os.path.isfile)
+
+    def folder(self, typed: str, line: int) -> Path | None:
+        return self._find(typed, line, "a folder", os.path.isdir)
+
     def _find(self, typed: str, line: int, wanted: str, fits: Callable[[Path], bool]) -> Path | None:
         tried = _candidate_paths(
             os.path.expanduser(typed.replace("\\", "/").replace("\0", "\\0")), *map(str, self.bases(line))

@@ -1,10 +1,13 @@
-"""The shape of `requires` and of `fixture.services` in a scenario file."""
+"""The shape of `requires`, `image` and `fixture.services` in a scenario file."""
 
 import re
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from skillprobe_runner.collect.locations import Locator
+from skillprobe_schema.checks import Text
+from skillprobe_schema.images import Image, ImageReference
 from skillprobe_schema.scenario import Requirements, Service
 from skillprobe_schema.settings import Seconds
 
@@ -58,6 +61,24 @@ class RequiresEntry(Struct):
 
     def build(self) -> Requirements:
         return Requirements(*(tuple(sorted(set(names))) for names in (self.commands, self.python, self.npm)))
+
+
+class ImageEntry(Struct):
+    shorthand = "reference"
+    exclusive_keys = ("reference", "dockerfile")  # Where defaults give one, a scenario may give the other.
+    reference: Annotated[ImageReference | None, Meta(description="An image that is there, or can be pulled.")] = None
+    dockerfile: Annotated[Text | None, Meta(description="A Dockerfile, which is built once and cached.")] = None
+    context: Annotated[Text | None, Meta(description="The folder that it copies from. By default its own.")] = None
+
+    def __post_init__(self) -> None:
+        if (self.reference is None) == (self.dockerfile is None):
+            raise ValueError("give either an image's name, or `dockerfile`")
+
+    def build(self, locator: Locator, line: int) -> Image:
+        if self.dockerfile is None:
+            return Image(reference=self.reference)
+        context = locator.folder(self.context, line) if self.context else None
+        return Image(dockerfile=locator.file(self.dockerfile, line), context=context)
 
 
 class ServiceEntry(Struct):

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
-from skillprobe_runner.collect.requirement_entries import RequiresEntry, ServiceEntry
+from skillprobe_runner.collect.requirement_entries import ImageEntry, RequiresEntry, ServiceEntry
 from skillprobe_runner.collect.stub_entries import StubsEntry
 from skillprobe_sandbox.sandbox import WORKDIR_NAME
 from skillprobe_schema import Check, Regex, paths
@@ -121,6 +121,7 @@ class ScenarioKeys(Struct, kw_only=True):
     ] = ()
     withhold: Annotated[tuple[Text, ...], _about("Files of the skill's not to install. `!GLOB` lets some in.")] = ()
     requires: RequiresEntry = field(default_factory=RequiresEntry)
+    image: Annotated[ImageEntry | None, _about("Run it in a container of this image.")] = None
     fixture: FixtureEntry = field(default_factory=FixtureEntry)
     stubs: StubsEntry = field(default_factory=StubsEntry)
     env: dict[VariableName, Argument] = {}

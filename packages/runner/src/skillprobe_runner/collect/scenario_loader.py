@@ -137,6 +137,8 @@ class _Builder:
         depends_on = find_dependencies(
             self._given.get("depends_on", ()), self._locator.bases(line), self._decoder, line
         )
+        entry = self._given.get("image")
+        image = entry and entry.build(self._locator, self._line("image", "dockerfile"))
         self._check_stub_names()
         self._require_prompt_and_checks()
         if any(problem.severity == "error" for problem in self._decoder.problems):
@@ -163,6 +165,7 @@ class _Builder:
             withheld=frozenset(path.resolve() for path in defaults.files),
             depends_on=depends_on,
             requires=file.requires.build(),
+            image=image,
             fixture=fixture,
             stubs=file.stubs.build(),
             env=file.env,

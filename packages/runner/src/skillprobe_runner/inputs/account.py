@@ -81,6 +81,7 @@ def skill_inputs(scenario: Scenario) -> dict[str, str]:
         marks |= {f"{root}/{name}": "folder" for name in empty_folders(path, scenario.withheld)}
     declared = {f"the marketplace's entry for {p.name}": digest([p.entry, p.only_listed]) for p in scenario.plugins}
     declared |= {"`requires`": digest(scenario.requires)} if scenario.requires != Requirements() else {}
+    declared |= {"`image`": scenario.image.digest()} if scenario.image else {}
     return _named(marks, "one of the skill's many files") | declared
 
 

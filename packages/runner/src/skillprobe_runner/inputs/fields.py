@@ -13,7 +13,7 @@ from skillprobe_schema.stubs import Stubs
 Bearing = Literal["shown", "skill", "task", "script", "grading", "options", "none"]
 """
 shown: the model is given it, so `shown_to_model` must cover it, in a new version of the cassette.
-skill: it says which files make up the skill, and `skill_files` covers them; or it is `requires`.
+skill: it says which files make up the skill, and `skill_files` covers them; or it is `requires` or `image`.
 task: it changes what happens in the trial in some other way. It is covered as it stands, with any files that it names.
 script: as `task`, but only in scripted mode.
 grading: it decides only the verdict. It is covered as it stands, with any files that it names.
@@ -29,7 +29,7 @@ BEARINGS: dict[type[Struct], dict[str, Bearing]] = {
     Scenario: {
         **_all("shown", "prompt follow_ups answers system_prompt reruns should_trigger fixture stubs"),
         **_all("shown", "env pass_env allow_tools deny_tools network"),
-        **_all("skill", "requires skill rivals plugins depends_on linked withhold withheld withheld_unread"),
+        **_all("skill", "requires image skill rivals plugins depends_on linked withhold withheld withheld_unread"),
         **_all("task", "background_wait plugin_role keeps_links"),
         **_all("script", "script"),
         **_all("grading", "checks scoring replay_ignore replay_controls"),

@@ -41,6 +41,7 @@ def _needed(scenario: Scenario) -> Iterator[tuple[Path, frozenset[Path]]]:
     yield from ((path, frozenset()) for path in (scenario.source, *filter(os.path.exists, scenario.made_from), *named))
     yield from ((path, scenario.withheld) for path in installed_roots(scenario).values())
     yield from ((source, scenario.withheld) for source, _ in scenario.fixture.copies)
+    yield from ((path, frozenset()) for path in (scenario.image.sources() if scenario.image else ()))
     for item in scenario.depends_on:
         left_out = dependency_exclusions(item, scenario)
         yield from ((path, left_out) for path in dependency_paths(item, left_out))

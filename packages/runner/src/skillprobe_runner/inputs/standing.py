@@ -22,7 +22,10 @@ from skillprobe_schema.storage import compact_json
 
 _OF_THE_JUDGE = ("grader_model", "judge_votes")
 # Today's limits and `min_score` are applied to the evidence. The others say only how it was gathered.
-_NOT_OF_THE_EVIDENCE = ("max_turns", "timeout", "min_score", "mode", "confine", "gateway", "judge", *_OF_THE_JUDGE)
+_NOT_OF_THE_EVIDENCE = (
+    *("max_turns", "timeout", "min_score"),
+    *("mode", "confine", "image", "gateway", "judge", *_OF_THE_JUDGE),
+)
 
 
 class Standing(Struct):

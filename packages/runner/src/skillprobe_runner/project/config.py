@@ -62,6 +62,7 @@ class Project(Struct, frozen=True):
     def settings(self, flags: dict[str, Any], scenario: Scenario | None = None) -> Settings:
         """A flag beats the test file, which beats the config, which beats the file format's default."""
         own, defaults = (scenario.settings, scenario.defaults) if scenario else ({}, {})
+        own = {"image": None, **own} if scenario and scenario.image else own
         return make_settings({**defaults, **self.config, **own, **flags}, self.options)
 
     def shown(self, path: Path) -> str:

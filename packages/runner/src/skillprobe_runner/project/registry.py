@@ -11,7 +11,7 @@ import pluggy
 
 from skillprobe_runner.project.hook_calls import NamedHook
 from skillprobe_runner.project.local_plugins import find_config, load_plugin, plugin_files
-from skillprobe_schema import Check, Settings, Sink, hooks
+from skillprobe_schema import Check, ImageRunner, Settings, Sink, hooks
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.crashes import PLUGIN_NAME
 from skillprobe_schema.decoding import type_info
@@ -94,6 +94,13 @@ class Registry:
                 f"the plugin `{plugin}` offers {factory!r}, which is not a function that makes a workspace"
             )
         return factory
+
+    @cached_property
+    def image_runner(self) -> ImageRunner:
+        runners: list[tuple[str, ImageRunner]] = self.provided("skillprobe_image_runners")
+        if not runners:
+            raise InputError("no installed plugin runs a trial in an image")
+        return runners[0][1]
 
     def sinks(self, settings: Settings) -> list[tuple[str, Sink]]:
         return self.provided("skillprobe_sinks", settings=settings)

@@ -58,7 +58,7 @@ export const resolve = (name, context, next) =>
 """
 
 
-class Installer:
+class PackageInstaller:
     key: ClassVar[str]
     """Its key under `requires`."""
 
@@ -88,7 +88,7 @@ class Installer:
         return {}
 
 
-class PythonInstaller(Installer):
+class PythonInstaller(PackageInstaller):
     key = "python"
 
     def base(self) -> str:
@@ -119,7 +119,7 @@ class PythonInstaller(Installer):
         return folder / ("Scripts" if sys.platform == "win32" else "bin")
 
 
-class NpmInstaller(Installer):
+class NpmInstaller(PackageInstaller):
     """The layout is that of a global install, where `npx` and `npm root -g` look."""
 
     key = "npm"

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from skillprobe_runner.requirements import cache
 from skillprobe_runner.requirements.commands import missing_commands
-from skillprobe_runner.requirements.installers import BUILT, Installer, NpmInstaller, PythonInstaller
+from skillprobe_runner.requirements.installers import BUILT, NpmInstaller, PackageInstaller, PythonInstaller
 from skillprobe_sandbox import Confinement, Sandbox, SandboxError
 from skillprobe_sandbox.environment import search_path
 from skillprobe_sandbox.locks import holding
@@ -79,7 +79,7 @@ class Provider:
             raise Unmeasured("unsupported", "\n".join(missing))
         return provided
 
-    def _ensure(self, installer: Installer, packages: Sequence[str], folder: Path, caller: Caller) -> None:
+    def _ensure(self, installer: PackageInstaller, packages: Sequence[str], folder: Path, caller: Caller) -> None:
         # Only an unconfined trial can have changed it since.
         if (self._confined and folder in self._verified) or cache.is_whole(folder):
             self._verified.add(folder)
@@ -91,7 +91,7 @@ class Provider:
         if folder in self._failures:
             raise Unmeasured("unsupported", self._failures[folder])
 
-    def _install(self, installer: Installer, packages: Sequence[str], folder: Path, caller: Caller) -> None:
+    def _install(self, installer: PackageInstaller, packages: Sequence[str], folder: Path, caller: Caller) -> None:
         what, started = f"`requires.{installer.key}` ({', '.join(packages)})", time.monotonic()
         _say(f"Installing {what}, once for all runs...")
         # A stranger's .npmrc could ask for any variable, and put its own packages into the cache under honest names.
@@ -138,12 +138,12 @@ def requirement_problems(scenarios: Iterable[Scenario]) -> dict[str, bool]:
     return problems
 
 
-def _wanted(scenario: Scenario) -> list[tuple[Installer, tuple[str, ...]]]:
+def _wanted(scenario: Scenario) -> list[tuple[PackageInstaller, tuple[str, ...]]]:
     both = ((PythonInstaller(), scenario.requires.python), (NpmInstaller(), scenario.requires.npm))
     return [(installer, packages) for installer, packages in both if packages]
 
 
-def _folder(installer: Installer, packages: Sequence[str]) -> Path:
+def _folder(installer: PackageInstaller, packages: Sequence[str]) -> Path:
     return cache.environments_folder() / f"{installer.key}-{digest([_LAYOUT, installer.base(), sorted(packages)])}"
 
 

@@ -7,10 +7,9 @@ import time
 
 from skillprobe_runner.trial import ports
 from skillprobe_runner.trial.control import Control
-from skillprobe_sandbox import Sandbox
-from skillprobe_sandbox.servers import Server, is_listening
-from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Workspace
+from skillprobe_sandbox.servers import is_listening
+from skillprobe_schema import GuestWorkspace, Unmeasured
+from skillprobe_schema.agents import RunningService, ServingWorkspace, Workspace
 from skillprobe_schema.evidence import ServiceLog
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario, Service
@@ -26,15 +25,17 @@ class Services:
     def __init__(self, scenario: Scenario, workspace: Workspace, control: Control) -> None:
         self._services, self._workspace, self._control = scenario.fixture.services, workspace, control
         self._shares_ports = scenario.network
-        self._started: dict[Service, Server] = {}
+        self._started: dict[Service, RunningService] = {}
         self._held = contextlib.ExitStack()
 
     def start(self) -> None:
         """In order, so that one may use those before it. Raises `Unmeasured` if one does not come up."""
         if not self._services:
             return
-        if not isinstance(self._workspace, Sandbox):
+        if not isinstance(self._workspace, ServingWorkspace):
             raise Unmeasured("unsupported", "the sandbox that a plugin provides cannot run `fixture.services`")
+        if isinstance(self._workspace, GuestWorkspace):
+            self._shares_ports = self._workspace.shares_ports
         if self._shares_ports:
             # A trial that held a port while it waited for its turn would keep the one ahead of it from ending.
             self._control.take_turn()
@@ -64,7 +65,7 @@ class Services:
         """Call it once the workspace is closed, which ends the services."""
         self._held.close()
 
-    def _start(self, service: Service, sandbox: Sandbox) -> None:
+    def _start(self, service: Service, sandbox: ServingWorkspace) -> None:
         was_bound = self._shares_ports and ports.is_bound(service.port)
         # Its answers would pass for the service's.
         if self._shares_ports and is_listening(service.port):
@@ -84,7 +85,7 @@ class Services:
             problem = f"ended with exit code {code} before it listened on port {service.port}{advice}"
             raise Unmeasured("crash", _told(service, server, problem))
 
-    def _launch(self, service: Service, sandbox: Sandbox) -> Server:
+    def _launch(self, service: Service, sandbox: ServingWorkspace) -> RunningService:
         """Returns once it listens, or has ended."""
         # Into a pipe, Python would keep its log to itself until it ends.
         self._started[service] = server = sandbox.serve(service.run, service.port, env={"PYTHONUNBUFFERED": "1"})
@@ -106,6 +107,6 @@ def _port_taken(service: Service) -> Unmeasured:
     return Unmeasured("unsupported", f"{problem}. Stop the program that holds it, or give the service another port.")
 
 
-def _told(service: Service, server: Server, problem: str) -> str:
+def _told(service: Service, server: RunningService, problem: str) -> str:
     log = "\n".join(server.output.splitlines()[-_SHOWN_LINES:])
     return f"the service `{service.run}` {problem}. " + (f"Its log ends:\n{log}" if log else "It printed nothing.")
