@@ -27,6 +27,7 @@ TOPICS = {
     "Sinks and loaders": ("extensions", "documents"),
     "Options and settings": ("options", "settings"),
     "Agents and workspaces": ("agents", "guests", "images", "hooks"),
+    "Parts for adapters": ("agent_process", "agent_tools", "patches", "skill_lookup", "shell_syntax"),
     "Baseline stores": ("baselines",),
     "Variants and analysers": ("experiments",),
     "Scenarios": ("scenario", "skills", "answers", "stubs"),

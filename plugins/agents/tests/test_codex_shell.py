@@ -4,7 +4,8 @@ import pytest
 
 from skillprobe_agents.codex.permissions import permits
 from skillprobe_agents.codex.reading import call_in_reply, calls_of
-from skillprobe_agents.shell_syntax import files_read, is_read_only
+from skillprobe_runner.project import files_read
+from skillprobe_schema import is_read_only
 from skillprobe_schema.agents import User
 from skillprobe_schema.scenario import Scenario
 

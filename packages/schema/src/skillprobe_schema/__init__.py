@@ -64,12 +64,18 @@ from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.stubs import CommandAnswer, InputRule, StubCall, Stubs, StubTool, ToolAnswer
 
 if TYPE_CHECKING:
+    from skillprobe_schema.agent_process import AgentProcess, npm_program
+    from skillprobe_schema.agent_tools import ToolTable
     from skillprobe_schema.documents import Document, Node
+    from skillprobe_schema.patches import as_patch, calls_in_patch
+    from skillprobe_schema.shell_syntax import is_read_only, simple_commands
+    from skillprobe_schema.skill_lookup import invoked_skill, skill_called, skill_read_by
 else:
     __getattr__ = partial(lazy_export, __name__)
 
 __all__ = [
     "Agent",
+    "AgentProcess",
     "Analyser",
     "Answer",
     "BaselineComparison",
@@ -152,6 +158,7 @@ __all__ = [
     "TaskLog",
     "ToolAnswer",
     "ToolCall",
+    "ToolTable",
     "Totals",
     "Transcript",
     "Trial",
@@ -164,7 +171,15 @@ __all__ = [
     "Variants",
     "Verdict",
     "Workspace",
+    "as_patch",
+    "calls_in_patch",
     "hookimpl",
+    "invoked_skill",
+    "is_read_only",
+    "npm_program",
     "option",
     "search",
+    "simple_commands",
+    "skill_called",
+    "skill_read_by",
 ]

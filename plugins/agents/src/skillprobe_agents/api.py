@@ -4,7 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
-from skillprobe_agents.tools import scripted_calls
+from skillprobe_agents.scripts import scripted_calls
 from skillprobe_gateway import APIS, Prompt, ask
 from skillprobe_runner.store import digest, walk
 from skillprobe_schema import Agent, Fixture, Job, Message, Scenario, Transcript, Trial, Unmeasured, Usage

@@ -14,10 +14,14 @@ from skillprobe_runner.project.recordings import (
 from skillprobe_runner.project.registry import Registry
 from skillprobe_runner.project.repository import Changes, GitError, changes_since, git
 from skillprobe_runner.project.revisions import folder_at
+from skillprobe_schema.agent_process import find_program
+from skillprobe_schema.agent_tools import no_such_tool
 from skillprobe_schema.crashes import describe_crash, plugins_in
 from skillprobe_schema.options import MAIN_GROUPS, Option
 from skillprobe_schema.problems import suggest
 from skillprobe_schema.settings import Count, Positive, Seconds, Share
+from skillprobe_schema.shell_syntax import files_read
+from skillprobe_schema.skill_lookup import skill_among
 
 __all__ = [
     "CASSETTE_FOLDER",
@@ -39,14 +43,18 @@ __all__ = [
     "changes_since",
     "config_type",
     "describe_crash",
+    "files_read",
+    "find_program",
     "folder_at",
     "git",
     "mode_of",
     "move_to_own_id",
     "name_with_source",
+    "no_such_tool",
     "plugins_in",
     "possible_ids",
     "recording_folders",
     "recording_path",
+    "skill_among",
     "suggest",
 ]

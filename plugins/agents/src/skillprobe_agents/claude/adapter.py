@@ -10,9 +10,10 @@ from typing import Literal
 
 from skillprobe_agents.claude import answering, launch, probing, wording
 from skillprobe_agents.claude.conversation import Conversation
-from skillprobe_agents.process import AgentProcess, find_program
+from skillprobe_runner.project import find_program
 from skillprobe_schema import (
     Agent,
+    AgentProcess,
     InputError,
     InputPart,
     Inquiry,

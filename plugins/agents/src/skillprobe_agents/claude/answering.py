@@ -4,8 +4,7 @@ import json
 from pathlib import Path
 
 from skillprobe_agents.claude.launch import DEFAULT_ENV, temp_folder
-from skillprobe_agents.process import AgentProcess
-from skillprobe_schema import Fault, Inquiry, Transcript, Usage
+from skillprobe_schema import AgentProcess, Fault, Inquiry, Transcript, Usage
 
 
 def answer(program: Path, inquiry: Inquiry) -> Transcript:

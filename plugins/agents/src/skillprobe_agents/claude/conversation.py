@@ -4,11 +4,10 @@ import threading
 from typing import Any
 
 from skillprobe_agents.claude.stream import UNREADABLE, StreamReader
-from skillprobe_agents.process import AgentProcess
 from skillprobe_runner.checks import QUESTION_TOOL
 from skillprobe_runner.collect import SLASH_COMMAND
 from skillprobe_runner.project import suggest
-from skillprobe_schema import Fault, Job, ToolCall, Transcript, Unmeasured, UserQuestion
+from skillprobe_schema import AgentProcess, Fault, Job, ToolCall, Transcript, Unmeasured, UserQuestion
 
 # An `ask` rule would catch a whole tool. This hook picks out single calls, and leaves the rest to the usual rules.
 _HOOKS = {"PreToolUse": [{"hookCallbackIds": ["before-tool"]}]}

@@ -6,9 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from skillprobe_agents.skill_lookup import skill_read_by
 from skillprobe_runner.collect import parse_skill
-from skillprobe_schema import Skill, ToolCall, Workspace
+from skillprobe_schema import Skill, ToolCall, Workspace, skill_read_by
 
 # These can write without asking: to the memory folder, a worktree or a schedule. Asking lets us refuse.
 _WRITERS = (

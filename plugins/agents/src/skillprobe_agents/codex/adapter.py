@@ -8,11 +8,11 @@ from typing import Any, Literal
 from skillprobe_agents.codex import launch, permissions, reading, scripting, wording
 from skillprobe_agents.codex.conversation import Conversation
 from skillprobe_agents.options import AgentOptions
-from skillprobe_agents.process import AgentProcess, npm_program
-from skillprobe_agents.skill_lookup import skill_among, skill_read_by
+from skillprobe_runner.project import skill_among
 from skillprobe_runner.store import parse_json
 from skillprobe_schema import (
     Agent,
+    AgentProcess,
     InputPart,
     Job,
     Listing,
@@ -23,6 +23,8 @@ from skillprobe_schema import (
     Transcript,
     Trial,
     Workspace,
+    npm_program,
+    skill_read_by,
 )
 
 _GUARDED = ("config.toml", "auth.json", "hooks.json", "AGENTS.md", "AGENTS.override.md", "rules", "agents", "prompts")

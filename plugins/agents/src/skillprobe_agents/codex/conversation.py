@@ -10,9 +10,18 @@ from skillprobe_agents.codex import launch
 from skillprobe_agents.codex.items import Item, calls_in, note_subagents, rejected_calls, without_shell
 from skillprobe_agents.codex.permissions import is_restricted, permits
 from skillprobe_agents.faults import STATUS_REASONS, out_of_turns
-from skillprobe_agents.process import AgentProcess
-from skillprobe_agents.slash_commands import invoked_skill
-from skillprobe_schema import Fault, Job, Message, Skill, ToolCall, Transcript, Unmeasured, Usage
+from skillprobe_schema import (
+    AgentProcess,
+    Fault,
+    Job,
+    Message,
+    Skill,
+    ToolCall,
+    Transcript,
+    Unmeasured,
+    Usage,
+    invoked_skill,
+)
 
 _UNREADABLE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
 _APPROVALS = ("item/commandExecution/requestApproval", "item/fileChange/requestApproval")

@@ -1,7 +1,6 @@
 """A scenario's `tools` and `answers`, and a trigger query's ban on writing, as replies to Codex's requests."""
 
-from skillprobe_agents.shell_syntax import is_read_only
-from skillprobe_schema import Scenario, ToolCall, Unmeasured, User, Workspace
+from skillprobe_schema import Scenario, ToolCall, Unmeasured, User, Workspace, is_read_only
 
 LACKED_TOOLS = ("Glob", "Grep", "WebFetch", "WebSearch", "NotebookEdit", "TodoWrite")
 
@@ -29,6 +28,7 @@ def check_fixture(scenario: Scenario, workspace: Workspace) -> None:
 
 def permits(call: ToolCall, scenario: Scenario, user: User) -> bool:
     # It reads and searches through its shell, so that must work wherever `Read` would.
+    # Its own read-only sandbox cannot always start inside ours.
     is_harmless = call.name in ("Skill", "Read") or (call.name == "Bash" and is_read_only(call.input["command"]))
     if scenario.should_trigger is not None:
         return is_harmless

@@ -5,9 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from skillprobe_agents.shell_syntax import files_read, is_read_only, simple_commands
-from skillprobe_agents.skill_lookup import skill_among
-from skillprobe_schema import Skill, ToolCall
+from skillprobe_runner.project import files_read, skill_among
+from skillprobe_schema import Skill, ToolCall, is_read_only, simple_commands
 
 SHELL_TOOL = "exec_command"
 PLAIN_READ = "cat -u -- "

@@ -1,15 +1,13 @@
 """Turn a script's calls, under the common tool names, into what Codex's model would send."""
 
-import contextlib
 import json
 import re
 import shlex
-from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.codex.reading import PLAIN_READ, SHELL_TOOL
-from skillprobe_agents.tools import no_such_tool
-from skillprobe_schema import NativeCall, Offer, ToolCall, Unmeasured, Workspace
+from skillprobe_runner.project import no_such_tool
+from skillprobe_schema import NativeCall, Offer, ToolCall, Unmeasured, as_patch
 
 PATCH_TOOL = "apply_patch"
 
@@ -39,11 +37,6 @@ def native_call(call: ToolCall, offer: Offer) -> NativeCall:
     raise no_such_tool("codex", call.name)
 
 
-def as_patch(call: ToolCall, offer: Offer) -> str:
-    """A `Write` or an `Edit`, in the format that OpenAI's models use with other agents too."""
-    return str(native_call(call, Offer(frozenset({PATCH_TOOL}), offer.workspace)).input)
-
-
 def _direct_call(call: ToolCall, offer: Offer) -> tuple[str, dict[str, Any] | str]:
     given = call.input
     match call.name:
@@ -54,42 +47,11 @@ def _direct_call(call: ToolCall, offer: Offer) -> tuple[str, dict[str, Any] | st
         case "Skill":
             folder = shlex.quote(str(given["skill"]).removeprefix("/"))
             return _shell(f"{PLAIN_READ}~/.agents/skills/{folder}/SKILL.md")
-        case "Write":
-            return _patch(f"*** Add File: {given['file_path']}", *_marked("+", str(given["content"])))
-        case "Edit":
-            return _patch(f"*** Update File: {given['file_path']}", "@@", *_hunk(given, offer.workspace))
+        case "Write" | "Edit":
+            return PATCH_TOOL, as_patch(call, offer)
     # A script gives a free-form tool its text as `input`.
     return call.name, given["input"] if call.name in ("exec", PATCH_TOOL) else given
 
 
 def _shell(command: str) -> tuple[str, dict[str, Any]]:
     return SHELL_TOOL, {"cmd": command, "yield_time_ms": _WAIT_MS}
-
-
-def _patch(*lines: str) -> tuple[str, str]:
-    return PATCH_TOOL, "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
-
-
-def _hunk(edit: dict[str, Any], workspace: Workspace | None) -> list[str]:
-    """A patch replaces whole lines, and an edit may name a part of one."""
-    old, new = str(edit["old_string"]), str(edit["new_string"])
-    text = _text_of(str(edit["file_path"]), workspace) if workspace else ""
-    if old in text and (edit.get("replace_all") or text.count(old) == 1):
-        start = text.rfind("\n", 0, text.index(old)) + 1
-        end = text.find("\n", text.rindex(old) + len(old))
-        lines = text[start:] if end < 0 else text[start : end + 1]
-        old, new = lines, lines.replace(old, new)
-    return [*_marked("-", old), *_marked("+", new)]
-
-
-def _text_of(path: str, workspace: Workspace) -> str:
-    with contextlib.suppress(OSError, ValueError):
-        from_home = (Path(workspace.inside(workspace.workdir)) / path).relative_to(workspace.inside(workspace.home))
-        file = (workspace.home / from_home).resolve()
-        if file.is_relative_to(workspace.home.resolve()) and file.is_file():
-            return file.read_text(encoding="utf-8")
-    return ""
-
-
-def _marked(mark: str, text: str) -> list[str]:
-    return [mark + line for line in text.removesuffix("\n").split("\n")] if text else []

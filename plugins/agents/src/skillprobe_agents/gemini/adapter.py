@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillprobe_agents.gemini import calls, conversation, launch, policy, settings, skills, wording
-from skillprobe_agents.process import npm_program
-from skillprobe_agents.skill_lookup import skill_read_by
-from skillprobe_agents.tools import scripted_calls
+from skillprobe_agents.scripts import scripted_calls
 from skillprobe_schema import (
     Agent,
     InputPart,
@@ -25,6 +23,8 @@ from skillprobe_schema import (
     Transcript,
     Trial,
     Workspace,
+    npm_program,
+    skill_read_by,
 )
 
 _PACKAGE = "@google/gemini-cli"

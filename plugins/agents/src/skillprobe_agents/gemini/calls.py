@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from skillprobe_agents.tools import ToolTable, no_such_tool
-from skillprobe_schema import McpServer, NativeCall, Offer, ToolCall
+from skillprobe_runner.project import no_such_tool
+from skillprobe_schema import McpServer, NativeCall, Offer, ToolCall, ToolTable
 
 _TOOLS: dict[str, tuple[str, dict[str, str]]] = {
     "Skill": ("activate_skill", {"skill": "name"}),

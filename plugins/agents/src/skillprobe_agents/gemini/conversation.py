@@ -6,10 +6,8 @@ from pathlib import Path
 from skillprobe_agents.gemini import launch, skills
 from skillprobe_agents.gemini.chats import read_chats
 from skillprobe_agents.gemini.stream import StreamReader
-from skillprobe_agents.process import AgentProcess
-from skillprobe_agents.slash_commands import invoked_skill
 from skillprobe_gateway import MALFORMED
-from skillprobe_schema import Fault, Job, Scenario, Transcript, Unmeasured
+from skillprobe_schema import AgentProcess, Fault, Job, Scenario, Transcript, Unmeasured, invoked_skill
 
 
 def converse(program: Path, job: Job) -> Transcript:

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillprobe_agents.gemini import skills
-from skillprobe_agents.slash_commands import invoked_skill
-from skillprobe_schema import McpServer, Trial, Unmeasured, Workspace
+from skillprobe_schema import McpServer, Trial, Unmeasured, Workspace, invoked_skill
 
 _USER_SETTINGS = "home:.gemini/settings.json"
 _USER_MEMORY = "home:.gemini/GEMINI.md"

@@ -5,9 +5,8 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 
-from skillprobe_agents.skill_lookup import skill_called
 from skillprobe_runner.collect import FRONTMATTER
-from skillprobe_schema import Agent, Listing, Skill, ToolCall
+from skillprobe_schema import Agent, Listing, Skill, ToolCall, skill_called
 
 _FOLDER = Agent.skills_folder.removeprefix("home:")
 _OPENING = "Follow the instructions of this skill, which is "

@@ -8,12 +8,10 @@ from typing import Any, Literal
 
 from skillprobe_agents.opencode import database, launch, permissions, providers, staging, tools, wording
 from skillprobe_agents.opencode.stream import StreamReader
-from skillprobe_agents.process import AgentProcess, npm_program
-from skillprobe_agents.skill_lookup import skill_called, skill_read_by
-from skillprobe_agents.slash_commands import invoked_skill
-from skillprobe_agents.tools import scripted_calls
+from skillprobe_agents.scripts import scripted_calls
 from skillprobe_schema import (
     Agent,
+    AgentProcess,
     InputError,
     InputPart,
     Job,
@@ -26,6 +24,10 @@ from skillprobe_schema import (
     Trial,
     Unmeasured,
     Workspace,
+    invoked_skill,
+    npm_program,
+    skill_called,
+    skill_read_by,
 )
 
 _OWN_COMMANDS = ("init", "review")

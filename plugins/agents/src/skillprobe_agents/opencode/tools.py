@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillprobe_agents.codex.scripting import as_patch
-from skillprobe_agents.tools import ToolTable
-from skillprobe_schema import Check, McpServer, NativeCall, Offer, ToolCall
+from skillprobe_schema import Check, McpServer, NativeCall, Offer, ToolCall, ToolTable, as_patch, calls_in_patch
 
 _PATH = {"file_path": "filePath"}
 _EDIT = _PATH | {"old_string": "oldString", "new_string": "newString", "replace_all": "replaceAll"}
@@ -26,7 +24,6 @@ _TABLE = ToolTable(
         "Agent": ("task", {}),
     },
 )
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n)*)", re.MULTILINE)
 
 
 def mcp_name(common: str) -> str:
@@ -60,15 +57,4 @@ def common_calls(tool: str, arguments: Any, mcp: Mapping[str, str] | None = None
     call = _TABLE.common(tool, arguments)
     if mcp and tool in mcp:
         return [ToolCall(mcp[tool], call.input, native_name=tool)]
-    files = _PATCHED_FILE.findall(f"{call.input.get('patchText')}\n") if tool == "apply_patch" else []
-    return [_patched(*file) for file in files] or [call]
-
-
-def _patched(action: str, path: str, hunks: str) -> ToolCall:
-    def side(sign: str) -> str:
-        return "".join(f"{line[1:]}\n" for line in hunks.split("\n") if line.startswith((" ", sign)))
-
-    if action == "Add":
-        return ToolCall("Write", {"file_path": path.strip(), "content": side("+")}, native_name="apply_patch")
-    arguments = {"file_path": path.strip(), "old_string": side("-"), "new_string": side("+")}
-    return ToolCall("Edit", arguments, native_name="apply_patch")
+    return (calls_in_patch(str(call.input.get("patchText"))) if tool == "apply_patch" else []) or [call]

@@ -1,9 +1,11 @@
 """Translate between the common tool names, which are Claude Code's, and an agent's own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from skillprobe_schema import NativeCall, Offer, ScriptedCall, ScriptedReply, ToolCall, Unmeasured
+from skillprobe_schema.agents import NativeCall, Offer
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.problems import Unmeasured
 
 
 class ToolTable:
@@ -30,11 +32,6 @@ class ToolTable:
 
 def no_such_tool(agent: str, tool: str) -> Unmeasured:
     return Unmeasured("unsupported", f"the script calls `{tool}`, and the agent `{agent}` offers no such tool here")
-
-
-def scripted_calls(script: Sequence[ScriptedReply]) -> list[ScriptedCall]:
-    parts = (part for reply in script for part in (reply if isinstance(reply, tuple) else (reply,)))
-    return [part for part in parts if not isinstance(part, str)]
 
 
 def _renamed(arguments: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:

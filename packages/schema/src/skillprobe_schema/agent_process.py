@@ -9,8 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from skillprobe_runner.store import parse_json
-from skillprobe_schema import InputError, Workspace
+from skillprobe_schema.agents import Workspace
+from skillprobe_schema.problems import InputError
+from skillprobe_schema.storage import parse_json
 
 _MAX_STDERR = 64_000
 
@@ -25,7 +26,7 @@ def find_program(name: str, variable: str) -> Path | None:
 
 
 def npm_program(name: str, title: str, package: str) -> Path:
-    """Find an agent's executable, or raise `InputError` saying how to install it with npm."""
+    """Find an agent's executable in `SKILLPROBE_<NAME>_BIN` or on PATH, or raise `InputError` saying how to get it."""
     variable = f"SKILLPROBE_{name.upper()}_BIN"
     if program := find_program(name, variable):
         return program
@@ -33,6 +34,8 @@ def npm_program(name: str, title: str, package: str) -> Path:
 
 
 class AgentProcess:
+    """An agent's process in a workspace, spoken to in JSON lines. Writing to one that has died does nothing."""
+
     def __init__(self, workspace: Workspace, argv: Sequence[str], env: Mapping[str, str]) -> None:
         self._process = workspace.spawn(argv, env=env)
         self._stdin = cast(IO[bytes], self._process.stdin)
@@ -62,6 +65,7 @@ class AgentProcess:
                     yield event
 
     def exit_report(self) -> str:
+        """Wait for its end, and word its exit code and what it printed on stderr."""
         code = self._process.wait()
         self._drainer.join(1)
         said = self._stderr.decode("utf-8", "replace").strip()

@@ -18,7 +18,7 @@ _ACTING_OPTION = re.compile(r"-(?:delete|exec|ok|fprint|fls|-pre\b|-hostname-bin
 
 
 def simple_commands(command: str) -> Iterator[list[str]]:
-    # What follows the opening of a here-document is text.
+    """The words of each command in a line of shell. What follows the opening of a here-document is left out."""
     lexer = shlex.shlex(
         re.sub(r"(<<-?\s*['\"]?\w+['\"]?[^\n]*)\n.*", r"\1", command, flags=re.DOTALL),
         posix=True,
@@ -62,7 +62,7 @@ def _joined(folder: str, path: str) -> str:
 
 
 def is_read_only(command: str) -> bool:
-    """Say whether a command surely only reads. Codex's read-only sandbox cannot always start inside ours."""
+    """Say whether a line of shell surely only reads."""
     command = _SILENCING.sub("", command)
     is_plain = not (_OPAQUE.search(command) or _QUOTED_SEPARATOR.search(command))
     return is_plain and all(_reads_only(*words) for words in simple_commands(command))

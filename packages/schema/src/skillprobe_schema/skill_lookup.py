@@ -1,11 +1,14 @@
-"""Tell which installed skill a call would load."""
+"""Tell which installed skill a call or a prompt would load."""
 
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from skillprobe_agents.shell_syntax import files_read
-from skillprobe_schema import Skill, ToolCall
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.problems import Unmeasured, suggest
+from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.shell_syntax import files_read
+from skillprobe_schema.skills import SLASH_COMMAND, Skill
 
 _FROM_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|\.\.)(/\.(?:agents|claude)/.*)")
 
@@ -26,6 +29,23 @@ def skill_read_by(call: ToolCall, folders: Mapping[Skill, str]) -> str | None:
 
 
 def skill_called(name: str, skills: Collection[Skill], listed_name: Callable[[Skill], str]) -> str | None:
-    """A skill is known by its listed name alone, so a call by its folder's name loads nothing."""
+    """The skill that a `Skill` call loads, where only its listed name reaches it: its folder's name gives None."""
     by_name = {skill.name: None for skill in skills} | {listed_name(skill): skill.name for skill in skills}
     return by_name.get(name, name)
+
+
+def invoked_skill(prompt: str, scenario: Scenario) -> tuple[Skill, str] | None:
+    """The skill that a `/name args` prompt calls, and its arguments. Raises `Unmeasured` if it is not installed."""
+    typed = SLASH_COMMAND.fullmatch(prompt)
+    if not typed:
+        return None
+    # A folder's name beats another skill's alias.
+    for skill in sorted(scenario.skills, key=lambda skill: skill.name != typed[1]):
+        if typed[1] in skill.names:
+            return skill, (typed[2] or "").strip()
+    if scenario.should_trigger is not None:
+        return None
+    installed = [f"/{skill.name}" for skill in scenario.skills]
+    hint = suggest(f"/{typed[1]}", installed) if installed else ""
+    message = f"`/{typed[1]}` is no skill, and would be sent to the model as plain text. {hint}"
+    raise Unmeasured("skill_not_loaded", message.strip())

@@ -1,0 +1,65 @@
+"""The format of `apply_patch`, the tool with which OpenAI's models write files on any agent."""
+
+import contextlib
+import re
+from pathlib import Path
+from typing import Any
+
+from skillprobe_schema.agents import Offer, Workspace
+from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.problems import Unmeasured
+
+_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n)*)", re.MULTILINE)
+
+
+def as_patch(call: ToolCall, offer: Offer) -> str:
+    """A scripted `Write` or `Edit` as the input of `apply_patch`, with which OpenAI's models write files."""
+    given = call.input
+    try:
+        if call.name == "Write":
+            lines = [f"*** Add File: {given['file_path']}", *_marked("+", str(given["content"]))]
+        else:
+            lines = [f"*** Update File: {given['file_path']}", "@@", *_hunk(given, offer.workspace)]
+    except KeyError as error:
+        raise Unmeasured("unsupported", f"the script's `{call.name}` call lacks the argument {error}") from None
+    return "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+
+
+def calls_in_patch(patch: str) -> list[ToolCall]:
+    """The input of `apply_patch` as one `Write` or `Edit` for each file in it."""
+    return [_patched(*file) for file in _PATCHED_FILE.findall(f"{patch}\n")]
+
+
+def _patched(action: str, path: str, hunks: str) -> ToolCall:
+    def side(sign: str) -> str:
+        return "".join(f"{line[1:]}\n" for line in hunks.split("\n") if line.startswith((" ", sign)))
+
+    if action == "Add":
+        return ToolCall("Write", {"file_path": path.strip(), "content": side("+")}, native_name="apply_patch")
+    arguments = {"file_path": path.strip(), "old_string": side("-"), "new_string": side("+")}
+    return ToolCall("Edit", arguments, native_name="apply_patch")
+
+
+def _hunk(edit: dict[str, Any], workspace: Workspace | None) -> list[str]:
+    """A patch replaces whole lines, and an edit may name a part of one."""
+    old, new = str(edit["old_string"]), str(edit["new_string"])
+    text = _text_of(str(edit["file_path"]), workspace) if workspace else ""
+    if old in text and (edit.get("replace_all") or text.count(old) == 1):
+        start = text.rfind("\n", 0, text.index(old)) + 1
+        end = text.find("\n", text.rindex(old) + len(old))
+        lines = text[start:] if end < 0 else text[start : end + 1]
+        old, new = lines, lines.replace(old, new)
+    return [*_marked("-", old), *_marked("+", new)]
+
+
+def _text_of(path: str, workspace: Workspace) -> str:
+    with contextlib.suppress(OSError, ValueError):
+        from_home = (Path(workspace.inside(workspace.workdir)) / path).relative_to(workspace.inside(workspace.home))
+        file = (workspace.home / from_home).resolve()
+        if file.is_relative_to(workspace.home.resolve()) and file.is_file():
+            return file.read_text(encoding="utf-8")
+    return ""
+
+
+def _marked(mark: str, text: str) -> list[str]:
+    return [mark + line for line in text.removesuffix("\n").split("\n")] if text else []
