@@ -23,7 +23,7 @@ A class marked `Struct` is a [msgspec](https://jcristharif.com/msgspec/) struct:
 arguments. Pass them by keyword. One marked `Protocol` is met by any object that has its members."""
 
 TOPICS = {
-    "Checks": ("checks", "files", "patterns"),
+    "Checks": ("checks", "files", "patterns", "project_files"),
     "Sinks and loaders": ("extensions", "documents"),
     "Options and settings": ("options", "settings"),
     "Agents and workspaces": ("agents", "guests", "images", "hooks"),

@@ -56,6 +56,7 @@ from skillprobe_schema.lazy import lazy_export
 from skillprobe_schema.options import Options, Scope, option
 from skillprobe_schema.patterns import search
 from skillprobe_schema.problems import Fault, InputError, Problem, Reason, Unmeasured
+from skillprobe_schema.project_files import ProjectFile
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.results import CheckResult, ExitCode, Report, ScenarioResult, Status, Totals, TrialResult
 from skillprobe_schema.scenario import Dependency, Fixture, Scenario, Scoring, ScriptedCall, ScriptedReply, Trial
@@ -128,6 +129,7 @@ __all__ = [
     "Picture",
     "Plugin",
     "Problem",
+    "ProjectFile",
     "Question",
     "Rate",
     "Reason",

@@ -276,6 +276,8 @@ class Agent:
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True
+    calls_model: ClassVar[bool] = True
+    """If not, it does its work anew in every mode, and needs no credential, script or cassette."""
     lacks_tools: ClassVar[tuple[str, ...]] = ()
     """Common names that it never reports. A scenario that asserts a call of one is `unsupported`."""
     hides_descriptions: ClassVar[bool] = False

@@ -112,9 +112,7 @@ class Decoder:
         path = self.locate(typed, line)
         if path is None:
             raise _InvalidError
-        found = ProjectFile(typed)
-        found.path = path
-        return found
+        return ProjectFile.at(typed, path)
 
     def _beside_the_file(self, typed: str, line: int) -> Path | None:
         path = Path(self._file or "").parent / typed

@@ -2,16 +2,25 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from msgspec import Meta, Struct, structs
 
 
 class ProjectFile(str):
-    """The path as it was typed, which is the same in every checkout."""
+    """A check's argument that names a file or folder. Its text is the path as typed, the same in every checkout.
+
+    A result that is stored holds only while the contents are the same.
+    """
 
     path: Path
     """Where it was found when the scenario loaded."""
+
+    @classmethod
+    def at(cls, typed: str, path: Path) -> Self:
+        found = cls(typed)
+        found.path = path
+        return found
 
 
 ProjectPath = Annotated[str, Meta(min_length=1, extra={"locate": True})]

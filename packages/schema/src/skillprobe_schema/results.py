@@ -88,7 +88,7 @@ class ScenarioResult(Struct, kw_only=True):
     skill_aliases: list[str] = []
     """What else `skill` may have been in earlier runs."""
     tests_plugin: bool = False
-    """Whether `skill` names a plugin of several skills."""
+    """Whether `skill` names a plugin or a set of several skills."""
     kind: str = "happy"
     tags: list[str] = []
     agent: str

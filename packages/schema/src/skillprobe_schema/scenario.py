@@ -94,8 +94,10 @@ class Scenario(Struct, frozen=True, kw_only=True):
     skip: str | None = None
 
     skill: Skill | None
+    skill_set: tuple[Skill, ...] = ()
+    """Skills that are tested together, in place of `skill`. They make up one folder, which `--ablate` takes away."""
     stands_for: str | None = None
-    """In a variant that lacks the skill under test, that skill's name."""
+    """Its subject's name where no `skill` gives one: for a `skill_set`, or in a variant that lacks the skill."""
     label: str | None = None
     """What its subject goes by in ids and reports, where that is not its name: its path, if another shares the name."""
     aliases: tuple[str, ...] = ()
@@ -170,10 +172,17 @@ class Scenario(Struct, frozen=True, kw_only=True):
     @property
     def skills(self) -> list[Skill]:
         """Every skill that the agent is given, the one under test first."""
-        skills = [*([self.skill] if self.skill else []), *self.rivals]
+        skills = [*([self.skill] if self.skill else []), *self.skill_set, *self.rivals]
         for plugin in self.plugins:
             skills += plugin.skills_beside(skills)
         return list(dict.fromkeys(skills)) if len(skills) > 1 else skills
+
+    @property
+    def tested_skills(self) -> list[Skill]:
+        """The skill under test, or else all those of its set or of its plugins."""
+        if self.skill:
+            return [self.skill]
+        return [*self.skill_set, *(skill for plugin in self.plugins for skill in plugin.skills)]
 
     @property
     def folders(self) -> tuple[Path, ...]:
@@ -229,6 +238,13 @@ class Trial(Struct, frozen=True, kw_only=True):
     sequential: SequentialTest | None = None
     recorded_as: str | None = None
     """The id of another trial, whose cassette this one replays."""
+    calls_model: bool = True
+    """Whether its agent does. If not, its mode is `live`, whatever the run's is."""
+
+    @property
+    def spends(self) -> bool:
+        """Whether its agent may call a real model."""
+        return self.calls_model and self.settings.spends
 
     @property
     def case(self) -> tuple[str, str, str | None]:

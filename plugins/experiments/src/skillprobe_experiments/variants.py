@@ -56,6 +56,7 @@ class WithoutSkill(Variants):
         without = structs.replace(
             scenario,
             skill=None,
+            skill_set=(),
             stands_for=scenario.subject_name,
             prompt=_prompt_without_skill(scenario.prompt, scenario, scenario.prompt_without_skill),
             follow_ups=tuple(
@@ -97,6 +98,7 @@ class AtRevision(Variants):
         old = relocated(scenario, folder, copy) if copy else None
         if old is None or (old.skill and not is_skill(old.skill.path)):
             return None
+        old = structs.replace(old, skill_set=tuple(skill for skill in old.skill_set if is_skill(skill.path)))
         # It may then have had test files that it no longer has.
         [old] = with_tests_withheld([old], Project(scratch), self._registry)
         return _with_compared_checks(old, scenario)

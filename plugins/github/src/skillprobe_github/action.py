@@ -60,7 +60,8 @@ def _run(inputs: Inputs, project: Project) -> Report:
     suite = load_suite(paths, flags, project, registry)
     if suite.settings.dry_run:
         raise InputError("the Action has no --dry-run: it would pass with nothing tested")
-    if "mode" not in flags and suite.settings.spends and not _has_key(suite):
+    is_free = bool(suite.trials) and not any(trial.calls_model for trial in suite.trials)
+    if "mode" not in flags and suite.settings.spends and not is_free and not _has_key(suite):
         recordings = [folder for item in suite.selection.scenarios for folder in recording_folders(project, item)]
         if recordings and not any(folder.is_dir() for folder in recordings):
             raise InputError(_NO_KEY)

@@ -38,7 +38,7 @@ class Prober:
         harness, self._runs = self._harness, self._runs + 1
         name = self._test_name if self._runs == 1 else f"{self._test_name} #{self._runs}"
         scenario = self._load({"name": name, "assert": checks or [_MadeModelCall.type], **keys})
-        trials = plan([scenario], harness.project, {**harness.flags, "repeat": 1})
+        trials = plan([scenario], harness.project, {**harness.flags, "repeat": 1}, harness.registry)
         if len(trials) > 1:
             raise InputError("the `skillprobe` fixture runs one agent and model: parametrize the test for more")
         results = harness.decide(trials)

@@ -82,7 +82,7 @@ class Harness:
     @functools.cached_property
     def _trials_by_file(self) -> dict[Path, list[Trial]]:
         by_file: dict[Path, list[Trial]] = {}
-        for trial in plan(self._collection.scenarios, self.project, self.flags):
+        for trial in plan(self._collection.scenarios, self.project, self.flags, self.registry):
             by_file.setdefault(trial.scenario.source.resolve(), []).append(trial)
         return by_file
 

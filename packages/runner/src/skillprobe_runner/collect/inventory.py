@@ -69,5 +69,4 @@ class Inventory:
 
 
 def _subjects(scenario: Scenario) -> list[Path]:
-    skills = [scenario.skill] if scenario.skill else [skill for plugin in scenario.plugins for skill in plugin.skills]
-    return [skill.path.resolve() for skill in skills]
+    return [skill.path.resolve() for skill in scenario.tested_skills]

@@ -127,7 +127,7 @@ def _machine_inputs(trial: Trial, registry: Registry, salt: str) -> dict[str, st
     for name in scenario.pass_env:
         inputs[value_key(name)] = _secret_digest(os.environ[name], salt) if os.environ.get(name) else UNSET
     is_judged = trial.settings.judges and any(check.asks_model for check in scenario.checks)
-    if trial.settings.spends or (is_judged and not mode_of(trial.settings).only_replays):
+    if trial.spends or (is_judged and not mode_of(trial.settings).only_replays):
         apis = APIS.values() if is_judged and trial.settings.grader_model else [APIS[agent.api(trial)]]
         given = {api.url_variable: os.environ.get(api.url_variable) for api in apis}
         inputs |= {value_key(name): _secret_digest(_endpoint(url), salt) for name, url in given.items() if url}

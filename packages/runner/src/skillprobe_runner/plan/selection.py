@@ -63,7 +63,7 @@ def _filtered(scenarios: Sequence[Scenario], settings: Settings, failed_last: Co
 
 def _is_named(scenario: Scenario, text: str) -> bool:
     names = {scenario.name, scenario.subject, *((scenario.skill.path.name,) if scenario.skill else ())}
-    names |= scenario.skill.names if scenario.skill else set()
+    names |= scenario.skill.names if scenario.skill else {skill.name for skill in scenario.skill_set}
     return any(text.casefold() in name.casefold() for name in names)
 
 

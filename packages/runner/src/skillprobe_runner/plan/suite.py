@@ -9,7 +9,7 @@ from skillprobe_runner.collect import NONE_FOUND, Collection, collect
 from skillprobe_runner.plan.relevance import relevant_warnings
 from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
 from skillprobe_runner.plan.shards import take_shard
-from skillprobe_runner.plan.trials import asks_live_judge, plan, skip_reason
+from skillprobe_runner.plan.trials import asks_live_judge, cases_of, plan, skip_reason
 from skillprobe_runner.plan.unloaded import Unloaded, set_aside
 from skillprobe_runner.plan.untested import untested_skills
 from skillprobe_runner.plan.untrusted import refuse_overreach
@@ -70,7 +70,7 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
         suite.unloaded = suite.unloaded if suite.shard.index == 1 else []
     if suite.unloaded:
         suite.nothing_to_run = None
-    would_pay = any((settings.spends or asks_live_judge(trial)) and not skip_reason(trial) for trial in suite.trials)
+    would_pay = any((trial.spends or asks_live_judge(trial)) and not skip_reason(trial) for trial in suite.trials)
     suite.needs_consent = suite.collection.is_project_wide and would_pay
     return suite
 
@@ -82,7 +82,7 @@ def _plan_trials(suite: Suite, flags: dict[str, Any]) -> None:
         suite.selection = select(suite.collection.scenarios, project, settings, failed_last)
         if settings.untrusted:
             refuse_overreach(suite.selection.scenarios, project, settings)
-        suite.trials = plan(suite.selection.scenarios, project, flags)
+        suite.trials = plan(suite.selection.scenarios, project, flags, suite.registry)
     except NothingToRunError as error:
         why = "; ".join([error.why, *_changed_without_test(suite)])
         if not (settings.allow_empty or suite.unloaded or (settings.require_tests and suite.untested)):
@@ -110,8 +110,8 @@ def _failed_last(suite: Suite, flags: dict[str, Any]) -> set[str]:
 
     def has_failed(scenario: Scenario) -> bool:
         settings = suite.project.settings(flags, scenario)
-        models: Sequence[str | None] = settings.model or (None,)
-        return last.has_failed(scenario.id, [(agent, model) for agent in settings.agent for model in models])
+        cases = (case for agent in settings.agent for case in cases_of(scenario, agent, settings, suite.registry))
+        return last.has_failed(scenario.id, [(case.agent, case.model) for case in cases])
 
     return {scenario.id for scenario in suite.collection.scenarios if has_failed(scenario)}
 

@@ -1,28 +1,38 @@
 """Lay out the trials of the chosen scenarios."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from msgspec import structs
 
 from skillprobe_runner.grade import next_batch, sequential_decision, sequential_test
-from skillprobe_runner.project import Project, mode_of
+from skillprobe_runner.project import Project, Registry, mode_of
 from skillprobe_schema import Settings, Trial
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
 
 
-def plan(scenarios: Sequence[Scenario], project: Project, flags: dict[str, Any]) -> list[Trial]:
+def plan(scenarios: Sequence[Scenario], project: Project, flags: dict[str, Any], registry: Registry) -> list[Trial]:
     """With `--repeat auto`, only each scenario's first few trials."""
     cases = [
-        Trial(scenario=scenario, agent=agent, model=model, settings=settings)
+        case
         for scenario in scenarios
         if (settings := project.settings(flags, scenario))
         for agent in dict.fromkeys(settings.agent)
-        for model in dict.fromkeys(settings.model) or [None]
+        for case in cases_of(scenario, agent, settings, registry)
     ]
     suite_size = max(sum(not skip_reason(case) for case in cases), 1)
     return [trial for case in cases for trial in _repeated(case, suite_size)]
+
+
+def cases_of(scenario: Scenario, agent: str, settings: Settings, registry: Registry) -> list[Trial]:
+    """One for each model. An agent that calls none has one, with nothing to play or to record."""
+    if agent in registry.agents and not registry.agents[agent].calls_model:
+        judges = settings.judges and not mode_of(settings).only_replays
+        settings = structs.replace(settings, mode="live", judge=judges)
+        return [Trial(scenario=scenario, agent=agent, model=None, settings=settings, calls_model=False)]
+    models: Iterable[str | None] = dict.fromkeys(settings.model) or [None]
+    return [Trial(scenario=scenario, agent=agent, model=model, settings=settings) for model in models]
 
 
 def _repeated(case: Trial, suite_size: int) -> list[Trial]:

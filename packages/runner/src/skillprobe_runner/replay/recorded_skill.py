@@ -203,6 +203,7 @@ def _relocated(scenario: Scenario, folders: Mapping[Path, Path], *, keep_extras:
     return structs.replace(
         scenario,
         skill=scenario.skill and skill(scenario.skill),
+        skill_set=tuple(map(skill, scenario.skill_set)),
         rivals=tuple(map(skill, scenario.rivals)),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
         linked=tuple(map(moved, scenario.linked)),

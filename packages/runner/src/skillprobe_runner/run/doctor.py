@@ -112,6 +112,10 @@ def _look_for(agent: Agent) -> Iterator[Diagnosis]:
 def _examine(
     trial: Trial, agent: Agent, launcher: Launcher, credentials: Credentials, patients: list[_Patient]
 ) -> Iterator[Diagnosis | SkillTable]:
+    if not agent.calls_model:
+        launcher.programs(agent)
+        yield Diagnosis("ok", agent.name, "it calls no model, and needs no credential")
+        return
     api = APIS[agent.api(trial)]
     credential = credentials.find(api, accepts_login=agent.accepts_login)
     if credential:

@@ -1,7 +1,5 @@
 """Apply today's checks to a stored run's evidence, with no agent."""
 
-from collections.abc import Sequence
-
 from msgspec import structs
 
 from skillprobe_runner.checks import (
@@ -33,6 +31,7 @@ from skillprobe_runner.grade import (
     without_false_failures,
 )
 from skillprobe_runner.inputs import Standing, standing_of
+from skillprobe_runner.plan import cases_of
 from skillprobe_runner.project import Project, Registry, by_former_id
 from skillprobe_runner.replay import rests_on_drifted_files
 from skillprobe_runner.store import Run, StoredTrial, for_report
@@ -93,7 +92,7 @@ def _regrade_trial(
         )
     if stored is None or stored.result.status != result.status or (result.checks and stored.files is None):
         return refused("its stored evidence is gone")
-    today = _as_planned_today(scenario, stored, run, project, row)
+    today = _as_planned_today(scenario, stored, run, project, row, registry)
     try:
         standing = standing_of(stored, today)
     except (OSError, SandboxError) as error:
@@ -134,12 +133,12 @@ def _may_fail_by_drift(result: TrialResult, scenario: Scenario) -> bool:
 
 
 def _as_planned_today(
-    scenario: Scenario, stored: StoredTrial, run: Run, project: Project, row: ScenarioResult
+    scenario: Scenario, stored: StoredTrial, run: Run, project: Project, row: ScenarioResult, registry: Registry
 ) -> Trial:
-    settings = project.settings({"mode": run.mode}, scenario)
-    models: Sequence[str | None] = settings.model or (None,)
+    cases = cases_of(scenario, row.agent, project.settings({"mode": run.mode}, scenario), registry)
+    models = [case.model for case in cases]
     model = row.requested_model if "model" in stored.flags or row.requested_model in models else models[0]
-    return Trial(scenario=scenario, agent=row.agent, model=model, settings=settings)
+    return structs.replace(cases[0], model=model)
 
 
 def _regrade_check(

@@ -7,6 +7,7 @@ from msgspec import structs
 from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.scripted import Script
+from skillprobe_gateway.session import Source
 from skillprobe_runner.judge import JudgeLeeway
 from skillprobe_runner.plan import asks_live_judge
 from skillprobe_runner.project import Project, mode_of
@@ -56,13 +57,15 @@ class LiveReplies(ReplySource):
 
     def run(self, trial: Trial, agent: Agent, control: Control) -> GradedTrial:
         source, kind = None, None
-        if trial.settings.gateway:
+        if not trial.calls_model:
+            source = Source()
+        elif trial.settings.gateway:
             source, credential = self._credentials.upstream(APIS[agent.api(trial)], accepts_login=agent.accepts_login)
             kind = credential.variable
             self._credentials.require_quota(source)
         if asks_live_judge(trial):
             self._credentials.require_quota(self._credentials.judge_upstream(self._credentials.judge(trial))[0])
-        if spent := self._ledger.refusal():
+        if (trial.calls_model or asks_live_judge(trial)) and (spent := self._ledger.refusal()):
             raise Unmeasured("budget", spent.message)
         recorder = Recorder(self._project, trial, agent) if mode_of(trial.settings).records else None
         with self._launcher.attempt(trial, control, source, kind) as attempt:

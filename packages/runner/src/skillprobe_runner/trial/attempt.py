@@ -257,7 +257,8 @@ class Attempt:
         fault = stopped or failed_call or reported
         if not (failed_call or (stopped and stopped.reason != "max_turns")):
             fault = self._account.ending(out_of_turns=bool(fault and fault.reason == "max_turns")) or fault
-        if fault is None and not transcript.turns and not self.session.exchanges and not transcript.model_calls:
+        has_called = transcript.turns or self.session.exchanges or transcript.model_calls
+        if fault is None and self.agent.calls_model and not has_called:
             return Fault("crash", "the agent ended without calling a model")
         return fault
 

@@ -13,19 +13,20 @@ _OWN_PARTS = ("SKILL.md", "scripts", "references")
 
 
 def installed_folder(scenario: Scenario) -> Path | None:
-    """Return the folder that installs the skill under test: its plugin's, or its own."""
+    """Return the folder that installs the skill under test: its plugin's, its set's, or its own."""
+    if scenario.skill_set:
+        return scenario.skill_set[0].path.parent
     skill = scenario.skill
     plugins = (plugin.path for plugin in scenario.plugins if skill is None or plugin.name == skill.plugin)
     return next(plugins, skill.path if skill else None)
 
 
 def tested_skills(scenario: Scenario) -> list[Scenario]:
-    """Return one scenario for each skill that it tests: its own, or all of its plugin's if it names none."""
+    """Return one scenario for each skill that it tests: its own, or all of its plugin's or set's if it names none."""
     if scenario.skill:
         return [scenario]
-    return [
-        structs.replace(scenario, skill=skill, label=None) for plugin in scenario.plugins for skill in plugin.skills
-    ]
+    whole = structs.replace(scenario, label=None, stands_for=None, skill_set=())
+    return [structs.replace(whole, skill=skill) for skill in scenario.tested_skills]
 
 
 def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
@@ -69,6 +70,7 @@ def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
         scenario,
         fixture=structs.replace(scenario.fixture, copies=copies),
         skill=skill and structs.replace(skill, path=moved(skill.path)),
+        skill_set=tuple(structs.replace(item, path=moved(item.path)) for item in scenario.skill_set),
         rivals=tuple(structs.replace(item, path=moved(item.path)) if item.plugin else item for item in scenario.rivals),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
         withheld=in_both(scenario.withheld),

@@ -96,9 +96,9 @@ class Credentials:
         cloud = agent.direct_env(os.environ)
         hint = " To use the cloud provider that you have set up, add --no-gateway." if cloud else ""
         try:
-            if trial.settings.spends and self._uses_gateway:
+            if trial.spends and self._uses_gateway:
                 self.upstream(api, accepts_login=agent.accepts_login)
-            elif trial.settings.spends:
+            elif trial.spends:
                 self.direct_env(agent, api)
             hint = ""
             if asks_live_judge(trial):
@@ -115,7 +115,7 @@ class Credentials:
         """Why this trial is not worth starting: an endpoint has refused its credential, or its judge's."""
         if not self._refused:
             return None
-        if said := self._refused.get((api_of(trial, self._registry).name, False)):
+        if trial.calls_model and (said := self._refused.get((api_of(trial, self._registry).name, False))):
             return Fault("auth", f"not started, since an earlier trial showed that {said}")
         said = self._refused.get((self.judge(trial).api.name, True)) if asks_live_judge(trial) else None
         return Fault("auth", f"not started, since an earlier trial's judge showed that {said}") if said else None

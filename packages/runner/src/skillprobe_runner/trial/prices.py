@@ -39,7 +39,7 @@ class PriceFinder:
 
     def require(self, trials: Sequence[Trial]) -> None:
         """A budget can be kept only if the price of each model is known before the first call."""
-        payers = [trial for trial in trials if trial.settings.spends]
+        payers = [trial for trial in trials if trial.spends]
         payers += filter(None, (self._judge_as_trial(trial) for trial in trials if asks_live_judge(trial)))
         for (_, _, api), trial in {(t.agent, t.model, api_of(t, self._registry)): t for t in payers}.items():
             if trial.model and self._ledger.knows(api.provider, trial.model):
