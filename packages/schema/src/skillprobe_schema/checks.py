@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -12,6 +12,9 @@ from skillprobe_schema.evidence import Change, Commit, FileDrift, Message, Rerun
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.stubs import StubCall
+
+if TYPE_CHECKING:
+    from skillprobe_schema.guests import GuestWorkspace
 
 T = TypeVar("T")
 
@@ -161,6 +164,8 @@ class Context(Struct, kw_only=True):
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model
     judge_votes: int = 1
+    guest: "GuestWorkspace | None" = None
+    """During a run in an image, the trial's container, for a check that `runs_commands` outside the workdir."""
 
 
 class Check(Struct, frozen=True):

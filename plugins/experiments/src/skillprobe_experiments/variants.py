@@ -65,6 +65,7 @@ class WithoutSkill(Variants):
             plugins=tuple(plugin for plugin in scenario.plugins if plugin.path != folder),
             rivals=tuple(rival for rival in scenario.rivals if not _is_part_of(rival.path, folder, scenario)),
             fixture=fixture,
+            image=scenario.image and structs.replace(scenario.image, without=(*scenario.image.without, folder)),
             # A copied fixture may hold the skill too, at its own place or under its own name.
             withheld=scenario.withheld | {folder.resolve(), *_same_named_skills(scenario, gone)},
         )

@@ -14,7 +14,7 @@ from skillprobe_runner.judge import JudgeAccount, JudgeCall, JudgeLeeway, JudgeR
 from skillprobe_runner.project import Project, Registry, mode_of
 from skillprobe_runner.store import KeptFiles, Run
 from skillprobe_runner.trial import Attempt, Control, Credentials, Launcher, PriceFinder, Stopped
-from skillprobe_schema import Context, Trial, TrialResult, Unmeasured
+from skillprobe_schema import Context, GuestWorkspace, Trial, TrialResult, Unmeasured
 from skillprobe_schema.checks import CommandResult
 from skillprobe_schema.evidence import Evidence
 from skillprobe_schema.files import heeding
@@ -110,6 +110,8 @@ class Grading:
                 judges=settings.judges,
                 has_recording=mode.uses_cassettes,
             )
+            if any(check.runs_commands for check in scenario.checks):  # A command that was cut short proves nothing.
+                control.checkpoint()
             checks = without_false_failures(checks, contexts, scenario, evidence)
         except Stopped:
             checks, fault = [], control.fault
@@ -158,5 +160,6 @@ def _context_of_turn(
     time_limit = control.time_limit(attempt.trial.settings.timeout, "reading files for this check")
     copies = attempt.turn_log.copies if attempt.turn_log else {}
     earlier = {number: heeding(copy.files, time_limit) for number, copy in copies.items()}
-    live = structs.replace(whole, files=heeding(whole.files, time_limit), run=run, copy_in=copy_in)
+    guest = attempt.workspace if isinstance(attempt.workspace, GuestWorkspace) else None
+    live = structs.replace(whole, files=heeding(whole.files, time_limit), run=run, copy_in=copy_in, guest=guest)
     return context_of_turn(turn, live, evidence, earlier)
