@@ -11,8 +11,8 @@ from skillprobe_runner.checks import AnyOf, SkillNotUsed, SkillUsed, ToolNotUsed
 from skillprobe_runner.collect import SLASH_COMMAND, is_skill, with_tests_withheld
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.store import TempFolder
-from skillprobe_runner.trial import installed_folder, is_part_of_skill, relocated, tested_skills
-from skillprobe_schema import Check, Scenario, Trial, Variants
+from skillprobe_runner.trial import OWN_PARTS, installed_folder, is_part_of_skill, relocated, tested_skills
+from skillprobe_schema import Check, Image, Scenario, Trial, Variants
 
 WITHOUT = "without"
 AGAINST = "against"
@@ -65,7 +65,7 @@ class WithoutSkill(Variants):
             plugins=tuple(plugin for plugin in scenario.plugins if plugin.path != folder),
             rivals=tuple(rival for rival in scenario.rivals if not _is_part_of(rival.path, folder, scenario)),
             fixture=fixture,
-            image=scenario.image and structs.replace(scenario.image, without=(*scenario.image.without, folder)),
+            image=_image_without_skill(scenario, folder),
             # A copied fixture may hold the skill too, at its own place or under its own name.
             withheld=scenario.withheld | {folder.resolve(), *_same_named_skills(scenario, gone)},
         )
@@ -103,6 +103,13 @@ class AtRevision(Variants):
         # It may then have had test files that it no longer has.
         [old] = with_tests_withheld([old], Project(scratch), self._registry)
         return _with_compared_checks(old, scenario)
+
+
+def _image_without_skill(scenario: Scenario, folder: Path) -> Image | None:
+    """A Dockerfile may copy the skill in. One skill's folder may hold the test's input too, which must stay."""
+    own = [skill.path / part for skill in scenario.tested_skills for part in OWN_PARTS]
+    gone, image = [folder] if scenario.skill_set else own, scenario.image
+    return image and structs.replace(image, without=(*image.without, *gone))
 
 
 def _asks_if_fired(check: Check, scenario: Scenario) -> bool:

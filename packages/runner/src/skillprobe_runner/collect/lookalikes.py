@@ -45,8 +45,8 @@ _TEXT_SUFFIXES = (
     ".feature",
 )
 _CODE_TEST = re.compile(r"(?:.+[._-])?evals?\.(?:[cm]?[jt]s)|.+\.eval\.py|promptfooconfig\.\w+", re.IGNORECASE)
-_TASK_FILES = ("prompt.md", "prompt.txt", "task.md", "instruction.md", "scenario.md")
-_GRADING_FILE = re.compile(r"rubric|criteri|expect|grad|eval|check|assert|verif|task\.toml|tests?$", re.IGNORECASE)
+_TASK_FILES = ("prompt.md", "prompt.txt", "task.md", "scenario.md")
+_GRADING_FILE = re.compile(r"rubric|criteri|expect|grad|eval|check|assert|verif|tests?$", re.IGNORECASE)
 _LABEL = r"(?:^[#>*\s\d.-]*|[\"'<|,\t]\s*|\*\*)(?:(?:user|test|the) )?(?:{})(?:[ _-]\w+){{0,3}}[*\"' ]*(?:[:=>|,\t(]|$)"
 
 

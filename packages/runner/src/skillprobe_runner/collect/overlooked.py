@@ -46,15 +46,21 @@ class FoundFiles:
         self._plugins = {plugin.path for item in everything for plugin in item.plugins}
         self._prompts = {item.prompt for item in everything}
         self._case_folders = {item.source.parent for item in everything if item.source.name in formats.case_files}
+        self._case_parts = {
+            path
+            for item in everything
+            for path in item.made_from
+            if item.source.name in formats.case_files and path.parent == item.source.parent and path.is_dir()
+        }
         self._is_skill = functools.cache(is_skill)
         self._is_for_scenarios = functools.cache(self._is_scenario_folder)
 
     def collection(self, passed_over: Sequence[Path], *, covers_project: bool = False) -> Collection:
         found = Collection([], [])
         for candidate, part in self._loaded.items():
-            if not candidate.named and (fixture := self._holder(candidate.path.parent, self._fixtures)):
+            if not candidate.named and (use := self._use_as_data(candidate.path)):
                 if part.scenarios:
-                    why = f"this test is not run, since a fixture copies {self._project.shown(fixture)} as data"
+                    why = f"this test is not run, since {use}"
                     found.problems.append(_warning(candidate.path, f"{why}. Name it as a PATH to run it."))
             elif (
                 covers_project
@@ -78,6 +84,12 @@ class FoundFiles:
         for path in (path for path in passed_over if path not in run and not self._holder(path, self._data)):
             found.problems += self._unsearched(path, run) if os.path.isdir(path) else self._misnamed(path)
         return found
+
+    def _use_as_data(self, path: Path) -> str | None:
+        if fixture := self._holder(path.parent, self._fixtures):
+            return f"a fixture copies {self._project.shown(fixture)} as data"
+        part = next((up for up in path.parents if up in self._case_parts), None) if self._case_parts else None
+        return f"it is part of the test in {self._project.shown(part.parent)}" if part else None
 
     def _holder(self, path: Path, among: set[Path]) -> Path | None:
         """Which of these it lies in. A skill that the suite tests keeps its own tests, whoever copies it."""

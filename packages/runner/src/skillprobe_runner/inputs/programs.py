@@ -20,7 +20,7 @@ _MAX_DIGESTED_BYTES = 2_000_000
 _WORD = re.compile(r"""[^\s"'`;|&<>(){}=:,]+""")
 _QUOTED_PATH = re.compile(r"""(?<=")/[^"\n]+(?=")|(?<=')/[^'\n]+(?=')""")
 _WRITTEN_TO = re.compile(r"""(?:>+|\btee(?:\s+-a)?\s|\btouch\s)\s*(?:"[^"]*"|'[^']*'|[^\s;|&]+)""")
-_OWN_PACKAGES = re.compile(r"skillprobe_(schema|sandbox|gateway|runner|agents|formats|judge|experiments|pytest)")
+_OWN_PACKAGES = re.compile(r"skillprobe_(schema|sandbox|gateway|runner|agents|formats|harbor|judge|experiments|pytest)")
 _CODE_SUFFIXES = (".py", ".json", ".yaml", ".yml", ".toml", ".txt", ".md", ".sh")
 
 

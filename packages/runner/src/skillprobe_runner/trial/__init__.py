@@ -3,6 +3,7 @@
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.copies import (
+    OWN_PARTS,
     installed_folder,
     is_part_of_skill,
     relocated,
@@ -20,6 +21,7 @@ from skillprobe_sandbox.credentials import delete_token, login_path, store_token
 from skillprobe_sandbox.redaction import OutputRedactor
 
 __all__ = [
+    "OWN_PARTS",
     "Attempt",
     "Control",
     "Credentials",

@@ -9,7 +9,7 @@ from skillprobe_runner.trial.staging import install_copy
 from skillprobe_schema import Scenario, Skill
 from skillprobe_schema.storage import digest
 
-_OWN_PARTS = ("SKILL.md", "scripts", "references")
+OWN_PARTS = ("SKILL.md", "scripts", "references")
 
 
 def installed_folder(scenario: Scenario) -> Path | None:
@@ -36,7 +36,7 @@ def is_part_of_skill(source: Path, scenario: Scenario) -> bool:
         return False
     homes = {folder.resolve(), *(item.skill.path.resolve() for item in tested_skills(scenario) if item.skill)}
     # What another tool's case copies is by definition its input.
-    parts = _OWN_PARTS if scenario.format == "skillprobe" else ("SKILL.md",)
+    parts = OWN_PARTS if scenario.format == "skillprobe" else ("SKILL.md",)
     return any(real == home or any(real.is_relative_to(home / part) for part in parts) for home in homes)
 
 
