@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from skillprobe_reporters import text
+from skillprobe_reporters.steps import speaker
 from skillprobe_schema import Change, TrialResult
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.results import CheckResult
@@ -109,8 +110,13 @@ def _more(number: int) -> list[Line]:
 
 
 def _dialogue(trial: TrialResult) -> Iterator[Line]:
-    said = [(number, 0, f"user: {turn.prompt}") for number, turn in enumerate(trial.dialogue, 1)]
-    said += [(item.turn, 1, f"asked: {item.text} -> {', '.join(item.answer) or item.outcome}") for item in trial.asked]
+    said = [
+        (number, 0, f"{speaker('user', turn.by_model)}: {turn.prompt}") for number, turn in enumerate(trial.dialogue, 1)
+    ]
+    said += [
+        (item.turn, 1, f"asked{' the model' * item.by_model}: {item.text} -> {', '.join(item.answer) or item.outcome}")
+        for item in trial.asked
+    ]
     said += [(number, 2, f"agent: {turn.output}") for number, turn in enumerate(trial.dialogue, 1)]
     yield from [("dim", "  dialogue:")] if said else []
     for number, _, line in sorted(said, key=lambda entry: entry[:2]):

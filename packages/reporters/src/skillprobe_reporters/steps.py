@@ -4,6 +4,7 @@ from typing import Any
 
 from skillprobe_reporters import text
 from skillprobe_schema import TrialResult
+from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.storage import compact_json
 
@@ -25,8 +26,11 @@ def facts(trial: TrialResult) -> dict[str, str]:
 
 
 def timeline(trial: TrialResult) -> list[dict[str, Any]]:
-    said = [(item.after_calls, {"kind": item.role, "text": item.text}) for item in trial.messages]
-    called = [(index, _call(call)) for index, call in enumerate(trial.tool_calls)]
+    said = [
+        (item.after_calls, {"kind": speaker(item.role, item.by_model), "text": item.text}) for item in trial.messages
+    ]
+    played = {item.text for item in trial.asked if item.by_model}
+    called = [(index, _call(call, played)) for index, call in enumerate(trial.tool_calls)]
     # The sort is stable, so a message comes before the call that followed it.
     steps: list[dict[str, Any]] = [step for _, step in sorted([*said, *called], key=lambda pair: pair[0])]
     if trial.output:
@@ -38,11 +42,18 @@ def timeline(trial: TrialResult) -> list[dict[str, Any]]:
     return steps
 
 
-def _call(call: ToolCall) -> dict[str, Any]:
+def speaker(role: str, by_model: bool) -> str:
+    return f"{role} (played by a model)" if by_model else role
+
+
+def _call(call: ToolCall, played: set[str]) -> dict[str, Any]:
+    """`played` are the questions that a model answered for the user."""
+    given = compact_json(call.input) if call.name == QUESTION_TOOL else ""
+    note = f" [to the {speaker('user', True)}]" * any(compact_json(question) in given for question in played)
     return {
         "kind": "tool",
-        "name": f"{'subagent: ' * call.subagent}{call.name}{text.outcome(call)}",
-        "title": f"{'subagent: ' * call.subagent}{text.tool_call(call)}",
+        "name": f"{'subagent: ' * call.subagent}{call.name}{text.outcome(call)}{note}",
+        "title": f"{'subagent: ' * call.subagent}{text.tool_call(call)}{note}",
         "failed": call.failed or call.refused,
         "input": [[key, value if isinstance(value, str) else compact_json(value)] for key, value in call.input.items()],
         "result": call.result,

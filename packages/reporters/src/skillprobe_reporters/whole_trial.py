@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from skillprobe_reporters import text
 from skillprobe_reporters.details import STYLES, Line, change_name, check_name, findings, own_message
-from skillprobe_reporters.steps import facts, timeline
+from skillprobe_reporters.steps import facts, speaker, timeline
 from skillprobe_reporters.wording import trial_title
 from skillprobe_schema import TrialResult
 from skillprobe_schema.results import ScenarioResult
@@ -63,7 +63,7 @@ def _questions(trial: TrialResult) -> Iterator[Line]:
     for item in trial.asked:
         yield from _text(f"  turn {item.turn}, {item.kind}", item.text)
         yield from _text("    options", ", ".join(item.options))
-        yield from _text("    answer", ", ".join(item.answer) or item.outcome)
+        yield from _text(speaker("    answer", item.by_model), ", ".join(item.answer) or item.outcome)
 
 
 def _stub_calls(trial: TrialResult) -> Iterator[Line]:

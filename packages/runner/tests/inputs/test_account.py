@@ -15,7 +15,7 @@ from skillprobe_runner.project.config import Project
 from skillprobe_runner.project.registry import Registry
 from skillprobe_schema import Scenario, Scoring, ToolCall
 from skillprobe_schema.answers import Answer
-from skillprobe_schema.scenario import Service
+from skillprobe_schema.scenario import Persona, Service
 from skillprobe_schema.stubs import CommandAnswer, StubTool, ToolAnswer
 
 BASE = {"fixture": {"copy": "data", "setup": "seed"}, "pass_env": "TOKEN", "depends_on": "src", "script": ["ok"]}
@@ -67,6 +67,7 @@ def test_every_field_that_is_said_to_be_shown_changes_a_cassettes_inputs(trial_o
         "env": {"A": "1"},
         "files": {"a": "1"},
         "answers": (Answer(question="Which", answer=("A",)),),
+        "user": Persona("Get it done."),
         "network": False,
         "services": (Service("serve", 8000),),
         "copies": ((project.root / "src", "ws:"),),

@@ -60,7 +60,7 @@ def test_a_damaged_trial_is_absent_or_usable(run, data):
     path.write_bytes(data)
     if stored := run.trial(TRIAL.result.id):
         assert for_report(stored.result).status == stored.result.status
-        assert not stored.files or set(run.files(stored.files).find_files("ws:*")) <= stored.files.entries.keys()
+        assert not stored.files or set(run.files(stored.files).survey("ws:*").found) <= stored.files.entries.keys()
 
 
 @pytest.mark.parametrize("pid", [-1, 0, 10**30, "x"])

@@ -26,6 +26,7 @@ from skillprobe_schema.agents import (
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.baselines import BaselineStore, CheckOutcome, ScenarioOutcome, SkillResult, StoreError, Subject
 from skillprobe_schema.checks import (
+    Ask,
     Check,
     CommandResult,
     Context,
@@ -55,11 +56,21 @@ from skillprobe_schema.images import Image
 from skillprobe_schema.lazy import lazy_export
 from skillprobe_schema.options import Options, Scope, option
 from skillprobe_schema.patterns import search
+from skillprobe_schema.playing import UserAnswer, UserPlayer
 from skillprobe_schema.problems import Fault, InputError, Problem, Reason, Unmeasured
 from skillprobe_schema.project_files import ProjectFile
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.results import CheckResult, ExitCode, Report, ScenarioResult, Status, Totals, TrialResult
-from skillprobe_schema.scenario import Dependency, Fixture, Scenario, Scoring, ScriptedCall, ScriptedReply, Trial
+from skillprobe_schema.scenario import (
+    Dependency,
+    Fixture,
+    Persona,
+    Scenario,
+    Scoring,
+    ScriptedCall,
+    ScriptedReply,
+    Trial,
+)
 from skillprobe_schema.settings import Mode, Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.stubs import CommandAnswer, InputRule, StubCall, Stubs, StubTool, ToolAnswer
@@ -79,6 +90,7 @@ __all__ = [
     "AgentProcess",
     "Analyser",
     "Answer",
+    "Ask",
     "BaselineComparison",
     "BaselineStore",
     "Change",
@@ -126,6 +138,7 @@ __all__ = [
     "Offer",
     "Options",
     "PathPattern",
+    "Persona",
     "Picture",
     "Plugin",
     "Problem",
@@ -168,6 +181,8 @@ __all__ = [
     "Unmeasured",
     "Usage",
     "User",
+    "UserAnswer",
+    "UserPlayer",
     "UserQuestion",
     "VariantComparison",
     "Variants",

@@ -157,6 +157,10 @@ class UserQuestion(Struct, frozen=True, kw_only=True):
     text: str
     header: str = ""
     options: tuple[str, ...] = ()
+    descriptions: tuple[str, ...] = ()
+    """One for each option, or none."""
+    takes_several: bool = False
+    """Whether more than one option may be chosen."""
 
 
 class Decision(Struct, frozen=True):
@@ -170,7 +174,7 @@ class Decision(Struct, frozen=True):
 
 
 class User:
-    """The person at the other end, as the scenario plays them. No method waits for anyone."""
+    """The person at the other end, as the scenario plays them. A method waits only for a model that plays them."""
 
     def next_message(self, so_far: Transcript) -> str | None:
         """Return the user's next message, or None if there is none. Call it after each turn without a fault.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NoReturn, P
 from msgspec import Meta, Struct
 
 from skillprobe_schema import paths, patterns
-from skillprobe_schema.evidence import Change, Commit, FileDrift, Message, Rerun, ToolCall, Write
+from skillprobe_schema.evidence import Asked, Change, Commit, FileDrift, Message, Rerun, ToolCall, Write
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.stubs import StubCall
@@ -85,7 +85,7 @@ class Picture(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
-    """A question for the judge's model."""
+    """A question for the judge's model, or for the one that plays the user."""
 
     instructions: str
     """A recorded answer holds only while these are exactly the same."""
@@ -105,6 +105,8 @@ class Question(Struct, frozen=True):
 
 
 class Ask(Protocol):
+    """Puts a question to a model."""
+
     def __call__(self, question: Question, read: Callable[[Any], T]) -> T:
         """What `read` makes of the answer's JSON. If it raises `ValueError`, the model is asked once more."""
 
@@ -145,6 +147,7 @@ class Context(Struct, kw_only=True):
     """Model calls of the main thread."""
     files: Files
     messages: Sequence[Message] = ()
+    asked: Sequence[Asked] = ()
     redated: Sequence[str] = ()
     rerun: Rerun | None = None
     file_drift: Sequence[FileDrift] | None = None

@@ -53,6 +53,8 @@ class Message(Struct):
     text: str
     after_calls: int = 0
     """How many tool calls came before it."""
+    by_model: bool = False
+    """Whether a model played the user who said it."""
 
 
 class Change(Struct):
@@ -141,6 +143,8 @@ class Turn(Struct, kw_only=True):
     """Background work that was still running when the turn was ended."""
     commits: list[Commit] | None = None
     tokens: int | None = None
+    by_model: bool = False
+    """Whether a model played the user who gave the prompt."""
 
 
 class Asked(Struct, kw_only=True):
@@ -152,6 +156,8 @@ class Asked(Struct, kw_only=True):
     options: list[str] = []
     outcome: Literal["answered", "declined", "unanswered", "allowed", "denied"]
     answer: list[str] = []
+    by_model: bool = False
+    """Whether a model played the user here."""
 
 
 class Transcript(Struct, kw_only=True):

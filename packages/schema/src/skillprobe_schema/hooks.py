@@ -13,6 +13,7 @@ from skillprobe_schema.experiments import Analyser, Variants
 from skillprobe_schema.extensions import Loader, Sink
 from skillprobe_schema.guests import ImageRunner
 from skillprobe_schema.options import Options
+from skillprobe_schema.playing import UserPlayer
 from skillprobe_schema.settings import Settings
 
 hookimpl = pluggy.HookimplMarker("skillprobe")
@@ -74,6 +75,12 @@ def skillprobe_analysers(settings: Settings) -> Sequence[Analyser]:
 @_hookspec
 def skillprobe_baseline_stores() -> Sequence[BaselineStore]:
     """Return stores that `--baseline` can choose by name."""
+    raise NotImplementedError
+
+
+@_hookspec
+def skillprobe_user_players() -> Sequence[UserPlayer]:
+    """Return what plays a scenario's `user`. The first is used, and a project's own plugins come first."""
     raise NotImplementedError
 
 

@@ -68,6 +68,13 @@ class Dependency(Struct, frozen=True):
     """Whether it is one of the scenario's `linked` folders, which a trial gets a copy of."""
 
 
+class Persona(Struct, frozen=True):
+    """The user whom a model plays."""
+
+    goal: str
+    knows: tuple[str, ...] = ()
+
+
 class Scoring(Struct, frozen=True):
     """How one check counts."""
 
@@ -139,6 +146,10 @@ class Scenario(Struct, frozen=True, kw_only=True):
     follow_ups: tuple[str, ...] = ()
     """The user's further messages, each sent once the agent has answered the one before."""
     answers: tuple[Answer, ...] = ()
+    user: Persona | None = None
+    """Answers what `answers` do not, and replies once the `follow_ups` have run out."""
+    max_replies: int = 10
+    """How often that user may answer."""
     prompt_without_skill: str | None = None
     checks: tuple[Check, ...]
     scoring: tuple[Scoring, ...] = ()

@@ -110,6 +110,9 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
         Meta(ge=1, le=99),
         option("Ask the judge this often, for a majority.", "N", scope="trial", group="The judge"),
     ] = 1
+    user_model: Annotated[
+        Text | None, option("The model that plays a `user`, as MODEL or PROVIDER:MODEL.", "ID", scope="trial")
+    ] = None
     on_drift: Annotated[
         Literal["pass", "error"],
         option("A replay whose results differ, though not by the skill.", scope="trial", group="Record and replay"),

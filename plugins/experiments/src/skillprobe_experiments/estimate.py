@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from skillprobe_experiments.plans import MutantPlan, UnmutatedResults
 from skillprobe_reporters import count
+from skillprobe_runner.plan import user_calls
 from skillprobe_runner.project import Project
 from skillprobe_runner.store import RunStore
 from skillprobe_schema import InputError, ScenarioResult, Trial
@@ -36,7 +37,7 @@ def describe_plan(first: Sequence[Trial], plans: Sequence[MutantPlan], known: Un
     further += " --repeat auto may add unmutated trials." if any(trial.sequential for trial in first) else ""
     samples = [known[trial.case][0] for trial in trials if trial.case in known]
     if len(samples) < len(trials):
-        limits = [trial.max_turns or trial.settings.trigger_calls for trial in trials]
+        limits = [(trial.max_turns or trial.settings.trigger_calls) + user_calls(trial) for trial in trials]
         unlimited = any(trial.settings.max_turns is None for trial in trials)
         calls = "an open number of" if unlimited else f"about {sum(limits):,} or fewer"
         return f"{summary}: {calls} model calls. The cost is unknown until the unmutated suite has run.{further}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from skillprobe_judge.file_contents import FileContents
-from skillprobe_runner.checks import Ignoring, compact_json, is_glob, lineage
+from skillprobe_runner.checks import QUESTION_TOOL, Ignoring, compact_json, is_glob, lineage
 from skillprobe_schema import Change, Context, StubCall, ToolCall, Unmeasured
 
 TrialPart = Literal["prompt", "response", "transcript", "changes", "created", "stub_calls"]
@@ -25,6 +25,11 @@ class JudgeInput:
             self._add("the user's prompt", context.prompt)
         if "transcript" in sees:
             self._add("the transcript", "\n\n".join(_transcript(context)))
+        if played := [item for item in context.asked if item.by_model and {"prompt", "transcript"} & set(sees)]:
+            if "transcript" not in sees:
+                self._add("the dialogue", "\n\n".join(_transcript(context, only=QUESTION_TOOL)))
+            answers = (f"{item.text}\n[answer] {', '.join(item.answer) or 'none'}" for item in played)
+            self._add("the questions that a model answered, playing the user", "\n\n".join(answers))
         if "stub_calls" in sees:
             self._add("the calls that stand-ins received", "\n\n".join(map(_stub_call, context.stub_calls)) or "[none]")
         if "response" in sees:
@@ -105,13 +110,14 @@ class JudgeInput:
         return bool(target and self._context.files.entries[target].kind == "file")
 
 
-def _transcript(context: Context) -> Iterator[str]:
+def _transcript(context: Context, only: str | None = None) -> Iterator[str]:
+    """With `only`, the calls of other tools are left out."""
     calls, told = context.tool_calls, 0
     for message in context.messages:
-        yield from map(_call, calls[told : message.after_calls])
+        yield from (_call(call) for call in calls[told : message.after_calls] if only in (None, call.name))
         told = max(told, message.after_calls)
-        yield f"[{message.role}]\n{message.text}"
-    yield from map(_call, calls[told:])
+        yield f"[{message.role}{', played by a model' * message.by_model}]\n{message.text}"
+    yield from (_call(call) for call in calls[told:] if only in (None, call.name))
 
 
 def _stub_call(call: StubCall) -> str:

@@ -7,7 +7,7 @@ import click
 from skillprobe_cli.log import verbose_log
 from skillprobe_cli.options import given_settings, with_options
 from skillprobe_reporters import count, dump, strip_control_chars, untested_note
-from skillprobe_runner.plan import Suite, load_suite, skip_reason
+from skillprobe_runner.plan import Suite, load_suite, skip_reason, user_calls
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import describe_cost, run_suite, still_to_run
 from skillprobe_schema import ExitCode
@@ -36,6 +36,7 @@ def command(paths: tuple[str, ...], **values: Any) -> int:
 
 
 def _list_trials(suite: Suite) -> None:
+    trials = still_to_run(suite)
     rows = [
         {
             "name": trial.scenario.name,
@@ -46,7 +47,8 @@ def _list_trials(suite: Suite) -> None:
             "repeat": trial.repeat,
             "skip": skip_reason(trial),
         }
-        for trial in still_to_run(suite)
+        | ({"user_calls": user_calls(trial)} if trial.scenario.user else {})
+        for trial in trials
     ]
     for item in suite.unloaded:
         click.echo(strip_control_chars(f"error: {item.fault.message}"), err=True)
@@ -61,3 +63,5 @@ def _list_trials(suite: Suite) -> None:
         repeat, skip = f" #{row['repeat']}" if row["repeat"] != 1 else "", row["skip"]
         click.echo(strip_control_chars(f"{row['name']}{repeat}  ({column}){f'  skipped: {skip}' if skip else ''}"))
     click.echo(f"{count(sum(not row['skip'] for row in rows), 'trial')} would run, in {suite.settings.mode} mode.")
+    if calls := sum(map(user_calls, trials)):
+        click.echo(f"A model would also play the user, in about {count(calls, 'call')} or fewer.")

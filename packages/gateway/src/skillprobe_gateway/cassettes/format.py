@@ -16,6 +16,7 @@ from skillprobe_gateway.exchange import MAIN, Block, Stop
 from skillprobe_schema.agents import InputPart
 from skillprobe_schema.documents import parse_yaml_document
 from skillprobe_schema.evidence import Usage
+from skillprobe_schema.playing import UserAnswer
 from skillprobe_schema.problems import InputError, Unmeasured
 from skillprobe_schema.scenario import Requirements
 from skillprobe_schema.storage import write_atomically
@@ -42,6 +43,16 @@ class RecordedCall(Struct, omit_defaults=True, kw_only=True):
     raw: dict[str, Any] | None = None
     tokens: tuple[int, int] = (0, 0)
     """Input and output. The agent decides by them when to compact its context."""
+
+
+class UserMove(Struct, omit_defaults=True, kw_only=True):
+    """One time that a played user was consulted, and what that cost."""
+
+    tool_questions: int = 0
+    """How many questions a tool put. With none, it followed a reply of the agent's."""
+    answers: list[UserAnswer]
+    model_calls: int = 0
+    usage: Usage = Usage()
 
 
 class Cassette(Struct, omit_defaults=True, kw_only=True):
@@ -77,6 +88,7 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     started_by: dict[str, str] = {}
     """For each subagent or background command, the tool call that started it."""
     token_counts: list[int] = []
+    user: list[UserMove] = []
     calls: list[RecordedCall]
 
     def __post_init__(self) -> None:

@@ -104,6 +104,13 @@ class TurnEntry(Struct):
     )
 
 
+class UserEntry(Struct):
+    shorthand = "goal"
+    goal: Annotated[Prompt, _about("What the user wants, in their own words.")]
+    knows: Annotated[tuple[Prompt, ...], _about("Facts, each told word for word, and only when asked for.")] = ()
+    max_replies: Annotated[int, Meta(ge=1, le=100), _about("How often the user may answer.")] = 10
+
+
 class ScenarioKeys(Struct, kw_only=True):
     """A scenario's keys. None is required here, since defaults may give it."""
 
@@ -136,6 +143,7 @@ class ScenarioKeys(Struct, kw_only=True):
     prompt: Prompt = ""
     turns: Annotated[tuple[TurnEntry, ...], Meta(min_length=1), _about("The user's messages, after `prompt`.")] = ()
     answers: Annotated[tuple[Answer, ...], _about("To the agent's questions and requests for permission.")] = ()
+    user: Annotated[UserEntry | None, _about("A model plays the user, after `answers` and `turns`.")] = None
     checks: Annotated[tuple[Check, ...], Meta(min_length=1)] = field(name="assert", default=())
     script: Annotated[tuple[ScriptedReply, ...], _about("The model's replies in `--mode scripted`, one a call.")] = ()
     prompt_without_skill: Annotated[Text | None, _about("The prompt of the run without the skill.")] = None

@@ -23,7 +23,7 @@ from skillprobe_schema.checks import Text
 from skillprobe_schema.decoding import Decoder, type_info
 from skillprobe_schema.documents import Document, Node
 from skillprobe_schema.extensions import LoadContext, Loader
-from skillprobe_schema.scenario import Fixture, Scenario, Scoring
+from skillprobe_schema.scenario import Fixture, Persona, Scenario, Scoring
 from skillprobe_schema.settings import Settings
 from skillprobe_schema.skills import Plugin, Skill
 
@@ -148,6 +148,9 @@ class _Builder:
         of_turns = [(check, Scoring(turn=number)) for number, turn in enumerate(turns, 1) for check in turn.checks]
         checks = [*of_turns, *((check, Scoring()) for check in file.checks)]
         own = {"max_turns": file.max_turns, "timeout": file.timeout, "min_pass_rate": file.min_pass_rate}
+        played: dict[str, Any] = {}
+        if file.user:
+            played = {"user": Persona(file.user.goal, file.user.knows), "max_replies": file.user.max_replies}
         return Scenario(
             name=file.name or name,
             source=self._document.path,
@@ -177,9 +180,10 @@ class _Builder:
             prompt=turns[0].prompt,
             follow_ups=tuple(turn.prompt for turn in turns[1:]),
             answers=file.answers,
+            **played,
             checks=tuple(check for check, _ in checks),
             scoring=tuple(scoring for _, scoring in checks) if of_turns else (),
-            defaults=_limits_for(len(turns)),
+            defaults=_limits_for(len(turns) + (file.user.max_replies if file.user else 0)),
             prompt_without_skill=file.prompt_without_skill,
             script=file.script,
             replay_ignore=file.replay.ignore,

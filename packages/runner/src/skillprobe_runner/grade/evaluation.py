@@ -62,6 +62,7 @@ def context_for(
         stub_names=scenario.stubs.names,
         stub_calls=evidence.stub_calls,
         messages=evidence.messages,
+        asked=evidence.asked,
         **of_live_trial,
     )
     unseen = () if has_tools else ("files", "tool_calls", "changes", "redated", "run", "copy_in", "skills_used")

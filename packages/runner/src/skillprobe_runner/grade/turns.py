@@ -40,6 +40,7 @@ def context_of_turn(number: int | None, whole: Context, evidence: Evidence, file
         output=turn.output,
         tool_calls=evidence.tool_calls[slice(*turn.calls)],
         messages=[structs.replace(item, after_calls=item.after_calls - turn.calls[0]) for item in messages],
+        asked=[item for item in evidence.asked if item.turn == number],
         stub_calls=evidence.stub_calls[slice(*turn.stub_calls)],
         turns=turn.turns,
         skills_used=turn.skills_used,

@@ -128,7 +128,8 @@ def _machine_inputs(trial: Trial, registry: Registry, salt: str) -> dict[str, st
         inputs[value_key(name)] = _secret_digest(os.environ[name], salt) if os.environ.get(name) else UNSET
     is_judged = trial.settings.judges and any(check.asks_model for check in scenario.checks)
     if trial.spends or (is_judged and not mode_of(trial.settings).only_replays):
-        apis = APIS.values() if is_judged and trial.settings.grader_model else [APIS[agent.api(trial)]]
+        names_a_model = (is_judged and trial.settings.grader_model) or (scenario.user and trial.settings.user_model)
+        apis = APIS.values() if names_a_model else [APIS[agent.api(trial)]]
         given = {api.url_variable: os.environ.get(api.url_variable) for api in apis}
         inputs |= {value_key(name): _secret_digest(_endpoint(url), salt) for name, url in given.items() if url}
     return inputs

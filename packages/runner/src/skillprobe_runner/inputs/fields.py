@@ -27,11 +27,11 @@ def _all(bearing: Bearing, names: str) -> dict[str, Bearing]:
 
 BEARINGS: dict[type[Struct], dict[str, Bearing]] = {
     Scenario: {
-        **_all("shown", "prompt follow_ups answers system_prompt reruns should_trigger fixture stubs"),
+        **_all("shown", "prompt follow_ups answers user system_prompt reruns should_trigger fixture stubs"),
         **_all("shown", "env pass_env allow_tools deny_tools network"),
         **_all("skill", "requires image skill rivals plugins depends_on linked withhold withheld withheld_unread"),
         **_all("skill", "skill_set"),
-        **_all("task", "background_wait plugin_role keeps_links"),
+        **_all("task", "background_wait max_replies plugin_role keeps_links"),
         **_all("script", "script"),
         **_all("grading", "checks scoring replay_ignore replay_controls"),
         **_all("options", "settings defaults"),

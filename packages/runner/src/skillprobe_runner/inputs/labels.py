@@ -7,7 +7,17 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal[
-    "model", "prompt", "turn", "description", "loaded", "answer", "fixture_file", "plugin_file", "stub", "stub_answer"
+    "model",
+    "prompt",
+    "turn",
+    "description",
+    "loaded",
+    "answer",
+    "user",
+    "fixture_file",
+    "plugin_file",
+    "stub",
+    "stub_answer",
 ]
 
 _PHRASES: dict[Kind, str] = {
@@ -19,6 +29,7 @@ _PHRASES: dict[Kind, str] = {
     "plugin_file": "the plugin file {}",
     "loaded": "the SKILL.md of {}",
     "answer": "the answer no. {}",
+    "user": "the user's {}",
     "stub": "the stub {} `{}`",
     "stub_answer": "answer {} of the stub `{}`",
 }

@@ -35,6 +35,8 @@ def shown_to_model(trial: Trial, loaded_skills: Collection[str], version: int = 
     scenario = trial.scenario
     inputs = stated_inputs(trial, version) | _grouped("fixture_file", fixture_marks(scenario, version))
     inputs |= stub_inputs(scenario.stubs)
+    if scenario.user:
+        inputs[label("user", "model")] = trial.settings.user_model or "the trial's own"
 
     def add(marks: dict[str, str]) -> None:
         # Two plugins may each have a file, or a skill, of one name.
@@ -69,6 +71,9 @@ def stated_inputs(trial: Trial, version: int) -> dict[str, str]:
     inputs = {label("model"): trial.model or "the agent's own", label("prompt"): digest(scenario.prompt)}
     inputs |= {label("turn", number): digest(text) for number, text in enumerate(scenario.follow_ups, 2)}
     inputs |= {label("answer", number): digest(answer) for number, answer in enumerate(scenario.answers, 1)}
+    if user := scenario.user:
+        inputs[label("user", "goal")] = digest(user.goal)
+        inputs[label("user", "list of facts")] = digest(user.knows)
     return inputs | {name: digest(value) for name, value in optional.items() if value}
 
 

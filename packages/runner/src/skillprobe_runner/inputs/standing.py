@@ -54,6 +54,7 @@ def standing_of(stored: StoredTrial, today: Trial) -> Standing:
     changes += [f"{name} {how}" for name, how in edited.items() if name not in unread]
 
     options = _differences(then.get("options", {}), option_inputs(today)).keys() - stored.flags
+    options -= set() if scenario.user else {"user_model"}
     changes += [f"`{name}` changed" for name in sorted(options.difference(_NOT_OF_THE_EVIDENCE))]
     changes += [f"`{name}` changed" for name in _limits_that_tell(result, today) if name in options]
 

@@ -40,5 +40,5 @@ def task_digest(scenario: Scenario) -> str:
         fixture=scenario.first_fixture or scenario.fixture,
         withheld=scenario.withheld - scenario.withheld_unread,
     )
-    said = [*scenario.prompts, *scenario.answers]
+    said = [*scenario.prompts, *scenario.answers, *filter(None, [scenario.user])]
     return digest([*said, fixture_marks(scenario, version=1), scenario.fixture.git, scenario.fixture.setup])

@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from skillprobe_runner.judge.calls import TRIES, JudgeAccount, JudgeCall
 from skillprobe_runner.judge.recordings import JudgeRecording
 from skillprobe_runner.project import Mode
-from skillprobe_runner.trial import Control
+from skillprobe_runner.trial import JUDGE, Control, Role
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.checks import Question
 from skillprobe_schema.evidence import Usage
@@ -36,10 +36,11 @@ class Judging:
         new_call: Callable[[JudgeAccount], JudgeCall],
         redact: Callable[[str], str],
         control: Control,
+        role: Role = JUDGE,
     ) -> None:
         self.account = JudgeAccount()
         self._mode, self._recording, self._new_call = mode, recording, new_call
-        self._redact, self._control = redact, control
+        self._redact, self._control, self._role = redact, control, role
 
     def ask(self, question: Question, read: Callable[[Any], T]) -> T:
         self._control.checkpoint()
@@ -100,7 +101,8 @@ class Judging:
                 return _Reply(answer, usage, read(reviewed), objection)
             except ValueError as error:
                 trouble = str(error)
-        raise Unmeasured("judge", f"the judge gave no usable reply in {tries} tries. The last one: {trouble}")
+        role = self._role
+        raise Unmeasured(role.reason, f"{role.name} gave no usable reply in {tries} tries. The last one: {trouble}")
 
     def _as_recorded(self, question: Question) -> Question:
         """With no piece of a secret, and with each picture's digest as one more text, so that it stays small."""

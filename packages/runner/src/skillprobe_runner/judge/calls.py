@@ -1,4 +1,4 @@
-"""One live call to the judge, through the gateway and in a session of its own."""
+"""One live call to the judge or to the model that plays the user, through the gateway and in a session of its own."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from skillprobe_gateway import client
 from skillprobe_gateway.exchange import MAIN
-from skillprobe_runner.trial import Control, Credentials, Launcher
+from skillprobe_runner.trial import Control, Credentials, JudgeModel, Launcher
 from skillprobe_schema import Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Endpoint, Inquiry, Workspace
 from skillprobe_schema.checks import Question
@@ -42,13 +42,14 @@ class JudgeCall:
     def __init__(
         self,
         trial: Trial,
+        judge: JudgeModel,
         model: str,
         launcher: Launcher,
         credentials: Credentials,
         control: Control,
         account: JudgeAccount,
     ) -> None:
-        self._model, self._timeout, self._judge = model, trial.settings.timeout, credentials.judge(trial)
+        self._model, self._timeout, self._judge = model, trial.settings.timeout, judge
         self._launcher, self._credentials, self._control, self._account = launcher, credentials, control, account
         source, credential = credentials.judge_upstream(self._judge)
         self._stops: list[Fault] = []
@@ -58,7 +59,7 @@ class JudgeCall:
 
     def make(self, question: Question) -> tuple[str, Usage]:
         """The reply's text and cost. Raises `ValueError` if the reply is unfinished, and `Unmeasured` without one."""
-        session, agent = self._session, self._judge.agent
+        session, agent, role = self._session, self._judge.agent, self._judge.role
         quoted = json.dumps(question.evidence, ensure_ascii=False, indent=1)
         with self._launcher.gateway.serving(session):
             reply = self._through_agent(agent, question, quoted) if agent else self._through_api(question, quoted)
@@ -69,7 +70,7 @@ class JudgeCall:
         self._control.checkpoint()
         self._raise_if_unanswered(reply)
         if agent and question.pictures and not any(item.request.attachments for item in session.exchanges):
-            raise Unmeasured("judge", f"the judge ({self._model}) was not sent the pictures by its agent")
+            raise Unmeasured(role.reason, f"{role.name} ({self._model}) was not sent the pictures by its agent")
         if unfinished := _UNFINISHED.get(session.exchanges[-1].reply.stop):
             raise ValueError(unfinished)
         return reply.output, usage
@@ -107,21 +108,22 @@ class JudgeCall:
             try:
                 workspace.close()
             except OSError as error:
-                self._account.warnings.append(f"the judge's temp folder could not be removed: {error}")
+                self._account.warnings.append(f"{self._judge.role.name}'s temp folder could not be removed: {error}")
 
     def _raise_if_unanswered(self, reply: Transcript) -> None:
-        session, judge = self._session, f"the judge ({self._model})"
+        session, role = self._session, self._judge.role
+        judge = f"{role.name} ({self._model})"
         for stop in self._stops:
             if stop.reason == "auth":
                 self._credentials.note_refusal(self._judge.api, stop.message, of_judge=True)
                 raise Unmeasured("auth", f"{judge} was not asked: {stop.message}")
-            reason = stop.reason if stop.reason in ("budget", "rate_limit") else "judge"
+            reason = stop.reason if stop.reason in ("budget", "rate_limit") else role.reason
             raise Unmeasured(reason, f"{judge} was not asked: {stop.message}")
         fault = session.failures.get(MAIN) or reply.fault
         if fault or not session.exchanges:
             is_late = time.monotonic() > self._deadline and not session.failures
             why = f"no answer within {self._timeout:g} s" if is_late else fault and fault.message
-            raise Unmeasured("judge", f"{judge} failed: {why or reply.output or 'no model was called'}")
+            raise Unmeasured(role.reason, f"{judge} failed: {why or reply.output or 'no model was called'}")
 
 
 @contextlib.contextmanager

@@ -59,6 +59,12 @@ def why_skipped(scenario: Scenario, settings: Settings) -> str | None:
     return scenario.skip
 
 
+def user_calls(trial: Trial) -> int:
+    """The most calls to the model that plays its user, retries aside: one for each reply, and one to end."""
+    is_played = trial.scenario.user and trial.spends and not skip_reason(trial)
+    return trial.scenario.max_replies + 1 if is_played else 0
+
+
 def asks_live_judge(trial: Trial) -> bool:
     """Whether a check of this trial may call a real judge: even in scripted mode, if --judge says so."""
     settings = trial.settings

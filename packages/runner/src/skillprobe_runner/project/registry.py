@@ -17,6 +17,7 @@ from skillprobe_schema.crashes import PLUGIN_NAME
 from skillprobe_schema.decoding import type_info
 from skillprobe_schema.extensions import Loader
 from skillprobe_schema.options import Option, Options, Scope, declared_options
+from skillprobe_schema.playing import UserPlayer
 from skillprobe_schema.problems import InputError, suggest
 from skillprobe_schema.settings import CORE_OPTIONS
 
@@ -101,6 +102,14 @@ class Registry:
         if not runners:
             raise InputError("no installed plugin runs a trial in an image")
         return runners[0][1]
+
+    @cached_property
+    def user_player(self) -> tuple[str, UserPlayer]:
+        """With the name of its plugin."""
+        players: list[tuple[str, UserPlayer]] = self.provided("skillprobe_user_players")
+        if not players:
+            raise InputError("a scenario has a `user`, and no plugin that plays one is installed")
+        return players[0]
 
     def sinks(self, settings: Settings) -> list[tuple[str, Sink]]:
         return self.provided("skillprobe_sinks", settings=settings)

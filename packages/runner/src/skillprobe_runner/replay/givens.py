@@ -19,6 +19,7 @@ def given_test(scenario: Scenario, staged_paths: Callable[[], Iterable[str]]) ->
         texts = [*scenario.prompts, *scenario.fixture.files.values(), *scenario.fixture.setup, *staged_paths()]
         texts += [*scenario.env.values(), *(compact_json(arguments_of(check)) for check in scenario.checks)]
         texts += [f"{service.run} {service.port}" for service in scenario.fixture.services]
+        texts += [scenario.user.goal, *scenario.user.knows] if scenario.user else []
         room = _MAX_IN_ALL
         for file in (*copied_files(scenario).values(), *skill_files(scenario).values()):
             if (size := file.path.stat().st_size) <= min(room, _MAX_FILE):

@@ -26,6 +26,7 @@ from skillprobe_runner.replay import (
     with_stand_ins,
     written_files,
 )
+from skillprobe_runner.run.playing import LiveUser, RecordedUser, UserCalls
 from skillprobe_runner.trial import Attempt, Control, Launcher
 from skillprobe_schema import Trial
 from skillprobe_schema.evidence import Evidence
@@ -40,6 +41,7 @@ class CassetteRun(Struct, kw_only=True):
     attempt: Attempt
     evidence: Evidence
     replay: Replay
+    user: RecordedUser
     referee: ReplayReferee
     carrier: Carrier
     view: Normalizer
@@ -66,6 +68,7 @@ class CassetteRun(Struct, kw_only=True):
 class CassetteRunner(Struct, kw_only=True):
     project: Project
     launcher: Launcher
+    users: UserCalls
     trial: Trial
     cassette: Cassette
     control: Control
@@ -109,13 +112,15 @@ class CassetteRunner(Struct, kw_only=True):
                 skips_texts=self.skips_texts,
             )
             replay.start(view, referee)
+            user = RecordedUser(replay, view, LiveUser(self.users, attempt, self.control))
             # The agent's default model depends on its version and on the kind of credential.
-            evidence = attempt.run("replay", trial.model or cassette.model)
+            evidence = attempt.run("replay", trial.model or cassette.model, user)
             stopped_at = None if replay.went_live else _failed_start(attempt, evidence, referee) or referee.stopped_at
             run = CassetteRun(
                 attempt=attempt,
                 evidence=evidence,
                 replay=replay,
+                user=user,
                 referee=referee,
                 carrier=carrier,
                 view=view,

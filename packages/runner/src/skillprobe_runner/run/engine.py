@@ -13,11 +13,12 @@ from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
 from skillprobe_runner.inputs import Account, account_of, called_programs, set_by_flags
 from skillprobe_runner.judge import JUDGE_SUFFIX
-from skillprobe_runner.plan import asks_live_judge, skip_reason
+from skillprobe_runner.plan import skip_reason, user_calls
 from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
 from skillprobe_runner.replay import cassette_path
 from skillprobe_runner.run.detectors import check_detectors
 from skillprobe_runner.run.grading import GradedTrial, Grading
+from skillprobe_runner.run.playing import UserCalls
 from skillprobe_runner.run.replaying import NEEDS_RECORDING, RecordedReplies
 from skillprobe_runner.run.resuming import cassettes_digest, resumed_result
 from skillprobe_runner.run.scheduler import Scheduler
@@ -61,10 +62,11 @@ class Engine:
             self._cleanup = cleanup.pop_all()
         self.confined, self.notices = launcher.confined, launcher.notices
         grading = Grading(project, registry, launcher, credentials, self._prices, self.stored_run)
+        users = UserCalls(registry, launcher, credentials, self._prices)
         self._sources = {
             "scripted": ScriptedReplies(project, launcher, grading),
-            "replay": RecordedReplies(project, launcher, grading, credentials, ledger),
-            "live": LiveReplies(project, launcher, grading, credentials, ledger),
+            "replay": RecordedReplies(project, launcher, grading, credentials, ledger, users),
+            "live": LiveReplies(project, launcher, grading, credentials, ledger, users),
         }
         self._scheduler = Scheduler(self._carry_out, settings.concurrency, credentials.refusal)
 
@@ -97,8 +99,10 @@ class Engine:
             if mode_of(trial.settings).records:
                 path = cassette_path(self.project, trial)
                 cassettes.refuse_unwritable(path, self.project.shown(path))
-            if asks_live_judge(trial) and (agent := self._credentials.judge(trial).agent):
+            for agent in filter(None, (model.agent for model in self._credentials.side_models(trial))):
                 self._launcher.programs(agent)
+            if user_calls(trial):
+                _log.info("%s: the plugin `%s` plays the user", trial.id, self._registry.user_player[0])
         if self.settings.max_cost is not None:
             self._prices.require(runnable)
 

@@ -130,7 +130,7 @@ class Grading:
         self._credentials.judge_upstream(judge)
         if not judge.agent and evidence.usage.cost_usd is not None:
             self._prices.learn_for_judge(trial, judge.api, model, control.checkpoint)
-        return JudgeCall(trial, model, self._launcher, self._credentials, control, account)
+        return JudgeCall(trial, judge, model, self._launcher, self._credentials, control, account)
 
 
 def _context_of_turn(

@@ -17,6 +17,7 @@ from skillprobe_runner.replay import (
     marks_of,
     unrecorded_names,
 )
+from skillprobe_runner.run.playing import reworded
 from skillprobe_runner.trial import Attempt
 from skillprobe_schema import Trial, TrialResult
 from skillprobe_schema.agents import Agent
@@ -102,6 +103,7 @@ class Recorder:
             passed_empty=[name for name, value in view.secrets.items() if not value],
             started_by={task: call for task, call in session.tasks.started_by.items() if call},
             token_counts=session.token_counts,
+            user=[reworded(move, lambda text: view.redact_pieces(view.portable(text))) for move in attempt.user_moves],
             calls=calls,
         )
 

@@ -31,6 +31,7 @@ from skillprobe_runner.run.blame import with_machine_blamed
 from skillprobe_runner.run.cassette_runs import CassetteRun, CassetteRunner
 from skillprobe_runner.run.grading import GradedTrial, Grading
 from skillprobe_runner.run.investigation import Investigation
+from skillprobe_runner.run.playing import UserCalls
 from skillprobe_runner.run.recording import Recorder
 from skillprobe_runner.run.sources import ReplySource
 from skillprobe_runner.trial import Control, Credentials, Launcher, Stopped
@@ -44,8 +45,10 @@ NEEDS_RECORDING = ("cassette_missing", "cassette_stale", "diverged")
 
 # These reach the model only within the conversation, so the calls before it meets them still hold.
 _MET_ON_THE_WAY = ("loaded", "turn", "answer", "stub_answer", "fixture_file")
+# These decide what a played user is asked, so its recorded answers would no longer fit.
+_BEFORE_THE_USER = ("turn", "answer")
 # A control can have the rest of the trial as it was, since no tool sees these, or they are the skill's own files.
-_UNSEEN_OR_RESTORED = ("prompt", "turn", "description", "loaded", "plugin_file")
+_UNSEEN_OR_RESTORED = ("prompt", "turn", "user", "description", "loaded", "plugin_file")
 _VERSION_1_JUDGING = timedelta(minutes=10)
 """A version 1 cassette is dated after its judge's answers."""
 
@@ -54,10 +57,16 @@ class RecordedReplies(ReplySource):
     needs_passed_variables = False
 
     def __init__(
-        self, project: Project, launcher: Launcher, grading: Grading, credentials: Credentials, ledger: Ledger
+        self,
+        project: Project,
+        launcher: Launcher,
+        grading: Grading,
+        credentials: Credentials,
+        ledger: Ledger,
+        users: UserCalls,
     ) -> None:
         super().__init__(project, launcher, grading)
-        self._credentials, self._ledger = credentials, ledger
+        self._credentials, self._ledger, self._users = credentials, ledger, users
 
     def run(self, trial: Trial, agent: Agent, control: Control) -> GradedTrial:
         trial, cassette, changes = open_cassette(self._project, trial, agent)
@@ -68,7 +77,12 @@ class RecordedReplies(ReplySource):
             return GradedTrial(not_run(trial, stale(reworded)))  # Playing it would run commands that no model gave.
         skill = RecordedSkill(self._project, trial.scenario, cassette, cassette_path(self._project, trial))
         runner = CassetteRunner(
-            project=self._project, launcher=self._launcher, trial=trial, cassette=cassette, control=control
+            project=self._project,
+            launcher=self._launcher,
+            users=self._users,
+            trial=trial,
+            cassette=cassette,
+            control=control,
         )
         refreshes = mode_of(trial.settings).refreshes
         if refreshes and (live := self._live(trial, agent, cassette)):
@@ -80,7 +94,8 @@ class RecordedReplies(ReplySource):
             redact = Redactor(self._credentials.secrets_of(trial.scenario)).text
             fault = given_changed(changes, trial.scenario, skill, redact)
             surroundings = [change.message for change in changes if change.kind not in _UNSEEN_OR_RESTORED]
-            if runner.live and all(change.kind in _MET_ON_THE_WAY for change in changes):
+            on_the_way = set(_MET_ON_THE_WAY).difference(_BEFORE_THE_USER if trial.scenario.user else ())
+            if runner.live and all(change.kind in on_the_way for change in changes):
                 return self._replayed(runner, agent, Investigation(runner, skill, surroundings, fault))
             if refreshes or trial.settings.on_stale == "error":
                 return GradedTrial(not_run(trial, fault))
@@ -116,6 +131,7 @@ class RecordedReplies(ReplySource):
                 fault = graded.result.fault
                 run.attempt.keep &= not (refreshes and fault and fault.reason in NEEDS_RECORDING)
             graded.result.warnings += run.attempt.cleanup_warnings
+            run.user.count_in(graded.result)
             if not run.replay.went_live:
                 graded.result = with_machine_blamed(graded.result, runner, run, investigation, self._grading)
         result, graded.result.control_runs = graded.result, investigation.samples.control_runs

@@ -11,7 +11,9 @@ from skillprobe_runner.trial.copies import (
     with_file_replaced,
 )
 from skillprobe_runner.trial.credentials import Credentials, api_of, find_credential, known_secrets, no_credential
+from skillprobe_runner.trial.judge_model import JUDGE, USER, JudgeModel, Role
 from skillprobe_runner.trial.launcher import Launcher
+from skillprobe_runner.trial.played_user import UserSource
 from skillprobe_runner.trial.plugin_fallback import as_agent_installs
 from skillprobe_runner.trial.prices import PriceFinder
 from skillprobe_runner.trial.probing import bare_scenario, probe
@@ -21,14 +23,19 @@ from skillprobe_sandbox.credentials import delete_token, login_path, store_token
 from skillprobe_sandbox.redaction import OutputRedactor
 
 __all__ = [
+    "JUDGE",
     "OWN_PARTS",
+    "USER",
     "Attempt",
     "Control",
     "Credentials",
+    "JudgeModel",
     "Launcher",
     "OutputRedactor",
     "PriceFinder",
+    "Role",
     "Stopped",
+    "UserSource",
     "api_of",
     "as_agent_installs",
     "bare_scenario",

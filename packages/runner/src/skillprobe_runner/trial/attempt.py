@@ -7,6 +7,7 @@ from typing import Self
 
 from msgspec import structs
 
+from skillprobe_gateway.cassettes.format import UserMove
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
@@ -18,6 +19,7 @@ from skillprobe_runner.trial.check_commands import CheckCommands
 from skillprobe_runner.trial.control import Control, Stopped
 from skillprobe_runner.trial.file_changes import FileChangeTracker, opened_files
 from skillprobe_runner.trial.gateway_account import GatewayAccount, SkillListing
+from skillprobe_runner.trial.played_user import PlayedUser, UserSource
 from skillprobe_runner.trial.services import Services
 from skillprobe_runner.trial.skill_use import SkillFinder, edit_warnings
 from skillprobe_runner.trial.staging import skill_folder, stage
@@ -103,8 +105,17 @@ class Attempt:
         """Whether a trigger query was ended because its outcome was known."""
         return bool(self._observer and self._observer.has_decided)
 
-    def run(self, origin: Origin, model: str | None) -> Evidence:
-        transcript, rerun = Transcript(), None
+    @property
+    def user_moves(self) -> list[UserMove]:
+        return self._user.moves if isinstance(self._user, PlayedUser) else []
+
+    def run(self, origin: Origin, model: str | None, user: UserSource | None = None) -> Evidence:
+        """`user` answers for the scenario's `user`, if it has one."""
+        transcript, rerun, scenario = Transcript(), None, self.trial.scenario
+        if user and scenario.user:
+            self._user = PlayedUser(
+                scenario, self._end_turn, user, self._control, self._whole_reply, self._said_this_turn
+            )
         _log.info("%s: starting %s (%s) in %s", self.trial.id, self.agent.name, origin, self.workspace.workdir)
         try:
             self._prepare()
@@ -151,7 +162,7 @@ class Attempt:
         self.session.before_call.append(lambda: expire_stale_bytecode(self.workspace.workdir))
         self._work_log = WorkLog(self.trial.scenario, self.workspace, self.agent, self.session)
         self.tracker = FileChangeTracker(self.workspace, self.agent, self._time_limit)
-        if self.trial.scenario.follow_ups:
+        if self.trial.scenario.follow_ups or self.trial.scenario.user:
             self.turn_log = TurnLog(self.trial.scenario, self.workspace, self.agent, self._time_limit)
         self._control.checkpoint()
 
@@ -169,7 +180,7 @@ class Attempt:
             or self._over_the_limit(transcript)
         )
         if self.turn_log and not fault:
-            self._log_turn(transcript, len(stub_calls))
+            self._log_turn(transcript, len(stub_calls), is_last=True)
             fault = self._control.fault
         work = self._work_log.finish(transcript) if self._work_log and not fault else Work()
         fault = fault or work.fault
@@ -180,6 +191,7 @@ class Attempt:
             *self._user.warnings(finished=not fault),
         ]
         warnings += [*edit_warnings(changes, self._folders), *self._model_warnings(transcript)]
+        transcript = structs.replace(transcript, messages=self._user.marked(transcript.messages))
         if fault:
             transcript = structs.replace(transcript, output="")
         return Evidence(
@@ -269,21 +281,35 @@ class Attempt:
             return Fault("max_turns", f"the conversation had not finished after {limit} model calls")
         return None
 
-    def _end_turn(self, so_far: Transcript) -> bool:
+    def _said_this_turn(self) -> list[str]:
+        return [reply.text for reply in list(self.session.replies_to_prompt)]
+
+    def _whole_reply(self, so_far: Transcript) -> str | None:
+        whole = self._whole_turn(so_far)
+        return whole.output if whole else None
+
+    def _whole_turn(self, so_far: Transcript) -> Transcript | None:
+        """None, having stopped the trial, if the turn did not end well."""
         so_far = self._corrected(so_far)
         if fault := so_far.fault or self._account.ending():
             self._control.stop(fault)
+        return None if fault else so_far
+
+    def _end_turn(self, reported: Transcript) -> bool:
+        so_far = self._whole_turn(reported)
+        if so_far is None:
             return False
-        self._log_turn(so_far, self._stubs.calls_so_far)
+        self._log_turn(so_far, self._stubs.calls_so_far, is_last=False)
         if fault := self._over_the_limit(so_far, further_calls=1):
             self._control.stop(fault)
         self.session.begin_prompt()
         return self._control.fault is None
 
-    def _log_turn(self, so_far: Transcript, stub_calls: int) -> None:
+    def _log_turn(self, so_far: Transcript, stub_calls: int, *, is_last: bool) -> None:
         try:
             if self.turn_log:
-                self.turn_log.end_turn(so_far, stub_calls, list(self.session.exchanges))
+                prompt, exchanges = self._user.sent[-1], list(self.session.exchanges)
+                self.turn_log.end_turn(prompt, so_far, stub_calls, exchanges, is_last=is_last)
         except Unmeasured as error:
             self._control.stop(error.fault)
         except OSError as error:

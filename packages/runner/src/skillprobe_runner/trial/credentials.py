@@ -13,9 +13,9 @@ from skillprobe_gateway.apis import APIS
 from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Credential
 from skillprobe_gateway.session import Source
-from skillprobe_runner.plan import asks_live_judge
+from skillprobe_runner.plan import asks_live_judge, user_calls
 from skillprobe_runner.project import Registry, mode_of
-from skillprobe_runner.trial.judge_model import JudgeModel, named_judge
+from skillprobe_runner.trial.judge_model import JUDGE, USER, JudgeModel, Role, named_judge
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.credentials import load_token
 from skillprobe_sandbox.environment import PROXY_VARIABLES
@@ -76,18 +76,24 @@ class Credentials:
         url = {api.url_variable: os.environ[api.url_variable]} if os.environ.get(api.url_variable) else {}
         return {credential.variable: credential.secret, **url}
 
-    def judge(self, trial: Trial) -> JudgeModel:
+    def judge(self, trial: Trial, role: Role = JUDGE) -> JudgeModel:
         """A subscription token is for its agent alone, so with no other credential the question goes through that."""
-        judge = named_judge(trial.settings.grader_model, APIS[api_of(trial, self._registry).provider])
+        typed = trial.settings.user_model if role is USER else trial.settings.grader_model
+        judge = named_judge(typed, APIS[api_of(trial, self._registry).provider], role)
         agent = next((item for item in self._registry.agents.values() if item.answers_for == judge.api.name), None)
         if agent is None:
             return judge
         has_only_login = not self.find(judge.api, accepts_login=False) and self.find(judge.api, accepts_login=True)
         return structs.replace(judge, agent=agent) if has_only_login or judge.model in agent.model_aliases else judge
 
+    def side_models(self, trial: Trial) -> list[JudgeModel]:
+        """The real models that the trial may call besides its agent's."""
+        is_asked = {JUDGE: asks_live_judge(trial), USER: user_calls(trial)}
+        return [self.judge(trial, role) for role in is_asked if is_asked[role]]
+
     def judge_upstream(self, judge: JudgeModel) -> tuple[Source, Credential]:
         if self.find(judge.api, accepts_login=True) is None:
-            raise Unmeasured("auth", _no_judge_credential(judge.api))
+            raise Unmeasured("auth", _no_judge_credential(judge.api, judge.role))
         return self.upstream(judge.api, accepts_login=bool(judge.agent))
 
     def require(self, trial: Trial) -> None:
@@ -101,8 +107,8 @@ class Credentials:
             elif trial.spends:
                 self.direct_env(agent, api)
             hint = ""
-            if asks_live_judge(trial):
-                self.judge_upstream(self.judge(trial))
+            for model in self.side_models(trial):
+                self.judge_upstream(model)
         except Unmeasured as error:
             # `refresh` may find that every recording holds, and then it needs no credential.
             if not mode_of(trial.settings).refreshes:
@@ -117,8 +123,11 @@ class Credentials:
             return None
         if trial.calls_model and (said := self._refused.get((api_of(trial, self._registry).name, False))):
             return Fault("auth", f"not started, since an earlier trial showed that {said}")
-        said = self._refused.get((self.judge(trial).api.name, True)) if asks_live_judge(trial) else None
-        return Fault("auth", f"not started, since an earlier trial's judge showed that {said}") if said else None
+        for model in self.side_models(trial):
+            if said := self._refused.get((model.api.name, True)):
+                who = "an earlier trial's judge" if model.role is JUDGE else "an earlier trial"
+                return Fault("auth", f"not started, since {who} showed that {said}")
+        return None
 
     def require_quota(self, source: Source) -> None:
         """Raises `Unmeasured` if an earlier trial used up the account that this source calls."""
@@ -169,10 +178,10 @@ def no_credential(api: Api, *, accepts_login: bool) -> str:
     return f"no credential for a live model: {login}set {api.key_variables[0]}{no_login}. {free}."
 
 
-def _no_judge_credential(api: Api) -> str:
+def _no_judge_credential(api: Api, role: Role) -> str:
     login = "run `skillprobe login`, or " if api.login_variable else ""
-    instead = "Or choose another with --grader-model, or skip model-graded checks with --no-judge"
-    return f"no credential for the judge: {login}set {api.key_variables[0]}. {instead}."
+    instead = f"Or choose another with {role.flag}{role.way_out}"
+    return f"no credential for {role.name}: {login}set {api.key_variables[0]}. {instead}."
 
 
 def known_secrets(environ: Mapping[str, str], declared: Iterable[str] = ()) -> dict[str, str]:

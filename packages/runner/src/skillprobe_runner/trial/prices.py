@@ -9,11 +9,11 @@ from msgspec import structs
 from skillprobe_gateway.apis.base import Api
 from skillprobe_gateway.exchange import Tokens
 from skillprobe_gateway.prices import Ledger, unknown_price
-from skillprobe_runner.plan import asks_live_judge
 from skillprobe_runner.project import Registry
 from skillprobe_runner.trial.attempt import Attempt
 from skillprobe_runner.trial.control import Stopped
 from skillprobe_runner.trial.credentials import Credentials, api_of
+from skillprobe_runner.trial.judge_model import JudgeModel
 from skillprobe_runner.trial.launcher import Launcher
 from skillprobe_runner.trial.probing import bare_scenario, probe
 from skillprobe_schema import Trial
@@ -40,7 +40,8 @@ class PriceFinder:
     def require(self, trials: Sequence[Trial]) -> None:
         """A budget can be kept only if the price of each model is known before the first call."""
         payers = [trial for trial in trials if trial.spends]
-        payers += filter(None, (self._judge_as_trial(trial) for trial in trials if asks_live_judge(trial)))
+        beside = ((trial, model) for trial in trials for model in self._credentials.side_models(trial))
+        payers += filter(None, (self._judge_as_trial(trial, model) for trial, model in beside))
         for (_, _, api), trial in {(t.agent, t.model, api_of(t, self._registry)): t for t in payers}.items():
             if trial.model and self._ledger.knows(api.provider, trial.model):
                 continue
@@ -72,9 +73,9 @@ class PriceFinder:
                 self._asked_about.add(model)
                 self._learn(structs.replace(trial, model=model), None, model, checkpoint)
 
-    def _judge_as_trial(self, trial: Trial) -> Trial | None:
+    def _judge_as_trial(self, trial: Trial, judge: JudgeModel) -> Trial | None:
         """A trial whose agent can tell the judge's price, unless that is known."""
-        judge, agent = self._credentials.judge(trial), self._registry.agent(trial.agent)
+        agent = self._registry.agent(trial.agent)
         if judge.model is None:
             return trial
         if self._ledger.knows(judge.api.provider, judge.model):

@@ -38,6 +38,7 @@ def probe(
         pass_env=(),
         network=True,
         reruns=False,
+        user=None,
     )
     settings = structs.replace(trial.settings.for_trial_alone(), **_PROBING)
     source = Script(script, tokens)

@@ -20,7 +20,7 @@ from skillprobe_sandbox.snapshots import MAX_READ_BYTES, Snapshot, blocks
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
-from skillprobe_schema.evidence import Change, Transcript, Turn
+from skillprobe_schema.evidence import Change, Message, Transcript, Turn
 from skillprobe_schema.files import Files
 from skillprobe_schema.scenario import Scenario
 
@@ -53,11 +53,14 @@ class TurnLog:
     def close(self) -> None:
         self._folder.close()
 
-    def end_turn(self, so_far: Transcript, stub_calls: int, exchanges: Sequence[Exchange]) -> None:
+    def end_turn(
+        self, prompt: Message, so_far: Transcript, stub_calls: int, exchanges: Sequence[Exchange], *, is_last: bool
+    ) -> None:
         number, last = len(self.turns) + 1, self.turns[-1] if self.turns else None
         changes, files, redated = self._look()
         turn = Turn(
-            prompt=self._scenario.prompts[number - 1],
+            prompt=prompt.text,
+            by_model=prompt.by_model,
             output=so_far.output,
             calls=(last.calls[1] if last else 0, len(so_far.tool_calls)),
             messages=(last.messages[1] if last else 0, len(so_far.messages)),
@@ -72,7 +75,7 @@ class TurnLog:
         )
         self.turns.append(turn)
         self._exchanges = len(exchanges)
-        if number < len(self._scenario.prompts) and number in self._scenario.check_turns:
+        if not is_last and number in self._scenario.check_turns:
             self.copies[number] = self._copy(self._folder.path / str(number), files)
 
     @contextlib.contextmanager

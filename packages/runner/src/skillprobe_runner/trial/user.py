@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec import structs
+
 from skillprobe_runner.checks import CallPattern
 from skillprobe_runner.grade import needs_answers, unanswered
 from skillprobe_schema import search
 from skillprobe_schema.agents import Agent, Decision, User, UserQuestion
 from skillprobe_schema.answers import Answer
-from skillprobe_schema.evidence import Asked, ToolCall, Transcript
+from skillprobe_schema.evidence import Asked, Message, ToolCall, Transcript
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario, Trial
 from skillprobe_schema.storage import compact_json
+
+DECLINED = "The user declined to answer."
 
 
 def unsupported_dialogue(agent: Agent, trial: Trial) -> str | None:
@@ -18,7 +22,9 @@ def unsupported_dialogue(agent: Agent, trial: Trial) -> str | None:
     scenario = trial.scenario
     if scenario.follow_ups and not agent.holds_dialogues:
         return f"the agent `{agent.name}` cannot hold a conversation of several `turns`"
-    if any(answer.question for answer in scenario.answers) and not agent.asks_questions:
+    if scenario.user and not agent.holds_dialogues:
+        return f"the agent `{agent.name}` cannot hold a conversation with a `user`"
+    if any(answer.question for answer in scenario.answers) and not (agent.asks_questions or scenario.user):
         return f"the agent `{agent.name}` cannot be given `answers` to questions"
     if any(answer.tool for answer in scenario.answers) and not agent.asks_permission:
         return f"the agent `{agent.name}` cannot be given `answers` to requests for permission"
@@ -31,18 +37,24 @@ class ScenarioUser(User):
     def __init__(self, scenario: Scenario, end_turn: Callable[[Transcript], bool]) -> None:
         """`end_turn` is told of each turn but the last, and says whether to go on."""
         self._scenario, self._end_turn = scenario, end_turn
-        self._turn = 1
+        self.sent = [Message("user", scenario.prompt)]
         self.asked: list[Asked] = []
         self._used: set[int] = set()
+
+    @property
+    def _turn(self) -> int:
+        return len(self.sent)
 
     def next_message(self, so_far: Transcript) -> str | None:
         if self._turn == len(self._scenario.prompts) or not self._end_turn(so_far):
             return None
-        self._turn += 1
-        return self._scenario.prompts[self._turn - 1]
+        self.sent.append(Message("user", self._scenario.prompts[self._turn]))
+        return self.sent[-1].text
 
     def answer(self, questions: Sequence[UserQuestion]) -> Decision:
-        answers = [self._use(self._for_question(question)) for question in questions]
+        return self._decide(questions, [self._use(self._for_question(question)) for question in questions])
+
+    def _decide(self, questions: Sequence[UserQuestion], answers: Sequence[Answer | None]) -> Decision:
         asked = [self._note(question, answer) for question, answer in zip(questions, answers, strict=True)]
         if all(item.outcome == "answered" for item in asked):
             self.asked += asked
@@ -52,7 +64,7 @@ class ScenarioUser(User):
         if None in answers:
             return super().answer(questions)
         messages = (answer.message for answer in answers if answer and answer.message)
-        return Decision(False, next(messages, "The user declined to answer."))
+        return Decision(False, next(messages, DECLINED))
 
     def wants_to_be_asked(self, call: ToolCall) -> bool:
         return self._for_call(call) is not None
@@ -78,6 +90,11 @@ class ScenarioUser(User):
     def warnings(self, *, finished: bool) -> list[str]:
         unused = (answer for index, answer in enumerate(self._scenario.answers) if finished and index not in self._used)
         return [*self._gaps(), *(f"{answer} was never used" for answer in unused)]
+
+    def marked(self, messages: Sequence[Message]) -> list[Message]:
+        """The agent's account of the messages, saying which of the user's a model played."""
+        by_model = (item.by_model for item in self.sent)
+        return [structs.replace(item, by_model=item.role == "user" and next(by_model, False)) for item in messages]
 
     def _gaps(self) -> list[str]:
         return list(dict.fromkeys(unanswered(item) for item in self.asked if item.outcome == "unanswered"))

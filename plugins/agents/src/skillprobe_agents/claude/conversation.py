@@ -138,5 +138,11 @@ class Conversation:
 
 
 def _question(item: dict[str, Any]) -> UserQuestion:
-    options = tuple(str(option["label"]) for option in item.get("options") or ())
-    return UserQuestion(text=str(item["question"]), header=str(item.get("header") or ""), options=options)
+    options = item.get("options") or ()
+    return UserQuestion(
+        text=str(item["question"]),
+        header=str(item.get("header") or ""),
+        options=tuple(str(option["label"]) for option in options),
+        descriptions=tuple(str(option.get("description") or "") for option in options),
+        takes_several=bool(item.get("multiSelect")),
+    )

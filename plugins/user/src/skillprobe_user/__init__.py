@@ -1,0 +1,1 @@
+"""A model plays a scenario's `user`."""
