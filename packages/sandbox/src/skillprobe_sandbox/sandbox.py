@@ -77,6 +77,11 @@ class Sandbox:
     def confined(self) -> bool:
         return self._confinement is not None
 
+    @property
+    def env(self) -> dict[str, str]:
+        """A copy of the variables that every command starts with."""
+        return dict(self._env)
+
     def path(self, name: str) -> Path:
         """Where a file is on this machine. Refuses a name that leaves its root, through `..` or a link."""
         root = self.home if name.startswith("home:") else self.workdir

@@ -123,6 +123,7 @@ def _machine_inputs(trial: Trial, registry: Registry, salt: str) -> dict[str, st
         "what the fixture's `setup` runs": _files_digest(files_run_by(fixture_commands(scenario), scenario)),
         **agent.shown_to_model(trial),
     }
+    inputs |= {"the image": registry.system_of(trial.image).id} if trial.image else {}
     inputs |= {value_key(name): digest(os.environ[name]) for name in _INHERITED if name in os.environ}
     for name in scenario.pass_env:
         inputs[value_key(name)] = _secret_digest(os.environ[name], salt) if os.environ.get(name) else UNSET

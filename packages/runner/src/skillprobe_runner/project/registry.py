@@ -11,7 +11,7 @@ import pluggy
 
 from skillprobe_runner.project.hook_calls import NamedHook
 from skillprobe_runner.project.local_plugins import find_config, load_plugin, plugin_files
-from skillprobe_schema import Check, ImageRunner, Settings, Sink, hooks
+from skillprobe_schema import Check, Image, ImageRunner, LinuxSystem, Settings, Sink, Unmeasured, hooks
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.crashes import PLUGIN_NAME
 from skillprobe_schema.decoding import type_info
@@ -110,6 +110,13 @@ class Registry:
         if not players:
             raise InputError("a scenario has a `user`, and no plugin that plays one is installed")
         return players[0]
+
+    def system_of(self, image: Image) -> LinuxSystem:
+        """For use within a trial, where an image that cannot be had is `Unmeasured`."""
+        try:
+            return self.image_runner.prepare(image)
+        except InputError as error:
+            raise Unmeasured("unsupported", error.problems[0].message) from None
 
     def sinks(self, settings: Settings) -> list[tuple[str, Sink]]:
         return self.provided("skillprobe_sinks", settings=settings)

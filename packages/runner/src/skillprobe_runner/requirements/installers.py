@@ -105,8 +105,18 @@ class PythonInstaller(PackageInstaller):
 
         return [Path(find_uv_bin())]
 
+    def uv(self) -> list[str]:
+        return [
+            str(self.tools()[0]),
+            "--no-python-downloads",
+            "--no-cache",
+            "--no-progress",
+            "--color=never",
+            "--quiet",
+        ]
+
     def build(self, packages: Sequence[str], index: IndexSettings, box: Sandbox, run: Run, *, untrusted: bool) -> None:
-        uv = [str(self.tools()[0]), "--no-python-downloads", "--no-cache", "--no-progress", "--color=never", "--quiet"]
+        uv = self.uv()
         run([*uv, "venv", "--relocatable", "--no-project", "--python", str(self.programs()[0]), BUILT])
         # A source package's build would see the index's login.
         builds = ["--no-build"] if untrusted and (index.secrets or "SSL_CLIENT_CERT" in index.env) else []
@@ -123,6 +133,8 @@ class NpmInstaller(PackageInstaller):
     """The layout is that of a global install, where `npx` and `npm root -g` look."""
 
     key = "npm"
+    foreign: tuple[str, ...] = ()
+    """The flags that name another system, if it installs for one."""
 
     def base(self) -> str:
         if missing := missing_commands(["node", "npm"], os.pathsep.join(search_path(os.environ))):
@@ -142,12 +154,12 @@ class NpmInstaller(PackageInstaller):
         npm = [find_program("npm") or "npm", "--prefix", lib, "--no-update-notifier", "--loglevel=error"]
         # npm builds a git dependency as it fetches it.
         options = ["--no-audit", "--no-fund", "--no-package-lock", *(["--git=false"] if untrusted else [])]
-        run([*npm, "install", "--ignore-scripts", *options, "--", *packages])
+        run([*npm, "install", "--ignore-scripts", *options, *self.foreign, "--", *packages])
         # The packages' own scripts run only once the registry's login is gone.
         lines = index.files["home:.npmrc"].splitlines()
         box.write("home:.npmrc", "\n".join(x for x in lines if not any(secret in x for secret in index.secrets)))
         run([*npm, "cache", "clean", "--force", "--logs-max=0"])
-        if not (untrusted and any("keyfile=" in line for line in lines)):  # That file stays in sight.
+        if not (self.foreign or (untrusted and any("keyfile=" in line for line in lines))):  # That file stays in sight.
             run([*npm, "rebuild"])
         # It holds the registry's address.
         box.path(f"{lib}/node_modules/.package-lock.json").unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import shlex
 import sys
 import sysconfig
 import time
@@ -14,11 +15,12 @@ from msgspec import Struct
 
 from skillprobe_runner.requirements import cache
 from skillprobe_runner.requirements.commands import missing_commands
+from skillprobe_runner.requirements.guest_installers import guest_installer
 from skillprobe_runner.requirements.installers import BUILT, NpmInstaller, PackageInstaller, PythonInstaller
 from skillprobe_sandbox import Confinement, Sandbox, SandboxError
 from skillprobe_sandbox.environment import search_path
 from skillprobe_sandbox.locks import holding
-from skillprobe_schema import Unmeasured
+from skillprobe_schema import GuestWorkspace, LinuxSystem, Unmeasured
 from skillprobe_schema.agents import Workspace
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.storage import digest
@@ -57,29 +59,40 @@ class Provider:
         # uv is found through these, and before Python 3.12 two threads that load them at once get nothing.
         sysconfig.get_config_vars()
 
-    def provide(self, scenario: Scenario, caller: Caller) -> Provided:
-        """Raises `Unmeasured` if a command is missing, or an install fails."""
+    def provide(self, scenario: Scenario, caller: Caller, system: LinuxSystem | None = None) -> Provided:
+        """For this machine, or else an image's system. Raises `Unmeasured` if something cannot be had."""
         provided = Provided()
-        for installer, packages in _wanted(scenario):
-            folder = _folder(installer, packages)
-            try:
-                self._ensure(installer, packages, folder, caller)
-            except (OSError, SandboxError) as error:
-                caller.refuse_if_cancelled()
-                where = f"The cache is {folder.parent}, and {cache.CACHE_VARIABLE} moves it."
-                message = f"`requires.{installer.key}` could not be installed: {error}. {where}"
-                raise Unmeasured("unsupported", message) from None
+        if system and scenario.requires.python and not system.python:
+            raise Unmeasured("unsupported", "`requires.python` needs `python3`, which the image lacks. Add it there.")
+        for installer, packages in _wanted(scenario, system):
+            folder = self._installed(installer, packages, f"`requires.{installer.key}`", caller)
             provided.bins.append(installer.bin(folder))
             provided.readable += [folder, *installer.programs()]
             provided.env |= installer.variables(folder, scenario.env)
             provided.places[f"{installer.key}_packages"] = str(folder)
         if provided.bins:
-            provided.env["PATH"] = _path(scenario, provided.bins)
-        if missing := _missing_commands(scenario, provided.bins):
+            provided.env["PATH"] = _path(scenario, provided.bins, system)
+        if not system and (missing := _missing_commands(scenario, provided.bins)):
             raise Unmeasured("unsupported", "\n".join(missing))
         return provided
 
-    def _ensure(self, installer: PackageInstaller, packages: Sequence[str], folder: Path, caller: Caller) -> None:
+    def fetch(self, caller: Caller, key: str, package: str, system: LinuxSystem) -> Path:
+        """Install one package that a container needs. Bound to its caller, this is an `Installer`."""
+        return self._installed(guest_installer(key, system), [package], f"a build for {system.cpu} Linux", caller)
+
+    def _installed(self, installer: PackageInstaller, packages: Sequence[str], what: str, caller: Caller) -> Path:
+        folder = _folder(installer, packages)
+        try:
+            self._ensure(installer, packages, folder, f"{what} ({', '.join(packages)})", caller)
+        except (OSError, SandboxError) as error:
+            caller.refuse_if_cancelled()
+            where = f"The cache is {folder.parent}, and {cache.CACHE_VARIABLE} moves it."
+            raise Unmeasured("unsupported", f"{what} could not be installed: {error}. {where}") from None
+        return folder
+
+    def _ensure(
+        self, installer: PackageInstaller, packages: Sequence[str], folder: Path, what: str, caller: Caller
+    ) -> None:
         # Only an unconfined trial can have changed it since.
         if (self._confined and folder in self._verified) or cache.is_whole(folder):
             self._verified.add(folder)
@@ -87,12 +100,14 @@ class Provider:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with holding(folder.with_name(f"{folder.name}.lock"), caller.refuse_if_cancelled):
             if folder not in self._failures and not cache.is_whole(folder):
-                self._install(installer, packages, folder, caller)
+                self._install(installer, packages, folder, what, caller)
         if folder in self._failures:
             raise Unmeasured("unsupported", self._failures[folder])
 
-    def _install(self, installer: PackageInstaller, packages: Sequence[str], folder: Path, caller: Caller) -> None:
-        what, started = f"`requires.{installer.key}` ({', '.join(packages)})", time.monotonic()
+    def _install(
+        self, installer: PackageInstaller, packages: Sequence[str], folder: Path, what: str, caller: Caller
+    ) -> None:
+        started = time.monotonic()
         _say(f"Installing {what}, once for all runs...")
         # A stranger's .npmrc could ask for any variable, and put its own packages into the cache under honest names.
         index = installer.settings(None if self._untrusted else self._project)
@@ -138,17 +153,28 @@ def requirement_problems(scenarios: Iterable[Scenario]) -> dict[str, bool]:
     return problems
 
 
-def _wanted(scenario: Scenario) -> list[tuple[PackageInstaller, tuple[str, ...]]]:
+def require_in_image(scenario: Scenario, workspace: GuestWorkspace) -> None:
+    """Raise `Unmeasured` if the image lacks a command that the scenario requires."""
+    names = {*scenario.requires.commands, *["node"] * bool(scenario.requires.npm)}.difference(scenario.stubs.commands)
+    line = f'for name in {shlex.join(sorted(names))}; do type -P -- "$name" >/dev/null || echo "$name"; done'
+    if names and (missing := workspace.run(line, timeout=60).output.split()):
+        raise Unmeasured(
+            "unsupported", f"`requires` needs `{'`, `'.join(missing)}`, which the image lacks. Add it there."
+        )
+
+
+def _wanted(scenario: Scenario, system: LinuxSystem | None = None) -> list[tuple[PackageInstaller, tuple[str, ...]]]:
     both = ((PythonInstaller(), scenario.requires.python), (NpmInstaller(), scenario.requires.npm))
-    return [(installer, packages) for installer, packages in both if packages]
+    return [(guest_installer(own.key, system) if system else own, packages) for own, packages in both if packages]
 
 
 def _folder(installer: PackageInstaller, packages: Sequence[str]) -> Path:
     return cache.environments_folder() / f"{installer.key}-{digest([_LAYOUT, installer.base(), sorted(packages)])}"
 
 
-def _path(scenario: Scenario, bins: Sequence[Path]) -> str:
-    return os.pathsep.join([*map(str, bins), *search_path(scenario.env if "PATH" in scenario.env else os.environ)])
+def _path(scenario: Scenario, bins: Sequence[Path], system: LinuxSystem | None = None) -> str:
+    usual = {"PATH": system.path} if system else os.environ
+    return os.pathsep.join([*map(str, bins), *search_path(scenario.env if "PATH" in scenario.env else usual)])
 
 
 def _missing_commands(scenario: Scenario, bins: Sequence[Path]) -> list[str]:

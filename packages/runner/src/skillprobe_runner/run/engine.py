@@ -54,13 +54,13 @@ class Engine:
         with contextlib.ExitStack() as cleanup:
             self._credentials = credentials = Credentials(registry, uses_gateway=settings.gateway)
             cleanup.callback(credentials.close)
-            self._launcher = launcher = Launcher(project, registry, settings, credentials, ledger)
+            self._launcher = launcher = Launcher(project, registry, settings, credentials, ledger, trials)
             cleanup.callback(launcher.close)
             self._prices = PriceFinder(registry, launcher, credentials, ledger)
             self.admit(trials)
             self.stored_run = self._store.start(settings.mode, resume=settings.resume)
             self._cleanup = cleanup.pop_all()
-        self.confined, self.notices = launcher.confined, launcher.notices
+        self.confined, self.notices = launcher.confined or launcher.has_only_images, launcher.notices
         grading = Grading(project, registry, launcher, credentials, self._prices, self.stored_run)
         users = UserCalls(registry, launcher, credentials, self._prices)
         self._sources = {
@@ -94,7 +94,7 @@ class Engine:
         """Raises `InputError` if these trials lack an agent, a credential, a price or a place for their cassettes."""
         runnable = [trial for trial in trials if not skip_reason(trial)]
         for trial in runnable:
-            self._launcher.programs(self._registry.agent(trial.agent))
+            self._launcher.admit(trial)
             self._credentials.require(trial)
             if mode_of(trial.settings).records:
                 path = cassette_path(self.project, trial)
@@ -175,7 +175,7 @@ class Engine:
             if missing and source.needs_passed_variables:
                 raise Unmeasured("unsupported", f"`pass_env` names {', '.join(missing)}, which is not set")
             trial, lacks = as_agent_installs(trial, agent)
-            if why := why_unsupported(trial, agent, confined=self.confined):
+            if why := why_unsupported(trial, agent, confined=self._launcher.confined):
                 raise Unmeasured("unsupported", why)
             graded = source.run(trial, agent, control)
             graded.result.warnings += lacks

@@ -2,12 +2,14 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from skillprobe_runner.stubs import client
 from skillprobe_runner.stubs.profiles import keep_first_on_path
 from skillprobe_runner.stubs.server import StubServer
+from skillprobe_runner.stubs.socket_program import SocketProgram
 from skillprobe_sandbox.processes import BARE_PYTHON
+from skillprobe_schema import GuestWorkspace
 from skillprobe_schema.agents import Agent, McpServer, Workspace
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
@@ -33,7 +35,13 @@ class InstalledStubs:
         # Outside HOME, so no write of the run's; hidden, so that `rm -r $TMPDIR/*` spares it.
         self._folder = workspace.tmp / ".stubs"
         self._bin = self._folder / "bin"
-        self._client = (*BARE_PYTHON, workspace.inside(self._folder / "client.py"))
+        self._socket: SocketProgram | None = None
+        self._client: Sequence[str] = ()
+        if self._stubs and isinstance(workspace, GuestWorkspace):
+            self._client = workspace.host_program(self._server.answer)
+        elif self._stubs:
+            self._socket = SocketProgram(self._folder, self._server.answer)
+            self._client = (*BARE_PYTHON, workspace.inside(self._socket.script))
 
     @property
     def servers(self) -> tuple[McpServer, ...]:
@@ -50,12 +58,12 @@ class InstalledStubs:
         if not self._stubs:
             return
         self._bin.mkdir(parents=True)
-        (self._folder / "client.py").write_bytes(Path(client.__file__).read_bytes())
         for name in self._stubs.commands:
             script = self._bin / name
             script.write_text(f'#!/bin/sh\nexec {shlex.join([*self._client, "command", name])} "$@"\n', "utf-8")
             script.chmod(0o755)
-        self._server.open(self._folder)
+        if self._socket:
+            self._socket.open()
         self._workspace.put_first_on_path(self._bin)
         self._extend_profiles()
 
@@ -76,10 +84,11 @@ class InstalledStubs:
         return self._server.take_calls(), self._server.fault or self._absence()
 
     def close(self) -> None:
-        self._server.close()
+        if self._socket:
+            self._socket.close()
 
     def _absence(self) -> Fault | None:
-        needed = [self._folder / "client.py", self._folder / client.SOCKET_NAME] if self._stubs else []
+        needed = self._socket.files if self._socket else ()
         if not all(path.exists() for path in (*needed, *(self._bin / name for name in self._stubs.commands))):
             return Fault("crash", "the run deleted its stubs, so later calls may have reached the real programs")
         unloaded = [server for server in self._stubs.servers if server not in self._server.listed]

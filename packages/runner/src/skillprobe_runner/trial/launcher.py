@@ -1,6 +1,8 @@
 """Give each attempt of a run its sandbox and its session at the gateway."""
 
+import functools
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -29,12 +31,23 @@ _WITHOUT_GATEWAY = (
 
 class Launcher:
     def __init__(
-        self, project: Project, registry: Registry, settings: Settings, credentials: Credentials, ledger: Ledger
+        self,
+        project: Project,
+        registry: Registry,
+        settings: Settings,
+        credentials: Credentials,
+        ledger: Ledger,
+        trials: Sequence[Trial] = (),
     ) -> None:
         problem = None if settings.confine == "off" else confinement_problem()
-        if problem and settings.confine == "on":
-            raise InputError(f"--confine on cannot be honoured: {problem}")
+        self._refusal = problem and settings.confine == "on" and f"--confine on cannot be honoured: {problem}"
         self.confined = settings.confine != "off" and not problem
+        """Whether a trial that has no image is."""
+        self.has_only_images = all(trial.image for trial in trials) if trials else bool(settings.image)
+        if self.has_only_images:
+            problem = None
+        elif self._refusal:
+            raise InputError(self._refusal)
         self.notices = [] if settings.gateway else [_WITHOUT_GATEWAY]
         """What the user should know before the first trial starts."""
         self.notices += [f"the agent is not confined, and can reach all that you can: {problem}"] if problem else []
@@ -49,6 +62,17 @@ class Launcher:
     def close(self) -> None:
         self.gateway.close()
 
+    def admit(self, trial: Trial) -> None:
+        """Raises `InputError` if its agent, its confinement, or its image or the engine for that, cannot be had."""
+        self.programs(self._registry.agent(trial.agent))
+        if image := trial.image:
+            self._registry.image_runner.describe()
+            # A benchmark has an image for each task, and one that fails must not end the others.
+            if not (image.as_built or (trial.settings.keep_going and not trial.settings.image)):
+                self._registry.image_runner.prepare(image)
+        elif self._refusal:
+            raise InputError(self._refusal)
+
     def programs(self, agent: Agent) -> list[Path]:
         """Raises `InputError` if the agent is not installed."""
         if agent.name not in self._programs:
@@ -58,7 +82,8 @@ class Launcher:
     def attempt(self, trial: Trial, control: Control, source: Source | None, credential_kind: str | None) -> Attempt:
         """With no `source` the gateway is bypassed. `credential_kind` is the variable of the agent's dummy key."""
         scenario, agent, api = trial.scenario, self._registry.agent(trial.agent), api_of(trial, self._registry)
-        provided = self._provider.provide(scenario, control) if agent.has_tools else Provided()
+        system = self._registry.system_of(trial.image) if trial.image else None
+        provided = self._provider.provide(scenario, control, system) if agent.has_tools else Provided()
         direct_env = None if source else self._credentials.direct_env(agent, api)
         session = Session(
             api,
@@ -71,14 +96,20 @@ class Launcher:
             agent=agent,
         )
         key_files = [Path(value) for value in (direct_env or {}).values() if os.path.isfile(value)]
-        watcher = [Path(BARE_PYTHON[0])] if scenario.fixture.setup else []
-        workspace = self.workspace(
-            agent,
+        own_python = [*stub_programs(scenario.stubs), *([Path(BARE_PYTHON[0])] if scenario.fixture.setup else [])]
+        request = SandboxRequest(
             env=scenario.env | {name: os.environ[name] for name in scenario.pass_env} | provided.env,
-            hidden=(scenario.source.parent, *scenario.folders),
-            programs=(*key_files, *stub_programs(scenario.stubs), *watcher, *provided.readable),
-            network=scenario.network,
+            confine=self.confined or bool(system),
+            hidden=(*self._hidden, scenario.source.parent, *scenario.folders),
+            programs=(*(() if system else (*self.programs(agent), *own_python)), *key_files, *provided.readable),
+            only_ports=None if scenario.network else (self.gateway.port,),
+            ports=(self.gateway.port, *_loopback_ports(direct_env or {})),
         )
+        if trial.image:
+            install = functools.partial(self._provider.fetch, control)
+            workspace: Workspace = self._registry.image_runner.workspace(trial.image, request, agent, install)
+        else:
+            workspace = self._make_workspace(request)
         secrets = self._credentials.secrets_of(scenario)
         return Attempt(
             trial, agent, workspace, self.gateway, session, control, self._temp_disk, secrets, direct_env, provided
@@ -87,20 +118,18 @@ class Launcher:
     def judge_session(self, judge: JudgeModel, source: Source, on_stop: Callable[[Fault], None], kind: str) -> Session:
         return Session(judge.api, source, self._ledger, on_stop, credential_kind=kind, toolless=True, agent=judge.agent)
 
-    def workspace(
-        self,
-        agent: Agent,
-        *,
-        env: dict[str, str] | None = None,
-        hidden: Sequence[Path] = (),
-        programs: Sequence[Path] = (),
-        network: bool = True,
-    ) -> Workspace:
+    def workspace(self, agent: Agent) -> Workspace:
+        """For an agent that only answers a judge's question. It runs on this machine, since it is given no tools."""
         request = SandboxRequest(
-            env=env or {},
+            env={},
             confine=self.confined,
-            hidden=(*self._hidden, *hidden),
-            programs=(*self.programs(agent), *programs),
-            only_ports=None if network else (self.gateway.port,),
+            hidden=self._hidden,
+            programs=tuple(self.programs(agent)),
+            only_ports=None,
+            ports=(self.gateway.port,),
         )
         return self._make_workspace(request)
+
+
+def _loopback_ports(env: dict[str, str]) -> list[int]:
+    return [int(port) for value in env.values() for port in re.findall(r"://(?:localhost|127\.0\.0\.1):(\d+)", value)]

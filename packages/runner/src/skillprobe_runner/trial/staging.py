@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillprobe_runner.collect import fixture_exclusions
+from skillprobe_runner.requirements import require_in_image
 from skillprobe_runner.stubs import InstalledStubs, keep_first_on_path
 from skillprobe_runner.trial.services import Services
 from skillprobe_sandbox import Sandbox, SandboxError
 from skillprobe_sandbox.copying import fix_dates
 from skillprobe_sandbox.leftovers import LEFT_RUNNING, watched
 from skillprobe_sandbox.linking import lay_out
-from skillprobe_schema import Trial, Unmeasured
+from skillprobe_schema import GuestWorkspace, Trial, Unmeasured
 from skillprobe_schema.agents import Agent, Workspace
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import PLUGIN_MANIFEST, Plugin, Skill
@@ -40,7 +41,11 @@ def stage(
         raise Unmeasured("crash", f"the fixture could not be set up: {error}") from None
     fix_dates(workspace.home)
 
-    def run(command: str | Sequence[str], name: str) -> str:
+    if isinstance(workspace, GuestWorkspace):
+        require_in_image(scenario, workspace)
+
+    def run(command: str | Sequence[str], name: str) -> bool:
+        """Return whether it left a process running."""
         checkpoint()
         result = workspace.run(command, timeout=trial.settings.timeout)
         checkpoint()
@@ -48,7 +53,7 @@ def stage(
             raise Unmeasured("timeout", f"{name} had not ended after {trial.settings.timeout:g} s")
         if result.exit_code:
             raise Unmeasured("crash", f"{name} failed with exit code {result.exit_code}:\n{result.output}")
-        return result.output
+        return getattr(result, "left_running", LEFT_RUNNING in result.output)
 
     # Before the stubs, since git may be one of them.
     if scenario.fixture.git:
@@ -56,7 +61,7 @@ def stage(
     stubs.install()
     for command in scenario.fixture.setup:
         name = f"the set-up command `{command}`"
-        if LEFT_RUNNING in run(watched(command) if isinstance(workspace, Sandbox) else command, name):
+        if run(watched(command) if isinstance(workspace, Sandbox) else command, name):
             warn(f"{name} left a background process, which was ended with it. Start a server in `fixture.services`.")
     services.start()
     stubs.begin_run()

@@ -9,9 +9,7 @@ from skillprobe_schema.agents import Agent
 
 def why_unsupported(trial: Trial, agent: Agent, *, confined: bool) -> str | None:
     scenario, has_gateway = trial.scenario, trial.settings.gateway
-    if trial.image:
-        return "no installed plugin runs a trial in an image"
-    if not scenario.network and not (confined and has_gateway):
+    if not scenario.network and not ((confined or trial.image) and has_gateway):
         return "`network: false` needs confinement and the gateway"
     if scenario.should_trigger is not None and not (has_gateway and agent.has_tools):
         return "a trigger query needs the gateway, and an agent that picks skills"

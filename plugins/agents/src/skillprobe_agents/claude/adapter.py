@@ -14,10 +14,13 @@ from skillprobe_runner.project import find_program
 from skillprobe_schema import (
     Agent,
     AgentProcess,
+    GuestWorkspace,
     InputError,
     InputPart,
     Inquiry,
     Job,
+    LinuxBuild,
+    LinuxSystem,
     Listing,
     Skill,
     ToolCall,
@@ -74,6 +77,9 @@ class ClaudeCode(Agent):
     def programs(self) -> list[Path]:
         return [self._program]
 
+    def linux_build(self, system: LinuxSystem) -> LinuxBuild:
+        return LinuxBuild(f"@anthropic-ai/claude-code-linux-{system.cpu}{'-musl' * (system.libc == 'musl')}", "claude")
+
     def prepare(self, trial: Trial, workspace: Workspace) -> None:
         if trial.scenario.should_trigger is not None:
             probing.strip_grants(workspace)
@@ -99,7 +105,8 @@ class ClaudeCode(Agent):
     def places(self, workspace: Workspace) -> dict[str, str]:
         if sys.platform == "win32":
             return {}
-        return {"agent_tmp": f"{workspace.inside(workspace.tmp)}/claude-{os.getuid()}"}
+        user = workspace.user_id if isinstance(workspace, GuestWorkspace) else os.getuid()
+        return {"agent_tmp": f"{workspace.inside(workspace.tmp)}/claude-{user}"}
 
     def direct_env(self, environ: Mapping[str, str]) -> dict[str, str]:
         for switch, prefixes in _CLOUDS.items():

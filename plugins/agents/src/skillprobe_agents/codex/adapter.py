@@ -15,6 +15,8 @@ from skillprobe_schema import (
     AgentProcess,
     InputPart,
     Job,
+    LinuxBuild,
+    LinuxSystem,
     Listing,
     NativeCall,
     Offer,
@@ -60,6 +62,9 @@ class Codex(Agent):
 
     def programs(self) -> list[Path]:
         return [self._program]
+
+    def linux_build(self, system: LinuxSystem) -> LinuxBuild:
+        return LinuxBuild("@openai/codex", "bin/codex.js")
 
     def unsupported(self, trial: Trial) -> str | None:
         return permissions.unsupported(trial.scenario)

@@ -12,8 +12,11 @@ from skillprobe_agents.gemini import calls, conversation, launch, policy, settin
 from skillprobe_agents.scripts import scripted_calls
 from skillprobe_schema import (
     Agent,
+    GuestWorkspace,
     InputPart,
     Job,
+    LinuxBuild,
+    LinuxSystem,
     Listing,
     McpServer,
     NativeCall,
@@ -50,6 +53,9 @@ class GeminiCli(Agent):
 
     def programs(self) -> list[Path]:
         return [self._program]
+
+    def linux_build(self, system: LinuxSystem) -> LinuxBuild:
+        return LinuxBuild(_PACKAGE, "bundle/gemini.js")
 
     def unsupported(self, trial: Trial) -> str | None:
         scenario = trial.scenario
@@ -97,7 +103,9 @@ class GeminiCli(Agent):
         return skills.invoked_by(text, folders)
 
     def places(self, workspace: Workspace) -> dict[str, str]:
-        return {"agent_skills": str(self._program.resolve().with_name("builtin"))}
+        is_guest = isinstance(workspace, GuestWorkspace)
+        program = Path(workspace.inside(self._program)) if is_guest else self._program.resolve()
+        return {"agent_skills": str(program.with_name("builtin"))}
 
     def without_own_words(self, heard: InputPart) -> list[InputPart]:
         return wording.without_own_words(heard)

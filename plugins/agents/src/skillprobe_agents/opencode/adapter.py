@@ -15,6 +15,8 @@ from skillprobe_schema import (
     InputError,
     InputPart,
     Job,
+    LinuxBuild,
+    LinuxSystem,
     Listing,
     NativeCall,
     Offer,
@@ -62,6 +64,10 @@ class OpenCode(Agent):
         if ripgrep is None:
             raise InputError("OpenCode cannot load a skill without `rg`, which is not on PATH. Install ripgrep.")
         return [program, Path(ripgrep).absolute()]
+
+    def linux_build(self, system: LinuxSystem) -> LinuxBuild:
+        flavour = "-baseline" * (system.cpu == "x64") + "-musl" * (system.libc == "musl")
+        return LinuxBuild(f"opencode-linux-{system.cpu}{flavour}", "bin/opencode")
 
     def unsupported(self, trial: Trial) -> str | None:
         if trial.settings.mode == "scripted" and any(call.subagent for call in scripted_calls(trial.scenario.script)):

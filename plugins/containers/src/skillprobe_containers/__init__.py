@@ -1,0 +1,1 @@
+"""Run each trial that has an image in a container of podman or docker."""
