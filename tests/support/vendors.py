@@ -4,7 +4,7 @@ The path picks the API. Turns are those of `support.model`, with Anthropic's nam
 
     {"status": 429, "error": {...}}             more fields for the error object
     {"blocks": [...], "usage": None}            report no usage
-    {"tool": "apply_patch", "input": "text"}    call a free-form tool (Responses only)
+    {"tool": "apply_patch", "input": "text"}    call a free-form tool (OpenAI's APIs only)
 """
 
 import itertools
@@ -109,10 +109,12 @@ def _chat(server, blocks, turn):
     deltas = [{"role": "assistant", "reasoning_content": thinking}, *({field: piece} for piece in server.pieces(text))]
     calls = []
     for index, block in enumerate(block for block in blocks if "tool" in block):
-        call, arguments = {"id": block["id"], "type": "function"}, json.dumps(block["input"])
-        calls.append({**call, "function": {"name": block["tool"], "arguments": arguments}})
-        pieces = [{"function": {"arguments": piece}} for piece in server.pieces(arguments)]
-        opening = {**call, "function": {"name": block["tool"], "arguments": ""}}
+        is_text = isinstance(block["input"], str)
+        kind, key = ("custom", "input") if is_text else ("function", "arguments")
+        call, arguments = {"id": block["id"], "type": kind}, block["input"] if is_text else json.dumps(block["input"])
+        calls.append({**call, kind: {"name": block["tool"], key: arguments}})
+        pieces = [{kind: {key: piece}} for piece in server.pieces(arguments)]
+        opening = {**call, kind: {"name": block["tool"], key: ""}}
         deltas += [{"tool_calls": [{"index": index, **piece}]} for piece in (opening, *pieces)]
     ending = {"index": 0, "finish_reason": "length" if stop == "max_tokens" else "tool_calls" if calls else "stop"}
     usage = turn.get("usage", _openai_usage("prompt", "completion"))

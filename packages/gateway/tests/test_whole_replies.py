@@ -77,7 +77,7 @@ BLOCKS = {
     "openai": joined(
         some(own(reasoning_content=WORDS) | own(reasoning_details=SOURCES, annotations=SOURCES), 1),
         some(texts(), 1),
-        some(echoed_calls(shaped(extra_content=SIGNED)), 2),
+        some(echoed_calls(shaped(extra_content=SIGNED)) | calls(input=st.text()), 2),
     ),
     "openai-responses": ITEMS
     | joined(st.tuples(REASONING), ITEMS).map(with_ids)

@@ -155,7 +155,8 @@ class Session:
         if route is None:
             return self.refuse(out, 404, "the skillprobe gateway serves model endpoints only")
         try:
-            request = self._with_agent_details(self.api.parse(http), http)
+            read = HttpRequest(http.target, *self.agent.read_request(http.headers, http.body))
+            request = self._with_agent_details(self.api.parse(read), read)
         except MALFORMED:
             return self.refuse(out, 400, "the skillprobe gateway cannot read this request")
         call = Call(self, http, structs.replace(request, thread=MAIN) if self._toolless else request, out)

@@ -331,6 +331,13 @@ class Agent:
     def prepare_servers(self, servers: Sequence[McpServer], workspace: Workspace) -> None:
         """Write the config of the stub MCP servers, if the agent reads it from a file. Called after `prepare`."""
 
+    def read_request(self, headers: dict[str, str], body: bytes) -> tuple[dict[str, str], bytes]:
+        """A model request as the gateway is to understand it. The provider still gets it as it was sent.
+
+        Take out what the agent has put in the model's mouth, or add a header for `subagent_id` to go by.
+        """
+        return headers, body
+
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
         """The subagent that sent a model request with these lower-case headers, or None for the main thread."""
         return None

@@ -90,7 +90,7 @@ class ChatCompletions(OpenAiFamily):
             stream=bool(body.get("stream")),
             thread=MAIN if body.get("tools") else SIDE,
             heard=[heard for message in messages[spoke_at + 1 :] for heard in _heard(message)],
-            tools=frozenset(str(tool.get("function", tool).get("name")) for tool in body.get("tools") or []),
+            tools=frozenset(map(_tool_name, body.get("tools") or [])),
             attachments=attached(messages[spoke_at + 1 :]),
         )
 
@@ -99,6 +99,10 @@ class ChatCompletions(OpenAiFamily):
 
     def render(self, reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
         return openai_replies.render(reply, request)
+
+
+def _tool_name(tool: dict[str, Any]) -> str:
+    return str((tool.get("function") or tool.get("custom") or tool).get("name"))
 
 
 def texts_in(content: str | list[dict[str, Any]] | None) -> list[str]:

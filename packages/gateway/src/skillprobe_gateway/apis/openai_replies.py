@@ -60,6 +60,9 @@ def render(reply: Reply, request: ModelRequest) -> tuple[bytes, bytes]:
 
 
 def _native_call(block: Block) -> dict[str, Any]:
+    if isinstance(block.input, str):
+        custom = {"name": block.tool, "input": block.input}
+        return {"id": block.id, "type": "custom", "custom": custom, **(block.raw or {})}
     function = {"name": block.tool, "arguments": input_text(block)}
     return {"id": block.id, "type": "function", "function": function, **(block.raw or {})}
 
@@ -91,6 +94,8 @@ class Reader(ReplyReader):
         self._text: list[str] = []
         self._beside_text: dict[str, list[Any]] = {}
         self._calls: dict[int, Block] = {}
+        self._free_form: set[int] = set()
+        """The calls of custom tools, whose input is text and not JSON."""
         self._refused = False
         self._finish_reason = ""
 
@@ -132,17 +137,22 @@ class Reader(ReplyReader):
             self._beside_text.setdefault(field, []).append(message[field])
         for piece in message.get("tool_calls") or []:
             self.calls_tool = True
-            call = self._calls.setdefault(piece.get("index", len(self._calls)), Block(input=[]))
-            function = piece.get("function") or {}
+            index = piece.get("index", len(self._calls))
+            call = self._calls.setdefault(index, Block(input=[]))
+            if piece.get("custom"):
+                self._free_form.add(index)
+            function = piece.get("custom") or piece.get("function") or {}
             call.id = call.id or _text_or_none(piece.get("id"))
             call.tool = call.tool or _text_or_none(function.get("name"))
-            call.raw = call.raw or extras(piece, "index", "id", "type", "function")
-            call.input.append(function.get("arguments") or "")
+            call.raw = call.raw or extras(piece, "index", "id", "type", "function", "custom")
+            call.input.append(function.get("arguments") or function.get("input") or "")
 
     def _finish(self) -> None:
         beside = {field: _joined(pieces) for field, pieces in self._beside_text.items()}
         blocks = [Block(raw=beside)] if beside else []
         if text := join_pieces(self._text):
             blocks.append(Block(text=text, raw={"refusal": True} if self._refused else None))
-        blocks += [with_echoed_input(call, join_pieces(call.input)) for call in self._calls.values()]
+        for index, call in self._calls.items():
+            call.input = join_pieces(call.input)
+            blocks.append(call if index in self._free_form else with_echoed_input(call, call.input))
         self.reply = _ENDINGS.reply(blocks, self._finish_reason, self.tokens, refused=self._refused)
