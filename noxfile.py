@@ -33,7 +33,12 @@ INDEX_VARIABLES = (
     *("UV_INDEX_URL", "UV_DEFAULT_INDEX", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY"),
 )
 GROQ_JS = "groq-js@1.30.3"
-NPM_AGENTS = {"codex": "@openai/codex@0.177.3", "gemini": "@google/gemini-cli@0.72.0", "opencode": "opencode-ai@1.19.5"}
+NPM_AGENTS = {
+    "codex": "@openai/codex@0.177.3",
+    "gemini": "@google/gemini-cli@0.72.0",
+    "opencode": "opencode-ai@1.19.5",
+    "copilot": "@github/copilot@1.0.102",
+}
 SPENDING_MODES = ("live", "record", "refresh")
 REPLAY_TOOLCHAINS = {
     "author": "pytest openpyxl python-docx python-pptx reportlab pillow",
@@ -77,7 +82,7 @@ def live(session: nox.Session) -> None:
 
 @nox.session
 def agents(session: nox.Session) -> None:
-    """All four agent CLIs: the conformance suite, each one's traps, and the portable examples. It needs npm."""
+    """All five agent CLIs: the conformance suite, each one's traps, and the portable examples. It needs npm."""
     session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
     env = pinned_agents(session) | npm_agents(session)
     each = [f"--agent={name}" for name in ("claude", *NPM_AGENTS)]

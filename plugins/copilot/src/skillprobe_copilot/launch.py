@@ -1,0 +1,58 @@
+"""The command line, environment and settings with which Copilot is started."""
+
+import json
+from pathlib import Path
+
+from skillprobe_copilot.acp.permissions import is_restricted
+from skillprobe_schema import Job, Scenario, Workspace
+
+_DEFAULT_MODEL = "gpt-6.2-sol"
+_DEFAULT_URL = "https://api.openai.com/v1"
+
+
+def model_name(job: Job) -> str:
+    """With a provider of one's own, Copilot has no default."""
+    return job.model or _DEFAULT_MODEL
+
+
+def command(program: Path, job: Job) -> list[str]:
+    argv = [str(program), "--acp", f"--model={model_name(job)}", "--allow-all-paths", "--allow-all-urls"]
+    if not is_restricted(job.trial.scenario):
+        argv.append("--allow-all-tools")
+    if job.mcp_servers:
+        servers = {
+            server.name: {"type": "local", "command": server.command[0], "args": server.command[1:], "tools": ["*"]}
+            for server in job.mcp_servers
+        }
+        argv.append(f"--additional-mcp-config={json.dumps({'mcpServers': servers})}")
+    return argv
+
+
+def environment(job: Job) -> dict[str, str]:
+    endpoint, direct = job.endpoint, job.direct_env
+    return {
+        # No login, no telemetry and no GitHub MCP server. Its web tools go too.
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "COPILOT_PKG_CACHE_HOME": job.workspace.inside(package_folder(job.workspace)),
+        "COPILOT_PROVIDER_TYPE": "openai",
+        "COPILOT_PROVIDER_WIRE_API": "completions",
+        "COPILOT_PROVIDER_BASE_URL": f"{endpoint.url}/v1" if endpoint else direct.get("OPENAI_BASE_URL", _DEFAULT_URL),
+        "COPILOT_PROVIDER_API_KEY": endpoint.token if endpoint else direct.get("OPENAI_API_KEY", ""),
+    }
+
+
+def package_folder(workspace: Workspace) -> Path:
+    """Where the executable unpacks its 235 MB. In HOME they would be among the trial's changes."""
+    return workspace.tmp / "copilot"
+
+
+def prepare(scenario: Scenario, workspace: Workspace) -> None:
+    # It loads the hooks and MCP servers of a fixture only from a folder that its user trusts.
+    if not workspace.path("home:.copilot/config.json").exists():
+        trusted = {"trustedFolders": [workspace.inside(workspace.workdir)]}
+        workspace.write("home:.copilot/config.json", json.dumps(trusted))
+    if scenario.system_prompt:
+        name = "home:.copilot/copilot-instructions.md"
+        earlier = workspace.path(name).read_bytes() + b"\n\n" if workspace.path(name).exists() else b""
+        workspace.write(name, earlier + scenario.system_prompt.encode())
