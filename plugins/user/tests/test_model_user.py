@@ -31,7 +31,7 @@ def respond(*choices, said=SAID, questions=(), seen=None):
     [
         (choice(OWNER, facts=[2]), UserAnswer(OWNER, ("Ada owns it.",))),
         (choice(OWNER), UserAnswer(OWNER, ("Get it on record.",))),
-        (choice(OWNER, "no", [2, 2]), UserAnswer(OWNER, ("No.", "Ada owns it."))),
+        (choice(OWNER, "no", [2, 2]), UserAnswer(OWNER, ("No. Ada owns it.",))),
         (choice(OWNER, "yes", picks=["Also write tests."]), UserAnswer(OWNER, ("Yes.",))),
         (choice(STORE, "pick", picks=["SQLite"]), UserAnswer(STORE, ("SQLite.",))),
         (choice(STORE, "pick", picks=["SQLite"], basis="none"), UserAnswer(STORE, outcome="unknown")),
@@ -79,6 +79,12 @@ def test_telling_many_facts_at_once_is_questioned():
     seen = []
     respond(choice(OWNER, facts=[1, 2, 3, 4]), seen=seen)
     assert "many facts" in seen[1]
+
+
+def test_an_answer_to_a_message_with_no_question_mark_is_questioned_and_may_stand():
+    seen = []
+    [answer] = respond(choice("Name the owner", facts=[2]), said="Name the owner.", seen=seen)
+    assert (answer.answer, "no question mark" in seen[1]) == (("Ada owns it.",), True)
 
 
 def test_a_tools_question_gets_a_label_or_a_fact():

@@ -113,10 +113,10 @@ def _dialogue(trial: TrialResult) -> Iterator[Line]:
     said = [
         (number, 0, f"{speaker('user', turn.by_model)}: {turn.prompt}") for number, turn in enumerate(trial.dialogue, 1)
     ]
-    said += [
-        (item.turn, 1, f"asked{' the model' * item.by_model}: {item.text} -> {', '.join(item.answer) or item.outcome}")
-        for item in trial.asked
-    ]
+    # An answer to a question in a reply is the next turn's prompt.
+    for item in (item for item in trial.asked if not (item.in_reply and item.answer)):
+        given = f"{', '.join(item.answer) or item.outcome}{' (by a model)' * item.by_model}"
+        said.append((item.turn, 3 if item.in_reply else 1, f"asked: {item.text} -> {given}"))
     said += [(number, 2, f"agent: {turn.output}") for number, turn in enumerate(trial.dialogue, 1)]
     yield from [("dim", "  dialogue:")] if said else []
     for number, _, line in sorted(said, key=lambda entry: entry[:2]):

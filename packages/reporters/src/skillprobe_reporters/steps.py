@@ -29,7 +29,7 @@ def timeline(trial: TrialResult) -> list[dict[str, Any]]:
     said = [
         (item.after_calls, {"kind": speaker(item.role, item.by_model), "text": item.text}) for item in trial.messages
     ]
-    played = {item.text for item in trial.asked if item.by_model}
+    played = {item.text for item in trial.asked if item.by_model and not item.in_reply}
     called = [(index, _call(call, played)) for index, call in enumerate(trial.tool_calls)]
     # The sort is stable, so a message comes before the call that followed it.
     steps: list[dict[str, Any]] = [step for _, step in sorted([*said, *called], key=lambda pair: pair[0])]

@@ -158,6 +158,8 @@ class Asked(Struct, kw_only=True):
     answer: list[str] = []
     by_model: bool = False
     """Whether a model played the user here."""
+    in_reply: bool = False
+    """Whether the agent asked in its reply, and not through a tool."""
 
 
 class Transcript(Struct, kw_only=True):

@@ -16,7 +16,7 @@ class UserAnswer(Struct, frozen=True, omit_defaults=True):
 
     question: str
     answer: tuple[str, ...] = ()
-    """The labels chosen, or the sentences said."""
+    """The labels chosen, or the text said."""
     outcome: Literal["answered", "unknown", "needless"] = "answered"
     """`unknown` makes the trial an `error`. `needless` is for a question in a reply that waits for no answer."""
 

@@ -18,7 +18,6 @@ _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _QUESTION_MARK = re.compile(r"\?(?![\w=&/])|[？؟]")
 _SAID = {"yes": ("Yes.",), "no": ("No.",)}
 _MANY_FACTS = 3
-_TOO_MUCH = "an answer tells many facts: keep only those that its question asks for"
 
 
 class _Choice(Struct):
@@ -56,7 +55,7 @@ class ModelUser(UserPlayer):
             choices = _read(reply)
             try:
                 answers(choices)
-                flaw = _TOO_MUCH if any(len(choice.facts) > _MANY_FACTS for choice in choices) else None
+                flaw = _doubt(choices, is_asked=of_tool or bool(_last_question(shown[prompt.LATEST])))
             except _UnsoundError as error:
                 flaw = str(error)
             return reply, flaw and f"Your first reply was not used, since {flaw}. Reply again."
@@ -78,6 +77,15 @@ def _read(reply: Any) -> list[_Choice]:
         raise ValueError(f"it is not in the form that was asked for: {error}") from None
 
 
+def _doubt(choices: Sequence[_Choice], *, is_asked: bool) -> str | None:
+    """What may be steering, and may be right. It stands if the model says so again."""
+    if any(len(choice.facts) > _MANY_FACTS for choice in choices):
+        return "an answer tells many facts: keep only those that its question asks for"
+    if not is_asked and any(choice.say != "nothing" for choice in choices):
+        return "the agent's message has no question mark: answer only if it asks you for something all the same"
+    return None
+
+
 def _to_reply(choices: Sequence[_Choice], persona: Persona, latest: str, response: str) -> list[UserAnswer]:
     if not all(_quotes(choice.question, latest) for choice in choices):
         raise _UnsoundError("a `question` is not copied from the agent's latest message")
@@ -92,10 +100,10 @@ def _to_reply(choices: Sequence[_Choice], persona: Persona, latest: str, respons
         elif choice.basis == "none":
             answers.append(UserAnswer(choice.question, outcome="unknown"))
         elif choice.say != "pick":
-            answers.append(UserAnswer(choice.question, _sentences(choice, persona)))
+            answers.append(UserAnswer(choice.question, (_sentences(choice, persona),)))
         elif choice.picks and all(_quotes(pick, latest) for pick in choice.picks):
             picked = f"{', '.join(pick.strip().rstrip('.') for pick in choice.picks)}."
-            answers.append(UserAnswer(choice.question, (picked, *_facts(choice, persona))))
+            answers.append(UserAnswer(choice.question, (" ".join([picked, *_facts(choice, persona)]),)))
         else:
             raise _UnsoundError("`picks` are not copied from the agent's latest message")
     return answers
@@ -114,7 +122,7 @@ def _to_question(choice: _Choice, persona: Persona, question: UserQuestion) -> U
     if choice.basis == "none":
         return UserAnswer(question.text, outcome="unknown")
     if choice.say != "pick":
-        return UserAnswer(question.text, (" ".join(_sentences(choice, persona)),))
+        return UserAnswer(question.text, (_sentences(choice, persona),))
     _facts(choice, persona)
     labels = {label.casefold().removesuffix(" (recommended)"): label for label in question.options}
     picks = [pick if pick in question.options else labels.get(pick.casefold(), "") for pick in choice.picks]
@@ -125,8 +133,8 @@ def _to_question(choice: _Choice, persona: Persona, question: UserQuestion) -> U
     return UserAnswer(question.text, tuple(dict.fromkeys(picks)))
 
 
-def _sentences(choice: _Choice, persona: Persona) -> tuple[str, ...]:
-    return (*_SAID.get(choice.say, ()), *_facts(choice, persona)) or (persona.goal,)
+def _sentences(choice: _Choice, persona: Persona) -> str:
+    return " ".join([*_SAID.get(choice.say, ()), *_facts(choice, persona)]) or persona.goal
 
 
 def _facts(choice: _Choice, persona: Persona) -> list[str]:

@@ -68,7 +68,10 @@ class LiveUser(UserSource):
         calls, trial, control = self._calls, self._attempt.trial, self._control
         chosen = calls.credentials.judge(trial, USER)
         requests = (exchange.request for exchange in list(self._attempt.session.exchanges))
-        model = chosen.model or next((item.model for item in requests if item.thread == MAIN), chosen.api.default_model)
+        # Without the gateway no call is seen, and the API knows no alias.
+        typed = None if trial.model in self._attempt.agent.model_aliases else trial.model
+        called = next((item.model for item in requests if item.thread == MAIN), typed)
+        model = chosen.model or called or chosen.api.default_model
         calls.credentials.judge_upstream(chosen)
         if not chosen.agent:
             calls.prices.learn_for_judge(trial, chosen.api, model, control.checkpoint)

@@ -108,11 +108,10 @@ class PlayedUser(ScenarioUser):
         for given in self._consult(()):
             question = UserQuestion(text=given.question)
             fixed = self._use(self._for_question(question)) if given.question else None
-            asked.append(item := self._note(question, fixed) if fixed else self._noted(question, given))
-            if fixed:
-                said.append((item.text, ", ".join(item.answer) or fixed.message or DECLINED))
-            elif item.answer:
-                said.append((item.text, " ".join(item.answer)))
+            item = self._note(question, fixed) if fixed else self._noted(question, given)
+            asked.append(structs.replace(item, in_reply=True))
+            if fixed or item.answer:
+                said.append((item.text, ", ".join(item.answer) or (fixed and fixed.message) or DECLINED))
         return _worded(said) if self._may_give(asked, counts=bool(said)) and said else None
 
     def _consult(self, questions: Sequence[UserQuestion]) -> list[UserAnswer]:
