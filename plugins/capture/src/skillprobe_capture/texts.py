@@ -2,9 +2,7 @@
 
 from functools import lru_cache
 
-from msgspec import structs
-
-from skillprobe_schema import Files, Unmeasured
+from skillprobe_runner.checks import UnreadableError, document_text, is_document
 
 
 def as_text(data: bytes) -> str | None:
@@ -18,10 +16,10 @@ def as_text(data: bytes) -> str | None:
 @lru_cache(maxsize=256)
 def as_checks_read(key: str, data: bytes) -> str | None:
     """What `file_contains` would search, in a document too. None if it could not look."""
-    path = "ws:file." + "".join(filter(str.isalnum, key.rpartition(".")[2]))
-    files = Files({}, lambda _: data)
-    files.entries[path] = structs.replace(files.entries["ws:"], kind="file")
+    if not is_document(data, key):
+        text = as_text(data)
+        return text and text.removeprefix("\ufeff")
     try:
-        return files.read(path)
-    except Unmeasured:
+        return document_text(data, key) or None
+    except UnreadableError:
         return None

@@ -26,6 +26,7 @@ from skillprobe_runner.checks.tool_input import input_fits
 from skillprobe_runner.checks.viewing import file_kind, view_of
 from skillprobe_schema.answers import QUESTION_TOOL
 from skillprobe_schema.checks import Text
+from skillprobe_schema.contents import UnreadableError, document_text, is_document
 from skillprobe_schema.paths import is_glob, lineage
 from skillprobe_schema.paths import matches as path_matches
 from skillprobe_schema.patterns import compile_js, run_bounded
@@ -60,14 +61,17 @@ __all__ = [
     "ToolNotUsed",
     "ToolOrder",
     "ToolUsed",
+    "UnreadableError",
     "args_fit",
     "compact_json",
     "compile_js",
+    "document_text",
     "exemption",
     "file_kind",
     "fits",
     "hidden_files",
     "input_fits",
+    "is_document",
     "is_glob",
     "json_flaw",
     "lineage",
