@@ -15,6 +15,7 @@ from skillprobe_capture.conversation import MadeCall, SavedConversation, TypedTu
 from skillprobe_capture.draft import draft_scenario
 from skillprobe_capture.records import read_log
 from skillprobe_capture.secrets import is_secret_file, secrets_in
+from skillprobe_gateway.scripted import Script
 from skillprobe_runner.project import Project
 from skillprobe_schema import InputError, search
 
@@ -258,9 +259,16 @@ def test_the_list_hides_a_secret_that_only_a_later_line_gives_away(project, monk
 
 
 def test_what_a_run_would_take_otherwise_gets_a_note(project, draft):
-    made = draft(read("app.ini", f"out = {project.root}/out"), ran("echo '{{home}}' > page.html"))
-    assert "itself says {{home}}" in made.text
+    made = draft(read("app.ini", f"out = {project.root}/out"))
     assert "takes no placeholders: app.ini" in made.text
+
+
+def test_text_that_looks_like_a_placeholder_is_played_as_it_was_said(project, draft):
+    said = "echo {{home}} {{ workdir }} {{!skill_dir}} {{other}} {{!other}} {{{home}}}"
+    script = Script(())
+    script.names = {"home": "/h", "workdir": "/w", "skill_dir": "/s"}
+    [call, _] = draft(ran(f"{said} {project.home}")).document["script"]
+    assert script._fill(call["input"]["command"]) == f"{said} /h"
 
 
 def test_a_file_keeps_the_line_ends_that_the_conversation_does_not_show(project, draft):

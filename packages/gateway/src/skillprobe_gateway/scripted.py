@@ -14,6 +14,7 @@ from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
 from skillprobe_schema.storage import map_text
 
+_PLACEHOLDER = re.compile(r"\{\{(?P<escape>!*) ?(?P<name>\w+) ?\}\}")
 _SIDE_REPLY = "This reply is scripted: no model was called."
 
 
@@ -71,4 +72,9 @@ class Script(Source):
             raise StopTrial(lack.fault.reason, lack.fault.message) from None
 
     def _fill(self, text: str) -> str:
-        return re.sub(r"\{\{ ?(\w+) ?\}\}", lambda found: self.names.get(found[1], found[0]), text)
+        def filled(found: re.Match[str]) -> str:
+            if found["name"] not in self.names:
+                return found[0]
+            return found[0].replace("!", "", 1) if found["escape"] else self.names[found["name"]]
+
+        return _PLACEHOLDER.sub(filled, text)

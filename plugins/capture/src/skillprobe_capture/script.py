@@ -14,7 +14,7 @@ from skillprobe_capture.places import Places
 from skillprobe_capture.secrets import is_secret_file
 
 _UNAVAILABLE = re.compile(r"mcp__.*|EnterPlanMode|ExitPlanMode|WebSearch")
-_PLACEHOLDER = re.compile(r"\{\{(?:workdir|home|skill_dir)\}\}")
+_PLACEHOLDER = re.compile(r"\{\{(?=!* ?(?:workdir|home|skill_dir) ?\}\})")
 _NETWORK = re.compile(r"\b(curl|wget|ssh|gh|git (push|pull|fetch|clone)|(pip3?|npm) install)\s")
 
 
@@ -63,9 +63,7 @@ class ScriptWriter:
         return self._call(part)
 
     def _portable(self, text: str) -> str:
-        for typed in _PLACEHOLDER.findall(text):
-            self._notes.append(f"The conversation itself says {typed}, which a run turns into a path. Edit `script`.")
-        return self._places.in_script(text)
+        return self._places.in_script(_literal(text))
 
     def _call(self, call: MadeCall) -> dict[str, Any]:
         given = map_values(call.input, self._portable)
@@ -73,7 +71,7 @@ class ScriptWriter:
             given |= {field: "[redacted:file]" for field in ("content", "old_string", "new_string") if field in given}
             self._notes.append(f"What was written to {path} is left out, since files of such names hold secrets.")
         elif call.tool == "Edit":
-            given["old_string"] = call.input.get("old_string", "")  # It must match the fixture's text.
+            given["old_string"] = _literal(str(call.input.get("old_string", "")))  # It must match the fixture's text.
         elif call.tool == "Skill":
             given["skill"] = self._names.get(str(given.get("skill")).removeprefix("/"), given.get("skill"))
         elif call.tool == "AskUserQuestion":
@@ -96,6 +94,11 @@ class ScriptWriter:
             if answers.setdefault(pattern, answer) != answer:
                 self._notes.append(f'"{question}" was answered in more than one way. Only the first is kept.')
         return list(answers.values())
+
+
+def _literal(text: str) -> str:
+    """Escape what a run would take for a placeholder."""
+    return _PLACEHOLDER.sub("{{!", text)
 
 
 def _asked(call: MadeCall, notes: list[str]) -> Iterator[tuple[str, str | list[str] | None]]:
