@@ -115,6 +115,42 @@ def test_a_script_that_failed_gets_a_note_and_no_check(draft):
     assert "sum.sh failed in the conversation" in made.text
 
 
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("sh SKILL/a.sh SKILL/form.json && python3 'SKILL/bin/b.py' | tail -1", ["a.sh", "b.py"]),
+        ("cat SKILL/a.sh; cd SKILL && ./a.sh; python -m bin.b", ["a.sh", "bin.b"]),
+        ('S=SKILL; chmod +x $S/a.sh\nDEBUG=1 bash -c "python $S/bin/b.py x"', ["b.py"]),
+        ("ls SKILL/bin && cat SKILL/README.md", []),
+        ("sh a.sh", []),
+    ],
+)
+def test_each_script_that_a_command_runs_gets_a_check(project, draft, command, scripts):
+    project.skill(files={"a.sh": "", "bin/b.py": "", "form.json": ""})
+    made = draft(ran(command.replace("SKILL", "~/.claude/skills/notes")))
+    checked = [check["tool_used"]["input"]["command"] for check in made.document["assert"] if "tool_used" in check]
+    assert (checked, "no script was recognised" in made.text) == ([name.replace(".", r"\.") for name in scripts], False)
+
+
+def test_a_command_that_uses_the_skill_in_an_unknown_way_gets_a_note(draft):
+    assert "no script was recognised" in draft(ran("make -C ~/.claude/skills/notes")).text
+
+
+@pytest.mark.parametrize(
+    ("cwd", "command", "written"),
+    [
+        ("skills/notes", "sh a.sh ../../in.csv a..b", 'cd "{{skill_dir}}"; sh a.sh {{workdir}}/in.csv a..b'),
+        ("skills/notes", "cd ../.. && sh a.sh ../x", 'cd "{{skill_dir}}"; cd {{workdir}} && sh a.sh ../x'),
+        ("data", "sh ../skills/notes/a.sh in.csv", "sh {{skill_dir}}/a.sh in.csv"),
+    ],
+)
+def test_a_command_after_a_separate_cd_finds_the_same_files(project, draft, cwd, command, written):
+    project.skill(files={"a.sh": ""})
+    made = draft(ran(command, "Total: 5", cwd=str(project.root.resolve() / cwd)))
+    assert made.document["script"][0]["input"]["command"] == written
+    assert made.document["assert"][1]["tool_used"]["result_matches"] == "/^Total: 5$/m"
+
+
 def test_only_whole_paths_become_placeholders(project, draft):
     made = draft(ran(f"cp {project.root} {project.root}2 {project.home} skills/notes/a my-skills/notes"))
     expected = f"cp {{{{workdir}}}} {project.root}2 {{{{home}}}} {{{{skill_dir}}}}/a my-skills/notes"

@@ -1,5 +1,6 @@
 """Suggest checks on what the conversation brought about."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -9,13 +10,13 @@ from skillprobe_capture.conversation import MadeCall, SavedConversation
 from skillprobe_capture.files import RebuiltFiles, can_be_named, listed
 from skillprobe_capture.places import Places
 from skillprobe_capture.secrets import is_secret_file
+from skillprobe_capture.skill_scripts import SKILL_DIR, scripts_run, working_commands
 from skillprobe_capture.texts import as_checks_read
 from skillprobe_runner.checks import path_matches
 from skillprobe_runner.collect import fixture_path
 from skillprobe_schema import search
 
 MAX_FILES, MAX_LINES, _MAX_LENGTH = 10, 4, 200
-_SCRIPT = re.compile(r"\{\{skill_dir\}\}[\"']?(?:/[\w./-]*?|[\s;&].*?)([\w-]+\.(?!md\b)\w+|(?<=/)[\w-]+)(?![\w./-])")
 _VARIES = re.compile(
     r"\{\{\w+\}\}\S*|(?<![\w.-])/(?:tmp|var|private)/\S+|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d\d?:\d\d(?::\d\d)?(?:\.\d+)?"
     r"|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d{4}|\b\d+(?:\.\d+)? ?(?:ms|s|seconds)\b|\b\d{10,}\b"
@@ -34,6 +35,7 @@ def escaped(text: str) -> str:
 class CheckWriter:
     def __init__(self, places: Places, hide: Callable[[str], str], notes: list[str]) -> None:
         self._places, self._hide, self._notes = places, hide, notes
+        self._skill_files = {name for _, _, names in os.walk(places.skill_under_test) for name in names}
 
     def suggest(self, conversation: SavedConversation, files: RebuiltFiles) -> list[Any]:
         checks = [*self._on_files(files), *(check for call in conversation.calls for check in self._on_script(call))]
@@ -73,20 +75,25 @@ class CheckWriter:
         return [{"file_not_contains": {"path": path, "pattern": pattern}} for pattern in gone]
 
     def _on_script(self, call: MadeCall) -> Iterator[dict[str, Any]]:
-        script = _SCRIPT.search(self._places.in_script(call.command))
-        if not script or re.match(r"(cat|ls|head|tail|grep|find) [^|;&]*$", call.command):
+        command = self._places.in_command(call.command, call.cwd)
+        scripts = scripts_run(command, self._skill_files)
+        if not scripts:
+            if SKILL_DIR in command and any(working_commands(command)):
+                self._notes.append("A command uses the skill's folder, but no script was recognised in it to check.")
             return
         if call.failed:
-            self._notes.append(f"{script[1]} failed in the conversation. Add a check on what it should have done.")
+            named = " or ".join(scripts)
+            self._notes.append(f"{named} failed in the conversation. Add a check on what it should have done.")
             return
-        ran = {"name": "Bash", "input": {"command": escaped(script[1])}, "failed": False}
+        first, *others = ({"name": "Bash", "input": {"command": escaped(name)}, "failed": False} for name in scripts)
         printed = "" if call.output.startswith("<persisted-output>") else call.output
-        patterns = self._patterns(printed)
-        yield from ({"tool_used": ran | {"result_matches": pattern}} for pattern in patterns)
-        if not patterns:
-            yield {"tool_used": ran}
+        patterns = self._patterns(printed, limit=MAX_LINES * len(scripts))
+        yield from ({"tool_used": first | {"result_matches": pattern}} for pattern in patterns)
+        yield from ({"tool_used": ran} for ran in (others if patterns else [first, *others]))
 
-    def _patterns(self, text: str, without: str = "", *, has_whole_lines: bool = True) -> list[str]:
+    def _patterns(
+        self, text: str, without: str = "", *, has_whole_lines: bool = True, limit: int = MAX_LINES
+    ) -> list[str]:
         """For a few lines that `without` lacks. Those with figures come first, and of them the last, as a total is."""
         safe, old = set(_BREAK.split(self._hide(text))), {line.strip() for line in _BREAK.split(without)}
         found = {}
@@ -102,7 +109,7 @@ class CheckWriter:
                     pattern = f"/^{indent}{pattern}{f'{trail}$' if len(portable) <= _MAX_LENGTH else ''}/m"
                 found[pattern] = bool(re.search(r"\d", _CELL.sub("", fixed)))
         ranked = sorted(found, key=found.__getitem__)[::-1]
-        chosen = list(islice((pattern for pattern in ranked if not (without and search(pattern, without))), MAX_LINES))
+        chosen = list(islice((pattern for pattern in ranked if not (without and search(pattern, without))), limit))
         return [pattern for pattern in found if pattern in chosen]
 
 

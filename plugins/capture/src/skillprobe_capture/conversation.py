@@ -26,6 +26,7 @@ class MadeCall(Struct):
     refused: bool = False
     began: float = 0
     ended: float = 0
+    cwd: str = ""
     subagent: "list[list[str | MadeCall]]" = []
 
     def detail(self, name: str) -> dict[str, Any]:
@@ -160,6 +161,7 @@ class _Reader:
         call = MadeCall(block.name, block.input, _text_of(result.content), details, failed=bool(result.is_error))
         call.refused = call.failed and bool(record.tool_denial_kind or _REFUSAL.match(call.output))
         call.began, call.ended = line.timestamp.timestamp(), record.timestamp.timestamp()
+        call.cwd = line.cwd
         if block.name == "Skill":
             self._last_called = str(block.input.get("skill", "")).removeprefix("/")
         if (block.name == "Agent" or (block.name == "Skill" and "agentId" in details)) and not call.failed:

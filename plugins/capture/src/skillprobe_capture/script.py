@@ -67,6 +67,8 @@ class ScriptWriter:
 
     def _call(self, call: MadeCall) -> dict[str, Any]:
         given = map_values(call.input, self._portable)
+        if call.command:
+            given["command"] = self._places.in_command(_literal(call.command), call.cwd)
         if call.tool in ("Write", "Edit") and is_secret_file(path := Path(str(given.get("file_path"))).as_posix()):
             given |= {field: "[redacted:file]" for field in ("content", "old_string", "new_string") if field in given}
             self._notes.append(f"What was written to {path} is left out, since files of such names hold secrets.")
