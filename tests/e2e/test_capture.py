@@ -1,13 +1,18 @@
 """`skillprobe capture`, on conversations that the pinned Claude Code saves here, in a throwaway HOME."""
 
 import json
+import os
+import re
+import select
 import shutil
 import subprocess
+import time
 
+import pytest
 import yaml
 
 from support.model import bash, tool
-from support.project import SKILL, finish, pinned_claude
+from support.project import KEY, SKILL, finish, pinned_claude, wait_until
 
 TOKEN = "ghp_madeUp0123456789madeUp0123456789abcd"
 TOTAL = '#!/bin/sh\nawk -F, \'{s += $2} END {print "Total: " s}\' "$1" > total.txt\necho ran >> ran.log\n'
@@ -40,6 +45,48 @@ def converse(project, *prompts, flags=()):
         claude.communicate(timeout=60)
     [saved] = project.home.glob(".claude/projects/*/*.jsonl")
     return saved
+
+
+class Terminal:
+    """The interactive Claude Code, past its first-run questions."""
+
+    def __init__(self, project, *flags):
+        state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY[-20:]]}}
+        state["projects"] = {str(project.root): {"hasTrustDialogAccepted": True}}
+        (project.home / ".claude.json").write_text(json.dumps(state))
+        self._ours, theirs = pytest.importorskip("pty").openpty()
+        env = project.env | {"TERM": "xterm-256color", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+        self._claude = subprocess.Popen([pinned_claude(), *flags], cwd=project.root, env=env, **streams)
+        os.close(theirs)
+        self._screen = b""
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self._claude.kill()
+        self._claude.wait()
+        os.close(self._ours)
+
+    def shows(self, text):
+        """Whether it has drawn this text, spaces aside."""
+        while select.select([self._ours], [], [], 0)[0]:
+            self._screen += os.read(self._ours, 65536)
+        return text.replace(" ", "").encode() in re.sub(rb"\x1b\[[\d;?<>]*[a-zA-Z]|\s", b"", self._screen)
+
+    def enter(self, keys, echo, until):
+        os.write(self._ours, keys.encode())
+        wait_until(lambda: self.shows(echo))
+        # A key that comes hard on the heels of others is taken for part of a paste.
+        for _ in range(30):
+            os.write(self._ours, b"\r")
+            deadline = time.monotonic() + 2
+            while time.monotonic() < deadline:
+                if self.shows("") and until():
+                    return
+                time.sleep(0.05)
+        pytest.fail(f"nothing came of {keys!r}")
 
 
 def install(project):
@@ -142,3 +189,39 @@ def test_a_plugins_forked_skill_is_captured_across_a_compaction(project, model):
     assert scenario["script"][0]["input"] == {"command": "sh {{skill_dir}}/../../bin/greet.sh"}
     passed = project.scripted()
     assert passed.verdict == "pass", passed.text
+
+
+def test_an_interactive_conversation_keeps_its_paste_its_attached_file_and_what_was_typed_meanwhile(project, model):
+    for name, text in {"SKILL.md": SKILL, "a.sh": "wc -l < $1\n", "b.sh": "echo Second 2\n"}.items():
+        project.write(f".claude/skills/notes/{name}", text)
+    project.write("orders.csv", "tea,5\n")
+    go = project.tmp / "go"
+
+    def once_typed(request):
+        wait_until(go.exists)
+        return bash("cd .claude/skills/notes")
+
+    scripts = bash("sh a.sh ../../../orders.csv; sh b.sh; echo {{home}} >> ../../../orders.csv")
+    model.play(lambda request: once_typed(request) if request.body.get("tools") else "A title", scripts, "The end.")
+    pasted = "\n".join(f"line {number}" for number in range(30))
+
+    def saved():
+        return "".join(file.read_text("utf-8") for file in project.home.glob(".claude/projects/*/*.jsonl"))
+
+    with Terminal(project, "--permission-mode=default", "--allowedTools=Bash") as claude:
+        wait_until(lambda: claude.shows("shortcuts"))
+        claude.enter(f"/notes count @orders.csv and \x1b[200~{pasted}\x1b[201~", "Pasted", lambda: model.requests)
+        claude.enter("Be brief.", "brief.", lambda: "Be brief." in saved())
+        go.touch()
+        wait_until(lambda: claude.shows("") and "The end." in saved())
+    [file] = project.home.glob(".claude/projects/*/*.jsonl")
+    captured = project.cli("capture", file, "--name", "typed")
+    assert "while the agent worked" in captured.out, captured.text
+    scenario = yaml.safe_load((project.root / "scenarios/typed.yaml").read_text("utf-8"))
+    assert scenario["prompt"].split() == f"/notes count @orders.csv and {pasted} Be brief.".split()
+    assert scenario["fixture"]["files"] == {"orders.csv": "tea,5\n"}
+    passed = project.scripted()
+    assert passed.verdict == "pass", passed.text
+    assert "+{{home}}" in next(item["diff"] for item in passed.trial["changes"] if item["path"] == "ws:orders.csv")
+    project.write(".claude/skills/notes/b.sh", "echo Second 3\n")
+    assert project.scripted().verdict == "fail checks"

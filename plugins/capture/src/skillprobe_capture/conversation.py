@@ -13,6 +13,7 @@ from skillprobe_schema import InputError
 _SKILL_OPENING = re.compile(r"Base directory for this skill: ([^\0\n]+)")
 _NOT_TYPED = re.compile(r"\s*(<(task-notification|local-command-\w+|bash-std\w+)>|\[Request interrupted)")
 _ADDED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>", re.DOTALL)
+_PASTED = re.compile(r'<pasted_content( id="\w+")>\n?(.*?)\n?</pasted_content\1>', re.DOTALL)
 _REFUSAL = re.compile(r"The user doesn't want to|Permission (to use|for this)|Claude requested permissions")
 
 
@@ -45,6 +46,8 @@ Parts = list[str | MadeCall]
 class TypedTurn(Struct):
     prompt: str
     replies: list[Parts] = []
+    attached: Parts = []
+    """The files that the prompt names with `@`, as if the model had read them."""
 
 
 class UsedSkill(Struct, frozen=True):
@@ -64,7 +67,7 @@ class SavedConversation(Struct):
     @property
     def calls(self) -> list[MadeCall]:
         """In order, with those of subagents."""
-        return list(_calls_in(reply for turn in self.turns for reply in turn.replies))
+        return list(_calls_in(reply for turn in self.turns for reply in (turn.attached, *turn.replies)))
 
 
 def read_conversation(path: Path) -> SavedConversation:
@@ -110,7 +113,20 @@ class _Reader:
                 turns = turns or [TypedTurn("")]  # A forked skill's text is its subagent's prompt.
             elif prompt := self._typed(record):
                 turns.append(TypedTurn(prompt, self._forked_by(prompt, record)))
+            for attachment in self._log.attachments.get(record.uuid, ()) if turns else ():
+                self._attach(attachment, turns[-1])
         return turns
+
+    def _attach(self, attachment: dict[str, Any], turn: TypedTurn) -> None:
+        kind, content = attachment.get("type"), attachment.get("content")
+        # After a compaction, files that were read are attached again.
+        if kind == "file" and isinstance(content, dict) and not turn.replies and "@" in turn.prompt:
+            turn.attached.append(MadeCall("Read", {"file_path": str(attachment.get("filename"))}, "", content))
+        elif kind == "queued_command" and attachment.get("commandMode") == "prompt" and self._subagents:
+            typed = _as_typed(_text_of(attachment.get("prompt")))
+            if typed and not _NOT_TYPED.match(typed):
+                turn.prompt += f"\n\n{typed}"
+                self._conversation.gaps.append("What you typed while the agent worked is added to that turn's prompt.")
 
     def _forked_by(self, prompt: str, record: Record) -> list[Parts]:
         """The `/name` of a skill with `context: fork` is answered only in a subagent's file."""
@@ -129,7 +145,7 @@ class _Reader:
             self._conversation.skills.append(UsedSkill(self._last_called or Path(folder).name, folder))
 
     def _typed(self, record: Record) -> str:
-        text = _ADDED.sub("", record.text).strip()
+        text = _as_typed(record.text)
         is_result = any(block.tool_use_id for block in record.blocks)
         if record.is_meta or record.is_compact_summary or is_result or _NOT_TYPED.match(text):
             return ""
@@ -180,6 +196,10 @@ class _Reader:
         self._conversation.began = min(self._conversation.began, log.records[0].timestamp.timestamp())
         turns = _Reader(log, None, self._conversation, called).turns()
         return [reply for turn in turns for reply in turn.replies]
+
+
+def _as_typed(text: str) -> str:
+    return _PASTED.sub(r"\2", _ADDED.sub("", text)).strip()
 
 
 def _text_of(content: Any) -> str:

@@ -63,7 +63,8 @@ class RebuiltFiles:
         said = [turn.prompt for turn in conversation.turns] + [self._skill_text]
         said += [text for call in self._calls for text in (*map(str, call.input.values()), call.output)]
         self._said = "\n".join(said)
-        self._words = {word.rstrip(".") for word in re.findall(r"[\w.@+-]+", self._said)}
+        words = {word.rstrip(".") for word in re.findall(r"[\w.@+-]+", self._said)}
+        self._words = words | {word.removeprefix("@") for word in words}
         self._follow_calls()
         self._add_work_of_commands()
         self._add_the_rest()

@@ -66,15 +66,19 @@ class Log(Struct):
     thread: list[Record]
     """Those that lead to the latest."""
     lacks_start: bool
+    attachments: dict[str, list[dict[str, Any]]] = {}
+    """What Claude Code added to the thread, by the uuid of the record before it."""
 
 
 def read_log(path: Path, *, of_subagent: bool = False) -> Log:
     parents: dict[str, str] = {}
     records: dict[str, Record] = {}
+    added: dict[str, dict[str, Any]] = {}
     for number, line in _lines(path):
         if isinstance(uuid := line.get("uuid"), str):
             # A line of any type can be a link in the chain. Compaction breaks it, and says where it went on.
             parents[uuid] = str(line.get("parentUuid") or line.get("logicalParentUuid") or "")
+            added |= {uuid: line["attachment"]} if isinstance(line.get("attachment"), dict) else {}
         if line.get("type") in _SPEAKERS and (of_subagent or not line.get("isSidechain")):
             try:
                 record = msgspec.convert(line, Record)
@@ -84,14 +88,19 @@ def read_log(path: Path, *, of_subagent: bool = False) -> Log:
     if not records:
         raise InputError(f"{path} holds no messages. Name a .jsonl file from Claude Code's `projects` folder.")
     at = _latest_end(records, parents)
-    thread = []
+    thread, attachments = [], {}
+    pending: list[dict[str, Any]] = []
     while at in parents:
-        thread += [records[at]] if at in records else []
+        if at in records:
+            thread.append(records[at])
+            attachments[at], pending = pending, []
+        elif at in added:
+            pending.insert(0, added[at])
         at = parents.pop(at)
     thread.reverse()
     position = {record.uuid: number for number, record in enumerate(thread)}
     ordered = sorted(records.values(), key=lambda r: (r.timestamp.timestamp(), position.get(r.uuid, len(thread))))
-    return Log(ordered, thread, lacks_start=bool(at))
+    return Log(ordered, thread, lacks_start=bool(at), attachments=attachments)
 
 
 def _latest_end(records: dict[str, Record], parents: dict[str, str]) -> str:
