@@ -12,6 +12,25 @@ _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "un
 
 def sections(report: Report) -> Iterator[Section]:
     yield from (_comparison(item, scripted=report.mode == "scripted") for item in report.comparisons)
+    columns: dict[tuple[str, str | None], list[VariantComparison]] = {}
+    for item in report.comparisons:
+        if item.variant == "without":
+            columns.setdefault((item.agent, item.model), []).append(item)
+    yield from (_overall(items) for items in columns.values() if sum(bool(item.rate.total) for item in items) > 1)
+
+
+def _overall(items: list[VariantComparison]) -> Section:
+    """A benchmark's lift. It has no interval, since pairs of one skill are more alike than those of two."""
+    pairs, left_out = sum(item.rate.total for item in items), sum(len(item.left_out) for item in items)
+    passed, others = sum(item.rate.hits for item in items), sum(item.other_rate.hits for item in items)
+    rows = [
+        ["pass rate with skills", f"{passed / pairs:.0%} ({passed} of {pairs})"],
+        ["pass rate without them", f"{others / pairs:.0%} ({others} of {pairs})"],
+        ["difference", f"{(passed - others) / pairs * 100:+.0f} points"],
+    ]
+    notes: list[tuple[Tone, str]] = [("unsure", f"Scenarios left out, as listed above: {left_out}.")] * bool(left_out)
+    title = f"All together, against without skills ({items[0].model or items[0].agent})"
+    return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
 
 
 def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
