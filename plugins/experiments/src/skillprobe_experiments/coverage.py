@@ -27,7 +27,8 @@ class CoverageCounter(Analyser):
         listed: dict[Path, dict[str, bool]] = {}
         labels = _labels([trial.scenario for trial, _ in run.finished if trial.variant == "default"], run.root)
         for trial, result in run.finished:
-            if result.measured and trial.variant == "default" and trial.scenario.should_trigger is None:
+            is_own = trial.variant == "default" and trial.calls_model
+            if result.measured and is_own and trial.scenario.should_trigger is None:
                 for scenario in tested_skills(trial.scenario):
                     assert scenario.skill
                     if scenario.skill.path not in listed:

@@ -7,7 +7,7 @@ from skillprobe_harbor.rewards import REWARD_JSON, REWARD_TEXT, parse_reward
 from skillprobe_harbor.scripts import as_root, bring_in, run_script
 from skillprobe_schema import Check, Context, GuestWorkspace, ProjectFile, Unmeasured, Verdict
 
-_SHOWN_LINES = 40
+_SHOWN_LINES = 20
 _KILLED = (-9, 137)
 # Most verifiers install pytest first, and write 0 whatever then goes wrong.
 _NOT_INSTALLED = re.compile(
