@@ -10,6 +10,7 @@ from skillprobe_runner.collect import collect
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.plan import load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.trial import relocated
 from support.harbor import INSTRUCTION, VERIFY, skill, write_task
 
 BOTH_LAYOUTS = pytest.mark.parametrize("single", [False, True], ids=["task.toml", "task.md"])
@@ -205,6 +206,16 @@ def test_the_arm_without_skills_has_none_installed_or_in_its_image(project, plan
     assert "skills/carrying/SKILL.md" in trial.image.contents()
     assert (without.scenario.skills, sorted(without.image.contents())) == ([], ["numbers.txt", "skills"])
     assert (without.scenario.id, without.scenario.checks) == (trial.scenario.id, trial.scenario.checks)
+
+
+def test_another_version_of_the_skills_is_the_one_in_the_image_too(project, load):
+    skills = write_task(project) / "environment/skills"
+    older = project.write("older/adding/SKILL.md", skill("older")).parents[1]
+    [task] = load("tasks").scenarios
+    moved = relocated(task, skills, older)
+    files = {name: path for name, path in moved.image.contents().items() if path.is_file()}
+    assert files == {"numbers.txt": skills.parent / "numbers.txt", "skills/adding/SKILL.md": older / "adding/SKILL.md"}
+    assert moved.skills[0].path == older / "adding"
 
 
 def test_a_chosen_skill_takes_the_place_of_the_tasks_own(project, plan):

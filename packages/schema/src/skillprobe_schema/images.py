@@ -41,6 +41,8 @@ class Image(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The folder that the Dockerfile copies from. By default its own."""
     without: tuple[Path, ...] = ()
     """Folders of the context that the build finds empty."""
+    swapped: tuple[tuple[Path, Path], ...] = ()
+    """Folders of the context, each with another that the build finds in its place."""
     as_built: bool = False
     """Whether commands run as the image's USER, and its WORKDIR with its files is the workdir. It beats `--image`."""
     workdir: str | None = None
@@ -58,8 +60,13 @@ class Image(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def contents(self) -> dict[str, Path]:
         """Every file, folder and link that a build is given, by its path in the context."""
-        found = (path for source in self.sources()[1:] for path in self._walk(source))
-        return {path.relative_to(self._folder).as_posix(): path for path in found if path != self._folder}
+        sources = self.sources()[1:]
+        found = {path: path for source in sources for path in self._walk(source)}
+        for old, new in self.swapped:
+            placed = {old / path.relative_to(new): path for path in self._walk(new)}
+            found = {place: path for place, path in found.items() if not place.is_relative_to(old)}
+            found |= {place: path for place, path in placed.items() if any(map(place.is_relative_to, sources))}
+        return {at.relative_to(self._folder).as_posix(): path for at, path in found.items() if at != self._folder}
 
     def digest(self) -> str:
         """A digest of all that defines it, which is the same on every machine."""

@@ -1,5 +1,6 @@
 """A scenario as the engine runs it, whatever file format it came from, and the trials planned from it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -225,6 +226,18 @@ class Scenario(Struct, frozen=True, kw_only=True):
         """The skill as one of this scenario's plugins installs it, if one does."""
         brought = (own for plugin in self.plugins for own in plugin.skills)
         return next((own for own in brought if skill and own.path.samefile(skill.path)), skill)
+
+    def with_set_moved(self, folders: Mapping[Path, Path]) -> "Scenario":
+        """With its `skill_set` taken from copies of these folders, in an image that copies the skills too."""
+
+        def moved(skill: Skill) -> Skill:
+            found = (new / skill.path.relative_to(old) for old, new in swaps if skill.path.is_relative_to(old))
+            return structs.replace(skill, path=next(found, skill.path))
+
+        homes = {home for skill in self.skill_set for home in (skill.path, skill.path.parent)}
+        swaps = tuple((old, new) for old, new in folders.items() if old in homes)
+        image = self.image and structs.replace(self.image, swapped=(*self.image.swapped, *swaps))
+        return structs.replace(self, skill_set=tuple(map(moved, self.skill_set)), image=image)
 
     def with_plugin_replaced(self, old: Plugin, new: Plugin | None) -> "Scenario":
         """With no new one, the old one's skills that are under test or named as rivals are installed by themselves."""

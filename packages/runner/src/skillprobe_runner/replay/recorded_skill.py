@@ -201,9 +201,8 @@ def _relocated(scenario: Scenario, folders: Mapping[Path, Path], *, keep_extras:
         if path.is_relative_to(old.resolve())
     )
     return structs.replace(
-        scenario,
+        scenario.with_set_moved(folders),
         skill=scenario.skill and skill(scenario.skill),
-        skill_set=tuple(map(skill, scenario.skill_set)),
         rivals=tuple(map(skill, scenario.rivals)),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
         linked=tuple(map(moved, scenario.linked)),

@@ -67,10 +67,9 @@ def relocated(scenario: Scenario, old: Path, new: Path) -> Scenario:
         (moved(source) if is_part_of_skill(source, scenario) else source, to) for source, to in scenario.fixture.copies
     )
     return structs.replace(
-        scenario,
+        scenario.with_set_moved({old: new}),
         fixture=structs.replace(scenario.fixture, copies=copies),
         skill=skill and structs.replace(skill, path=moved(skill.path)),
-        skill_set=tuple(structs.replace(item, path=moved(item.path)) for item in scenario.skill_set),
         rivals=tuple(structs.replace(item, path=moved(item.path)) if item.plugin else item for item in scenario.rivals),
         plugins=tuple(structs.replace(plugin, path=moved(plugin.path)) for plugin in scenario.plugins),
         withheld=in_both(scenario.withheld),
