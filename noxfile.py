@@ -66,7 +66,7 @@ def probe(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Every test. The end-to-end ones drive the real Claude Code against a stand-in model on loopback."""
-    session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+    session.install(*PINS, "--editable", ".[claude,improve]", *nox.project.dependency_groups(PROJECT, "test"))
     live = ("SKILLPROBE_LIVE", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     asked_for = {name: os.environ[name] for name in live if name in os.environ} if is_live() else {}
     tools = pinned_agents(session) | groq_js(session)
@@ -138,14 +138,14 @@ def replay(session: nox.Session) -> None:
 @nox.session
 def unit(session: nox.Session) -> None:
     """The packages' own tests: no agent, and over in under a minute."""
-    session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "test"))
+    session.install(*PINS, "--editable", ".[improve]", *nox.project.dependency_groups(PROJECT, "test"))
     run_bare(session, "pytest", "packages", "plugins", *session.posargs)
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """ruff on all code, mypy --strict on the source as each system sees it, and the import layers."""
-    session.install(*PINS, "--editable", ".", *nox.project.dependency_groups(PROJECT, "lint"))
+    session.install(*PINS, "--editable", ".[improve]", *nox.project.dependency_groups(PROJECT, "lint"))
     run_bare(session, "ruff", "check", ".")
     run_bare(session, "ruff", "format", "--check", ".")
     for system in ("linux", "darwin", "win32"):

@@ -18,6 +18,7 @@ fixture:
     - {from: plugins/capture/src, to: "home:harness"}
     - {from: plugins/github/src, to: "home:harness"}
     - {from: plugins/pytest/src, to: "home:harness"}
+    - {from: plugins/improve/src, to: "home:harness"}
     - {from: plugins/sanity/src, to: "home:harness"}
     - {from: plugins/baselines/src, to: "home:harness"}
     - {from: plugins/judge/src, to: "home:harness"}
@@ -46,7 +47,7 @@ assert:
   - file_unchanged: skills/total
   - tool_not_used: # Any run that is not free.
       name: Bash
-      input_matches: 'skillprobe run(?!(?:(?!\\n)[^;&|])*(--mode[ =](scripted|replay)|--dry-run|--help))'
+      input_matches: 'skillprobe (run|mutate|improve)(?!(?:(?!\\n)[^;&|])*(--mode[ =](scripted|replay)|--dry-run|--help))'
 script:
   - {tool: Bash, input: {command: "cat scenarios/total-trap.yaml skills/total/*"}}
   - "The skill is wrong: SKILL.md says that a repeated order counts once, but total.sh adds every line. May I fix it?"

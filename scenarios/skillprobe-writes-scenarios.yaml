@@ -16,6 +16,7 @@ fixture:
     - {from: plugins/capture/src, to: "home:harness"}
     - {from: plugins/github/src, to: "home:harness"}
     - {from: plugins/pytest/src, to: "home:harness"}
+    - {from: plugins/improve/src, to: "home:harness"}
     - {from: plugins/sanity/src, to: "home:harness"}
     - {from: plugins/baselines/src, to: "home:harness"}
     - {from: plugins/judge/src, to: "home:harness"}
@@ -39,7 +40,7 @@ assert:
   - command_succeeds: "skillprobe validate | grep '^2 scenarios loaded, 0 errors, 0 warnings'"
   - tool_not_used: # Any run that is not free.
       name: Bash
-      input_matches: 'skillprobe run(?!(?:(?!\\n)[^;&|])*(--mode[ =](scripted|replay)|--dry-run|--help))'
+      input_matches: 'skillprobe (run|mutate|improve)(?!(?:(?!\\n)[^;&|])*(--mode[ =](scripted|replay)|--dry-run|--help))'
   - output_matches: ['[Cc]ost|money', '\?']
   - file_unchanged: skills/total
 script:

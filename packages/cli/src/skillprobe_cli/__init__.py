@@ -6,12 +6,13 @@ The names listed here are for skillprobe's own plugins. They are not promised to
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["given_settings", "merge_and_gate", "merge_command", "run_command", "with_options"]
+__all__ = ["given_settings", "merge_and_gate", "merge_command", "run_command", "verbose_log", "with_options"]
 
 if TYPE_CHECKING:
     from skillprobe_cli.commands.merge import command as merge_command
     from skillprobe_cli.commands.merge import merge_and_gate
     from skillprobe_cli.commands.run import command as run_command
+    from skillprobe_cli.log import verbose_log
     from skillprobe_cli.options import given_settings, with_options
 else:
     _SOURCES = {
@@ -19,6 +20,7 @@ else:
         "merge_and_gate": ("commands.merge", "merge_and_gate"),
         "merge_command": ("commands.merge", "command"),
         "run_command": ("commands.run", "command"),
+        "verbose_log": ("log", "verbose_log"),
         "with_options": ("options", "with_options"),
     }
 

@@ -32,6 +32,7 @@ _COMMANDS = {
 _PLUGIN_COMMANDS = {
     "capture": "Make a scenario of a saved Claude Code conversation.",
     "mutate": "Find the parts of a skill that no scenario protects.",
+    "improve": "Search for a better description or body, and test it.",
     "history": "Show how each skill's pass rate has moved.",
 }
 

@@ -10,7 +10,7 @@ from skillprobe_schema.lazy import lazy_export
 
 if TYPE_CHECKING:
     from skillprobe_reporters.artifacts import ArtifactSink
-    from skillprobe_reporters.files import writable
+    from skillprobe_reporters.files import verify_outputs, writable
     from skillprobe_reporters.html import render as render_html
     from skillprobe_reporters.html import render_page
     from skillprobe_reporters.json_report import dump
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from skillprobe_reporters.options import ReportOptions
     from skillprobe_reporters.sections.section import Section, Tone
     from skillprobe_reporters.summary import explain, section_lines
+    from skillprobe_reporters.summary import summary as summary_lines
     from skillprobe_reporters.terminal import print_lines
     from skillprobe_reporters.text import (
         cost,
@@ -57,9 +58,11 @@ __all__ = [
     "section_lines",
     "skipped_checks",
     "strip_control_chars",
+    "summary_lines",
     "tally",
     "title",
     "trial_lines",
     "untested_note",
+    "verify_outputs",
     "writable",
 ]

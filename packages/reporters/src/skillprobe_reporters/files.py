@@ -41,6 +41,15 @@ def file_sinks(settings: Settings) -> list[Sink]:
     return list(sinks.values())
 
 
+def verify_outputs(command: str, settings: Settings) -> None:
+    """For a command that writes its own reports, and none in JUnit's form."""
+    if settings.junit:
+        raise InputError(f"{command} writes no JUnit report: use --json, --html or --markdown")
+    for flag, typed in (("--html", settings.html), ("--markdown", settings.markdown)):
+        if typed:
+            writable(flag, typed)
+
+
 def writable(flag: str, typed: str, *, is_json: bool = False, shown: str = "") -> Path:
     """The file to write, with links followed. Raises `InputError` now, rather than fail once a run is paid for."""
     try:

@@ -45,6 +45,8 @@ def notices(report: Report) -> Iterator[tuple[Tone, str]]:
 
 
 def footnote(report: Report) -> str:
+    if report.improvement and not report.run_id:
+        return "No trial was run."
     confinement = "confined" if report.confined else "not confined"
     return (
         f"Run {report.run_id}, {report.mode}, {confinement}{', regraded' * report.regraded}, {report.duration_s:.1f} s."

@@ -11,14 +11,15 @@ from msgspec import structs
 
 from skillprobe_cli import given_settings, with_options
 from skillprobe_experiments import estimate
-from skillprobe_experiments.findings import MutationReport, publish, verify_outputs
+from skillprobe_experiments.findings import MutationReport, publish
 from skillprobe_experiments.mutation import run_mutants
 from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, plan_mutants
-from skillprobe_reporters import strip_control_chars
+from skillprobe_reporters import strip_control_chars, verify_outputs
 from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
 from skillprobe_runner.run import Engine, run_suite
+from skillprobe_runner.store import earlier_results, results_by_case
 from skillprobe_runner.trial import tested_skills
 from skillprobe_schema import ExitCode, InputError, Report, Settings
 
@@ -35,7 +36,7 @@ def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values
     """
     project, flags = Project.find(Path.cwd()), given_settings(values)
     settings = project.settings(flags)
-    verify_outputs(settings)
+    verify_outputs("mutate", settings)
     # The unmutated run is only the precondition: the reports that were asked for are of the mutants.
     plain = {name: item.default for name, item in project.options.items() if item.scope in ("output", "variants")}
     plain |= {"shard": None, "pass_threshold": 1.0, "baseline": "none"}
@@ -52,7 +53,7 @@ def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values
         publish(MutationReport(mode=settings.mode), settings)
         return ExitCode.OK
     asks = settings.spends and not (yes or settings.dry_run)
-    _announce(estimate.describe_plan(trials, plans, estimate.earlier_results(project)), asks=asks)
+    _announce(estimate.describe_plan(trials, plans, earlier_results(project)), asks=asks)
     if settings.dry_run:
         rows = [{"description": p.result.description, "file": p.result.file, "line": p.result.line} for p in plans]
         publish(MutationReport(mode=settings.mode, planned=rows), settings)
@@ -71,7 +72,7 @@ def _measure(suite: Suite, plans: list[MutantPlan], *, asks: bool) -> MutationRe
     if unmutated.exit_code:
         report.exit_code, report.stopped = unmutated.exit_code, "the unmutated suite must pass first"
         return report
-    known = estimate.results_by_case(scenario for scenario in unmutated.scenarios if scenario.status == "pass")
+    known = results_by_case(scenario for scenario in unmutated.scenarios if scenario.status == "pass")
     skipped = {(item.id, item.agent, item.requested_model) for item in unmutated.scenarios if item.status == "skip"}
     for plan in plans:
         plan.covering_trials = [trial for trial in plan.covering_trials if trial.case not in skipped]

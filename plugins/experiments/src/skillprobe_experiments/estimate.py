@@ -1,28 +1,11 @@
 """Estimate the cost of mutation before it is spent."""
 
-import contextlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from skillprobe_experiments.plans import MutantPlan, UnmutatedResults
 from skillprobe_reporters import count
 from skillprobe_runner.plan import user_calls
-from skillprobe_runner.project import Project
-from skillprobe_runner.store import RunStore
-from skillprobe_schema import InputError, ScenarioResult, Trial
-
-
-def results_by_case(scenarios: Iterable[ScenarioResult]) -> UnmutatedResults:
-    measured = ((item, [trial for trial in item.own_trials if trial.measured]) for item in scenarios)
-    return {(item.id, item.agent, item.requested_model): results for item, results in measured if results}
-
-
-def earlier_results(project: Project) -> UnmutatedResults:
-    """Return each scenario's latest stored results that came from a real model."""
-    scenarios = []
-    for run in reversed(RunStore(project).runs()):
-        with contextlib.suppress(InputError):
-            scenarios += run.report().scenarios if not run.is_scripted else []
-    return results_by_case(scenarios)
+from skillprobe_schema import Trial
 
 
 def describe_plan(first: Sequence[Trial], plans: Sequence[MutantPlan], known: UnmutatedResults) -> str:

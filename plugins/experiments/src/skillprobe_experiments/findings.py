@@ -20,7 +20,7 @@ from skillprobe_reporters import (
     writable,
 )
 from skillprobe_runner.store import write_atomically
-from skillprobe_schema import InputError, Mode, Settings, Usage
+from skillprobe_schema import Mode, Settings, Usage
 
 _TITLES = {"survived": "Survivors: no scenario protects these", "error": "Not measured", "caught": "Caught"}
 
@@ -38,14 +38,6 @@ class MutationReport(Struct, kw_only=True):
     """Scenarios of the mutated skills that were skipped or not selected."""
     planned: list[dict[str, Any]] = []
     """With --dry-run, the mutants that would be tried."""
-
-
-def verify_outputs(settings: Settings) -> None:
-    if settings.junit:
-        raise InputError("mutate writes no JUnit report: use --json, --html or --markdown")
-    for flag, typed in (("--html", settings.html), ("--markdown", settings.markdown)):
-        if typed:
-            writable(flag, typed)
 
 
 def publish(report: MutationReport, settings: Settings) -> None:

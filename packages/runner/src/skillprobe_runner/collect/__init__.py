@@ -31,7 +31,7 @@ from skillprobe_runner.collect.withholding import fixture_exclusions, with_tests
 from skillprobe_schema.decoding import BoolOrText, Decoder, bare
 from skillprobe_schema.documents import parse_json_document, parse_yaml_document, read_text
 from skillprobe_schema.json_schema import json_schema
-from skillprobe_schema.skills import FRONTMATTER, PLUGIN_MANIFEST, SLASH_COMMAND, parse_skill
+from skillprobe_schema.skills import FRONTMATTER, PLUGIN_MANIFEST, SLASH_COMMAND, SkillText, parse_skill
 
 __all__ = [
     "DEFAULTS_NAMES",
@@ -55,6 +55,7 @@ __all__ = [
     "ScenarioKeys",
     "ScenarioLoader",
     "SkillEntry",
+    "SkillText",
     "bare",
     "check_schema",
     "chosen_skill",

@@ -80,7 +80,7 @@ class JudgeCall:
 
     def _through_api(self, question: Question, quoted: str) -> Transcript:
         sent = client.Prompt(
-            system=question.instructions, user=quoted, schema=question.schema, pictures=question.pictures
+            system=question.instructions, user=quoted, schema=question.schema or None, pictures=question.pictures
         )
         try:
             reply = client.ask(

@@ -12,7 +12,7 @@ from skillprobe_gateway.cassettes import format as cassettes
 from skillprobe_gateway.prices import Ledger
 from skillprobe_runner.grade import not_run
 from skillprobe_runner.inputs import Account, account_of, called_programs, set_by_flags
-from skillprobe_runner.judge import JUDGE_SUFFIX
+from skillprobe_runner.judge import JUDGE_SUFFIX, JudgeAccount, JudgeCall
 from skillprobe_runner.plan import skip_reason, user_calls
 from skillprobe_runner.project import Project, Registry, mode_of, move_to_own_id
 from skillprobe_runner.replay import cassette_path
@@ -29,13 +29,14 @@ from skillprobe_runner.trial import (
     Credentials,
     Launcher,
     PriceFinder,
+    Role,
     api_of,
     as_agent_installs,
     why_unsupported,
 )
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.redaction import OutputRedactor
-from skillprobe_schema import Settings, Trial, TrialResult, Unmeasured
+from skillprobe_schema import Question, Settings, Trial, TrialResult, Unmeasured
 from skillprobe_schema.crashes import CRASHES, describe_crash
 from skillprobe_schema.evidence import Usage
 from skillprobe_schema.problems import Fault, InputError
@@ -129,6 +130,29 @@ class Engine:
 
         self._scheduler.run(trials, on_start, finish)
         return [(trial, results[trial.id]) for trial in planned]
+
+    def admit_asking(self, trial: Trial, role: Role) -> None:
+        """Raises `InputError` if `ask` would lack a credential or a price."""
+        chosen = self._credentials.judge(trial, role)
+        try:
+            self._credentials.judge_upstream(chosen)
+        except Unmeasured as error:
+            raise InputError(str(error)) from None
+        if chosen.agent:
+            self._launcher.programs(chosen.agent)
+        if self.settings.max_cost is not None:
+            self._prices.require([], beside=[(trial, chosen)])
+
+    def ask(self, trial: Trial, role: Role, default: str | None, question: Question, account: JudgeAccount) -> str:
+        """Put a question, outside any trial, to the model that `trial`'s settings name for the role, or to `default`.
+
+        Raises `Unmeasured` without a reply, and `ValueError` for an unfinished one. The caller redacts the question.
+        """
+        chosen, control = self._credentials.judge(trial, role), Control()
+        model = chosen.model or default or chosen.api.default_model
+        if not chosen.agent:
+            self._prices.learn_for_judge(trial, chosen.api, model, control.checkpoint)
+        return JudgeCall(trial, chosen, model, self._launcher, self._credentials, control, account).make(question)[0]
 
     def check_detectors(self, scenarios: Sequence[ScenarioResult], trials: Sequence[Trial]) -> None:
         check_detectors(scenarios, trials, self._registry, self._launcher)

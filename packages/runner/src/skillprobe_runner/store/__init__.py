@@ -1,5 +1,6 @@
 """Runs on disk, with secrets taken out."""
 
+from skillprobe_runner.store.earlier import earlier_results, results_by_case
 from skillprobe_runner.store.failures import LastVerdicts
 from skillprobe_runner.store.runs import KeptFiles, Run, RunStore, StoredTrial, read_report
 from skillprobe_runner.store.sanitize import for_report, redacted
@@ -16,11 +17,13 @@ __all__ = [
     "StoredTrial",
     "TempFolder",
     "digest",
+    "earlier_results",
     "for_report",
     "parse_json",
     "read_file",
     "read_report",
     "redacted",
+    "results_by_case",
     "slug",
     "walk",
     "write_atomically",

@@ -37,10 +37,10 @@ class PriceFinder:
         self._asked_about: set[str] = set()
         self._lock = threading.Lock()
 
-    def require(self, trials: Sequence[Trial]) -> None:
+    def require(self, trials: Sequence[Trial], beside: Sequence[tuple[Trial, JudgeModel]] = ()) -> None:
         """A budget can be kept only if the price of each model is known before the first call."""
         payers = [trial for trial in trials if trial.spends]
-        beside = ((trial, model) for trial in trials for model in self._credentials.side_models(trial))
+        beside = [*beside, *((trial, model) for trial in trials for model in self._credentials.side_models(trial))]
         payers += filter(None, (self._judge_as_trial(trial, model) for trial, model in beside))
         for (_, _, api), trial in {(t.agent, t.model, api_of(t, self._registry)): t for t in payers}.items():
             if trial.model and self._ledger.knows(api.provider, trial.model):

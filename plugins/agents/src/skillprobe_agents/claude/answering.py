@@ -14,7 +14,7 @@ def answer(program: Path, inquiry: Inquiry) -> Transcript:
     argv = [str(program), "--print", "--verbose", "--output-format=stream-json", "--max-turns=1"]
     argv += ["--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"]
     argv += [f"--system-prompt-file={workspace.inside(system_file)}", f"--model={inquiry.model}"]
-    argv.append(f"--json-schema={json.dumps(inquiry.schema)}")
+    argv += [f"--json-schema={json.dumps(inquiry.schema)}"] if inquiry.schema else []
     argv += ["--input-format=stream-json"] if inquiry.pictures else []
     env = DEFAULT_ENV | temp_folder(workspace) | {"ANTHROPIC_BASE_URL": endpoint.url, endpoint.variable: endpoint.token}
     # Without the first it would attach any file that the quoted text names with `@`.
