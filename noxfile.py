@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -32,6 +34,8 @@ INDEX_VARIABLES = (
     *("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_NO_INDEX", "PIP_CERT", "PIP_CONFIG_FILE"),
     *("UV_INDEX_URL", "UV_DEFAULT_INDEX", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY"),
 )
+NPM_VARIABLES = ("npm_config_registry", "NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS")
+MAKE_IMAGES = "tests/support/containers.py"
 GROQ_JS = "groq-js@1.30.3"
 NPM_AGENTS = {
     "codex": "@openai/codex@0.177.3",
@@ -93,6 +97,20 @@ def agents(session: nox.Session) -> None:
 
 
 @nox.session
+def containers(session: nox.Session) -> None:
+    """The examples and the container tests in real podman. It makes its images, with debootstrap and root or sudo."""
+    # The slowest step keeps only one core busy, so it goes on beside the installs.
+    with subprocess.Popen([sys.executable, MAKE_IMAGES, session.cache_dir / "containers", "--base-only"]):
+        session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+        env = pinned_agents(session) | npm_agents(session)
+    env |= podman(session)
+    examples = ("--mode=scripted", "--concurrency=2", "--baseline=none")
+    run_bare(session, "skillprobe", "run", "--image=localhost/skillprobe-examples:1", *examples, env=env)
+    tests = ("-m", "container", "tests", "tests/agents")
+    run_bare(session, "pytest", "--numprocesses=auto", *(session.posargs or tests), env=env)
+
+
+@nox.session
 def local_model(session: nox.Session) -> None:
     """`--agent api` and the judge against llama.cpp on loopback. It needs micromamba, and downloads about 1 GB."""
     session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
@@ -111,7 +129,7 @@ def local_model(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Speed and memory, beside a bare loop of `claude -p`. Name benchmarks after `--` to run only those."""
-    run_benchmarks(session, "tests/bench/run.py")
+    run_benchmarks(session, "tests/bench/run.py", with_podman=bool(shutil.which("podman")))
 
 
 @nox.session
@@ -185,9 +203,10 @@ def build(session: nox.Session) -> None:
     session.run("python", "ci/try_installs.py", str(next(Path("dist").glob("*.whl"))))
 
 
-def run_benchmarks(session: nox.Session, script: str) -> None:
+def run_benchmarks(session: nox.Session, script: str, *, with_podman: bool = False) -> None:
     session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
-    run_bare(session, "python", script, *session.posargs, env={"PYTHONPATH": str(Path("tests").resolve())})
+    env = {"PYTHONPATH": str(Path("tests").resolve())} | (podman(session) if with_podman else {})
+    run_bare(session, "python", script, *session.posargs, env=env)
 
 
 def is_live() -> bool:
@@ -200,10 +219,19 @@ def pinned_agents(session: nox.Session) -> dict[str, str]:
 
 
 def npm_agents(session: nox.Session) -> dict[str, str]:
-    folder = Path(session.virtualenv.location).resolve() / "agents"
+    folder = session.cache_dir.resolve() / "agents"
     options = ("--prefix", str(folder), "--no-save", "--no-package-lock", "--no-audit", "--no-fund")
     session.run_install("npm", "install", *options, *NPM_AGENTS.values(), external=True, silent=True)
     return {f"SKILLPROBE_{name.upper()}_BIN": str(folder / "node_modules" / ".bin" / name) for name in NPM_AGENTS}
+
+
+def podman(session: nox.Session) -> dict[str, str]:
+    """The tests' own podman. Its images, and what is fetched for them from the caller's index, are kept."""
+    folder = session.cache_dir.resolve() / "containers"
+    session.run("python", MAKE_IMAGES, str(folder))
+    index = {name: os.environ[name] for name in (*INDEX_VARIABLES, *NPM_VARIABLES) if name in os.environ}
+    engine = {"SKILLPROBE_CONTAINER_BIN": str(folder / "podman"), "SKILLPROBE_CACHE_DIR": str(folder / "cache")}
+    return index | engine | {"SKILLPROBE_TEST_CONTAINERS": str(folder)}
 
 
 def groq_js(session: nox.Session) -> dict[str, str]:

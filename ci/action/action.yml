@@ -39,6 +39,8 @@ inputs:
     description: "The agent, or one a line. By default `api`; with `paths`, what the config or the tests say."
   mode:
     description: "live, scripted, record, replay or refresh. By default, live with a key and replay without."
+  image:
+    description: "A container image to run every trial in."
   repeat:
     description: "Trials of each test, or auto."
   shard:
@@ -151,6 +153,7 @@ runs:
         SKILLPROBE_INPUT_PATHS: ${{ inputs.paths }}
         SKILLPROBE_INPUT_AGENT: ${{ inputs.agent }}
         SKILLPROBE_INPUT_MODE: ${{ inputs.mode }}
+        SKILLPROBE_INPUT_IMAGE: ${{ inputs.image }}
         SKILLPROBE_INPUT_REPEAT: ${{ inputs.repeat }}
         SKILLPROBE_INPUT_SHARD: ${{ inputs.shard }}
         SKILLPROBE_INPUT_BUDGET: ${{ inputs.budget }}

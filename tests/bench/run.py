@@ -19,6 +19,7 @@ from skillprobe_gateway.live import Upstream
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
+from support.containers import FOLDER_VARIABLE, IMAGE, Podman
 from support.model import Model, bash, tool
 from support.project import KEY, Project
 
@@ -111,6 +112,30 @@ def slow_trials(project):
     yield from trials(project, latency=0.5, rounds=1)
 
 
+def container(project):
+    if FOLDER_VARIABLE not in os.environ:
+        return
+    project.env |= Podman(os.environ[FOLDER_VARIABLE]).env
+    with Model() as model:
+        three_calls(project, model, 0)
+        # One trial alone, so that no other hides the container's start and end.
+        run = ["skillprobe", "run", "--model", MODEL, "-k", "case-0"]
+        spent = {"--confine=on": [], f"--image={IMAGE}": []}
+
+        def trial(flag):
+            before = sum(os.times()[2:4])
+            seconds = timed([*run, flag], project)
+            spent[flag].append(sum(os.times()[2:4]) - before)
+            return seconds
+
+        confined, contained = interleaved(9, **{flag: lambda flag=flag: trial(flag) for flag in spent}).values()
+    waited_for = statistics.median(spent[f"--image={IMAGE}"])
+    figure = (
+        f"{contained - confined:.2f} s ({contained:.2f} s in all, and {waited_for:.2f} CPU s outside the container)"
+    )
+    yield "What a warm container adds to a lone trial, against bubblewrap", figure
+
+
 def gateway_delay(project):
     def delays(model, url, key):
         sent, received = [], []
@@ -197,7 +222,7 @@ class _Forgetful(list):
         pass
 
 
-USUAL = (trials, slow_trials, gateway_delay, start_up, validate, memory)
+USUAL = (trials, slow_trials, container, gateway_delay, start_up, validate, memory)
 
 if __name__ == "__main__":
     named = {benchmark.__name__: benchmark for benchmark in (*USUAL, memory_at_scale)}

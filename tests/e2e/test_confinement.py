@@ -38,7 +38,7 @@ def test_the_users_files_and_key_are_out_of_reach_of_tools_hooks_and_servers(pro
 
     outcome = project.run(confine)
 
-    confined, heard = confine.endswith("on"), model.requests[-1].heard
+    confined, heard = confine != "--confine=off", model.requests[-1].heard
     assert (outcome.verdict, outcome.trial.get("confined", False)) == ("pass", confined)
     assert all(f"ran-{who}" in heard for who in ("tool", "hook", "server"))
     counts = [heard.count(text) for text in ("PRIVATE diary", LOGIN, "HIDDEN answers", KEY)]
@@ -57,10 +57,10 @@ def test_network_false_leaves_only_the_gateway(project, model, confinable, mode)
         assert project.run("--confine=on", f"--mode={mode}").statuses == {"open": "pass", "shut": "pass"}
 
 
-def test_confined_trials_send_identical_requests(project, model, confinable):
+def test_confined_trials_send_identical_requests(project, model, sandbox):
     project.scenario(fixture={"files": {"a.txt": "a"}, "git": True})
-    assert project.run("--confine=on", "--repeat=2").code == 0
-    assert project.run("--confine=on").code == 0
+    assert project.run(sandbox, "--repeat=2").code == 0
+    assert project.run(sandbox).code == 0
     bodies = [json.dumps({**request.body, "metadata": None}) for request in model.requests]
     assert bodies == [bodies[0]] * 3
 

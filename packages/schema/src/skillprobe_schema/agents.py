@@ -108,7 +108,7 @@ class LinuxSystem(Struct, frozen=True, kw_only=True):
     path: str
     """Its PATH."""
     python: str | None = None
-    """The version of its `python3`, such as `3.11`, if it has one."""
+    """The version of its `python3`, such as `3.11.2`, if it has one."""
 
 
 class LinuxBuild(Struct, frozen=True):

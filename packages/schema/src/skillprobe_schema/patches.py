@@ -53,11 +53,12 @@ def _hunk(edit: dict[str, Any], workspace: Workspace | None) -> list[str]:
 
 
 def _text_of(path: str, workspace: Workspace) -> str:
-    with contextlib.suppress(OSError, ValueError):
-        from_home = (Path(workspace.inside(workspace.workdir)) / path).relative_to(workspace.inside(workspace.home))
-        file = (workspace.home / from_home).resolve()
-        if file.is_relative_to(workspace.home.resolve()) and file.is_file():
-            return file.read_text(encoding="utf-8")
+    inside = Path(workspace.inside(workspace.workdir)) / path
+    for root in (workspace.workdir, workspace.home):
+        with contextlib.suppress(OSError, ValueError):
+            file = (root / inside.relative_to(workspace.inside(root))).resolve()
+            if file.is_relative_to(workspace.home.resolve()) and file.is_file():
+                return file.read_text(encoding="utf-8")
     return ""
 
 

@@ -45,7 +45,12 @@ class Stream:
     def __init__(self, channel: "Channel", number: int, on_event: Callable[[Event], None] | None = None) -> None:
         self._channel, self._number = channel, number
         self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
-        self.on_event = on_event or self.events.put
+        self.is_over = False
+        self._on_event = on_event or self.events.put
+
+    def on_event(self, event: Event) -> None:
+        self.is_over |= event.kind in ("done", "lost")
+        self._on_event(event)
 
     def send(self, kind: str, **details: Any) -> None:
         self._channel.send({"id": self._number, "kind": kind, **details})

@@ -42,7 +42,8 @@ def _forward(port: int, stream: Stream) -> None:
                 outer.shutdown(socket.SHUT_WR)
 
         threading.Thread(target=upward, daemon=True).start()
-        while data := outer.recv(_PIECE_BYTES):
+        # Closing tells the gateway that its caller has gone.
+        while (data := outer.recv(_PIECE_BYTES)) and not stream.is_over:
             stream.send("data", data=data)
 
 

@@ -25,7 +25,7 @@ _SHOWN_LINES = 15
 # Enough to change user, hand files back, end processes and install packages.
 _CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETGID", "SETUID")
 _EVERY_RUN = (
-    *("--rm", "--pull=never", "--label=skillprobe", "--hostname=skillprobe", "--no-healthcheck"),
+    *("--rm", "--pull=never", "--label=skillprobe", "--hostname=skillprobe", "--no-healthcheck", "--init=false"),
     *("--user=0:0", "--workdir=/", "--entrypoint=/bin/sh"),
     # A log would keep all that passes to and from the container.
     "--log-driver=none",

@@ -20,7 +20,7 @@ _CPUS: dict[str, Literal["x64", "arm64"]] = {"amd64": "x64", "arm64": "arm64"}
 _SURVEY = """
 for name in bash cp env mkfifo; do command -v $name >/dev/null || echo "lacks $name"; done
 getconf GNU_LIBC_VERSION 2>/dev/null || for file in /lib/ld-musl-*; do [ ! -e "$file" ] || echo "musl 1"; done
-python3 -c 'import sys; print("python %d.%d" % sys.version_info[:2])' 2>/dev/null
+python3 -c 'import sys; print("python %d.%d.%d" % sys.version_info[:3])' 2>/dev/null
 exit 0
 """
 

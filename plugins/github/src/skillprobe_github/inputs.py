@@ -17,6 +17,7 @@ _RUN_FLAGS = {
     "grader-model": "--grader-model",
     "max-evals-per-skill": "--max-per-skill",
     "mode": "--mode",
+    "image": "--image",
     "repeat": "--repeat",
     "shard": "--shard",
     "budget": "--max-cost",

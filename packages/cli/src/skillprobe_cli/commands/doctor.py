@@ -13,7 +13,7 @@ from skillprobe_schema import ExitCode
 _SHOWN = {"whole": "whole", "cut": "cut short", "dropped": "dropped", "unlisted": "not listed", None: "unknown"}
 
 
-@with_options(names=["agent", "model", "provider", "confine"])
+@with_options(names=["agent", "model", "provider", "confine", "image"])
 @click.command("doctor")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:

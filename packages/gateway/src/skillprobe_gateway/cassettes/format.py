@@ -77,6 +77,8 @@ class Cassette(Struct, omit_defaults=True, kw_only=True):
     """In version 1, a digest of the distinct lines in the skills' files."""
     requires: Requirements = Requirements()
     """As recorded, for a control to run with."""
+    image: str = ""
+    """The scenario's own, as recorded: its reference, or the digest of a build."""
     files: dict[str, str] = {}
     """A digest of what each file that the trial wrote holds."""
     checks: dict[str, str] = {}

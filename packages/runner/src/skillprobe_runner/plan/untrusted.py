@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from skillprobe_runner.inputs import paths_in
 from skillprobe_runner.project import Project
 from skillprobe_sandbox import SandboxError
@@ -28,7 +30,8 @@ def refuse_overreach(scenarios: Sequence[Scenario], project: Project, settings: 
 def _overreach(scenario: Scenario, root: Path) -> Iterator[str]:
     if scenario.pass_env:
         yield "`pass_env`, which hands over this machine's variables"
-    for path in filter(os.path.lexists, dict.fromkeys(paths_in(scenario))):
+    built_from = scenario.image.sources() if scenario.image else []
+    for path in filter(os.path.lexists, dict.fromkeys([*paths_in(structs.replace(scenario, image=None)), *built_from])):
         try:
             reached = (path / name for name, real in walk(path, scenario.withheld) if not _is_within(real, root))
             if outside := next(reached, None):

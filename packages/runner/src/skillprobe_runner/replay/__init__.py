@@ -16,7 +16,7 @@ from skillprobe_runner.replay.messages import (
     value_not_carried,
     without_control,
 )
-from skillprobe_runner.replay.recorded_skill import RecordedSkill
+from skillprobe_runner.replay.recorded_skill import RecordedSkill, image_mark
 from skillprobe_runner.replay.referee import ReplayReferee
 from skillprobe_runner.replay.samples import Cause, Samples
 from skillprobe_runner.replay.skill_store import SkillStore, marks_of, unrecorded_names
@@ -50,6 +50,7 @@ __all__ = [
     "file_keys",
     "given_changed",
     "given_test",
+    "image_mark",
     "loaded_skills",
     "make_normalizer",
     "marks_of",

@@ -15,7 +15,7 @@ from msgspec import structs
 
 from skillprobe_sandbox.environment import find_program, search_path
 from skillprobe_sandbox.shell import find_bash
-from skillprobe_schema import Trial
+from skillprobe_schema import Image, Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.scenario import Scenario
 
@@ -57,8 +57,10 @@ def with_stand_ins(trial: Trial, values: dict[str, str]) -> Trial:
     return structs.replace(trial, scenario=structs.replace(scenario, env=scenario.env | values, pass_env=still_passed))
 
 
-def describe_machine(*, confined: bool) -> dict[str, str]:
+def describe_machine(image: Image | None = None, *, confined: bool) -> dict[str, str]:
     """What most often makes the same commands give other results."""
+    if image:
+        return {"system": "Linux", "isolation": f"a container of {image.reference or 'the Dockerfile'}"}
     zone = datetime.now().astimezone().strftime("UTC%z")
     isolation = "confined" if confined else "not confined"
     return {

@@ -23,11 +23,13 @@ from skillprobe_runner.replay.skill_store import Marks, SkillStore, ignored_name
 from skillprobe_sandbox import SandboxError
 from skillprobe_sandbox.linking import restore_links
 from skillprobe_sandbox.temp_folders import TempFolder
+from skillprobe_schema.images import Image
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import PLUGIN_MANIFEST, Skill
 from skillprobe_schema.storage import digest
 
 _MAX_COMMITS = 20
+_BUILT = "built from "
 _MANIFESTS = (PLUGIN_MANIFEST, MARKETPLACE)
 
 
@@ -50,13 +52,14 @@ class RecordedSkill:
 
     @functools.cached_property
     def edited_files(self) -> list[str]:
-        """With `requires` as one of them, since it is part of the skill."""
+        """With `requires` and `image` among them, since they are part of the skill."""
         past = self._past
-        requires = ["scenario/`requires`"] if self._cassette.requires != self._scenario.requires else []
+        keys = ["scenario/`requires`"] * (self._cassette.requires != self._scenario.requires)
+        keys += ["scenario/`image`"] * self._has_other_image
         if past.marks is None:
-            return requires
+            return keys
         today = {name: mark for name, mark in self._marks.items() if name not in past.left_out}
-        return requires + sorted(name for name in {*past.marks, *today} if past.marks.get(name) != today.get(name))
+        return keys + sorted(name for name in {*past.marks, *today} if past.marks.get(name) != today.get(name))
 
     @property
     def is_edited(self) -> bool:
@@ -66,6 +69,8 @@ class RecordedSkill:
 
     @functools.cached_property
     def why_no_control(self) -> str | None:
+        if self._has_other_image and self._cassette.image.startswith(_BUILT):
+            return "the `image` changed, and the recorded one cannot be built again"
         for name in self.edited_files:
             if name.startswith("depends_on/"):
                 return f"{name.partition('/')[2]} changed, and what `depends_on` names cannot be put back as it was"
@@ -106,7 +111,14 @@ class RecordedSkill:
             for source, copy in moved.items() if scenario.keeps_links else ():
                 restore_links(copy, source, scenario.withheld, scenario.linked, functools.partial(_moved, moved))
             recorded = structs.replace(scenario, requires=self._cassette.requires)
+            if self._has_other_image:
+                reference = self._cassette.image
+                recorded = structs.replace(recorded, image=Image(reference=reference) if reference else None)
             yield _relocated(recorded, moved, keep_extras=False)
+
+    @functools.cached_property
+    def _has_other_image(self) -> bool:
+        return self._cassette.image != image_mark(self._scenario.image)
 
     def _write(self, name: str, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -176,6 +188,13 @@ class RecordedSkill:
                 copies = {folder: folder_at(commit, folder, scratch.path.resolve() / commit) for folder in folders}
                 if all(copies.values()):
                     yield _relocated(scenario, {old: new for old, new in copies.items() if new}, keep_extras=True)
+
+
+def image_mark(image: Image | None) -> str:
+    """As a cassette keeps it."""
+    if image is None:
+        return ""
+    return image.reference if image.reference and not image.as_built else _BUILT + image.digest()
 
 
 def _lines_digest(scenario: Scenario) -> str:

@@ -25,8 +25,8 @@ class GuestPython(PythonInstaller):
     """The layout is a virtual environment's, so that a traceback reads as it does outside a container."""
 
     def __init__(self, system: LinuxSystem) -> None:
-        self._version = system.python or "3.11"
-        self._packages = f"lib/python{self._version}/site-packages"
+        self._version = system.python or "3.11.0"
+        self._packages = f"lib/python{self._version.rpartition('.')[0]}/site-packages"
         cpu, flavour = {"x64": "x86_64", "arm64": "aarch64"}[system.cpu], "unknown-linux-musl"
         if system.libc == "glibc":
             release = int(system.libc_version.split(".")[1])

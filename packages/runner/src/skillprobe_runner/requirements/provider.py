@@ -61,7 +61,7 @@ class Provider:
 
     def provide(self, scenario: Scenario, caller: Caller, system: LinuxSystem | None = None) -> Provided:
         """For this machine, or else an image's system. Raises `Unmeasured` if something cannot be had."""
-        provided = Provided()
+        provided = Provided(places={"path": system.path} if system and ":" in system.path else {})
         if system and scenario.requires.python and not system.python:
             raise Unmeasured("unsupported", "`requires.python` needs `python3`, which the image lacks. Add it there.")
         for installer, packages in _wanted(scenario, system):

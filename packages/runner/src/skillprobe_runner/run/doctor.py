@@ -16,7 +16,7 @@ from skillprobe_runner.requirements import requirement_problems
 from skillprobe_runner.run.skill_listing import Sighting, SkillViewer, estimated_tokens
 from skillprobe_runner.trial import Credentials, Launcher, bare_scenario, no_credential, probe
 from skillprobe_sandbox import confinement_problem
-from skillprobe_schema import Settings, Skill, Trial
+from skillprobe_schema import Image, Settings, Skill, Trial
 from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.scenario import Scenario
@@ -72,6 +72,9 @@ def diagnose(
         if flaw
         else Diagnosis("ok", "confinement", "bubblewrap")
     )
+    yield (containers := _containers(settings, registry))
+    if containers.level == "problem":
+        return
     collection = collect(paths, project, registry)
     patients = _patients(collection, project, registry)
     for problem in collection.errors:
@@ -81,10 +84,13 @@ def diagnose(
         are_asked_for = not all(is_skill(Path(path)) for path in paths) if paths else not collection.is_project_wide
         level: Level = "problem" if are_asked_for else "note"
         yield Diagnosis(level, "scenarios", "some cannot be loaded: run `skillprobe validate`")
-    for lack, is_sure in requirement_problems(item for item in collection.scenarios if not item.skip).items():
+    on_this_machine = (item for item in collection.scenarios if not (item.skip or item.image or settings.image))
+    for lack, is_sure in requirement_problems(on_this_machine).items():
         yield Diagnosis("problem" if is_sure else "note", "requires", lack)
     credentials = Credentials(registry, uses_gateway=True)
-    launcher = Launcher(project, registry, Settings(confine=settings.confine), credentials, Ledger({}))
+    launcher = Launcher(
+        project, registry, Settings(confine=settings.confine, image=settings.image), credentials, Ledger({})
+    )
     with contextlib.closing(launcher):
         for name in settings.agent:
             model = next(iter(settings.model), None)
@@ -98,6 +104,19 @@ def diagnose(
     for agent in registry.agents.values():
         if agent.name not in settings.agent:
             yield from _look_for(agent)
+
+
+def _containers(settings: Settings, registry: Registry) -> Diagnosis:
+    """The engine is started only for an image that every trial needs."""
+    try:
+        engine = registry.image_runner.describe()
+        if not settings.image:
+            return Diagnosis("note", "containers", f"{engine} was found. `doctor --image REF` tries it.")
+        system = registry.image_runner.prepare(Image(reference=settings.image))
+    except InputError as error:
+        return Diagnosis("problem" if settings.image else "note", "containers", error.problems[0].message)
+    python = f"Python {system.python}" if system.python else "no python3"
+    return Diagnosis("ok", "containers", f"{engine} runs {settings.image} ({system.cpu}, {system.libc}, {python})")
 
 
 def _look_for(agent: Agent) -> Iterator[Diagnosis]:

@@ -102,7 +102,7 @@ class Investigation:
             raise Stopped
 
     def machine_fault(self, problem: str, run: CassetteRun) -> Fault:
-        today = describe_machine(confined=run.evidence.confined) | {
+        today = describe_machine(self._runner.trial.image, confined=run.evidence.confined) | {
             "the agent": run.evidence.agent_version or "unknown"
         }
         recorded_on = self._cassette.platform and self._cassette.platform | {

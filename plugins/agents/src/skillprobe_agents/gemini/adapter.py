@@ -64,6 +64,8 @@ class GeminiCli(Agent):
             return f"the agent `gemini` takes whole tools and `Bash(prefix *)` in `tools`, and no rule such as `{rule}`"
         if (trial.model or "").startswith("auto"):
             return f"the agent `gemini` cannot be measured with `{trial.model}`, which picks a model for each prompt"
+        if trial.image and trial.image.as_built and (scenario.follow_ups or scenario.prompt.startswith("/")):
+            return "in an image's own WORKDIR, the agent `gemini` can neither call a skill by name nor keep one loaded"
         if own_variables and trial.settings.gateway:
             return f"the agent `gemini` needs {min(own_variables)} for the gateway, so a scenario cannot set it"
         if re.search(r"(?<!\S)@[./A-Za-z]", re.sub(r"(?s)(`+).*?\1", "``", scenario.system_prompt)):

@@ -164,7 +164,7 @@ async function end() {
 }
 
 if (process.ppid !== 1) {
-  console.error("the container must have processes of its own, but the engine is set to share them, or to add an init");
+  console.error("the container must have processes of its own, but the engine is set to share the machine's");
   process.exit(1);
 }
 // So that a trial's `pkill node` spares it.
