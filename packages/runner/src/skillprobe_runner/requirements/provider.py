@@ -78,7 +78,7 @@ class Provider:
 
     def fetch(self, caller: Caller, key: str, package: str, system: LinuxSystem) -> Path:
         """Install one package that a container needs. Bound to its caller, this is an `Installer`."""
-        return self._installed(guest_installer(key, system), [package], f"a build for {system.cpu} Linux", caller)
+        return self._installed(guest_installer(key, system), [package], "a Linux build for the image", caller)
 
     def _installed(self, installer: PackageInstaller, packages: Sequence[str], what: str, caller: Caller) -> Path:
         folder = _folder(installer, packages)

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import shutil
+import stat
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from skillprobe_gateway.session import Exchange
 from skillprobe_runner.trial.commits import CommitLog
 from skillprobe_runner.trial.file_changes import FileChangeTracker, TimeLimit
 from skillprobe_runner.trial.work import tokens_of
-from skillprobe_sandbox.permissions import open_file, open_without_atime
+from skillprobe_sandbox.permissions import granted, open_file, open_without_atime
 from skillprobe_sandbox.snapshots import MAX_READ_BYTES, Snapshot, blocks
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
@@ -88,7 +89,8 @@ class TurnLog:
         if not copy.is_whole:
             raise Unmeasured("unsupported", f"some files could not be copied when turn {number} ended{_LIMIT}")
         home, final = self._workspace.home, self._folder.path / "final"
-        with _moved(home, final), _moved(copy.home, home):
+        workdir = self._workspace.workdir.name
+        with _moved(home, final, workdir), _moved(copy.home, home, workdir):
             yield
 
     def _look(self) -> tuple[list[Change], Files, list[str]]:
@@ -114,12 +116,30 @@ class TurnLog:
 
 
 @contextlib.contextmanager
-def _moved(source: Path, destination: Path) -> Iterator[None]:
-    shutil.move(source, destination)
+def _moved(source: Path, destination: Path, workdir: str) -> Iterator[None]:
+    _move_contents(source, destination, workdir)
     try:
         yield
     finally:
-        shutil.move(destination, source)
+        _move_contents(destination, source, workdir)
+
+
+def _move_contents(source: Path, destination: Path, workdir: str | None = None) -> None:
+    """HOME and the workdir themselves stay, since a container's mount would go with them."""
+    destination.mkdir(exist_ok=True)
+    with granted(source, stat.S_IRWXU), granted(destination, stat.S_IRWXU):
+        for path in list(source.iterdir()):
+            target, mode = destination / path.name, path.lstat().st_mode
+            if path.name == workdir and stat.S_ISDIR(mode):
+                _move_contents(path, target)
+            elif stat.S_ISDIR(mode):
+                path.chmod(stat.S_IRWXU)  # A folder that cannot be written to cannot be moved.
+                shutil.move(path, target)
+                target.chmod(stat.S_IMODE(mode))
+            else:
+                if path.name == workdir and target.is_dir():
+                    target.rmdir()
+                shutil.move(path, target)
 
 
 def _copy_if_regular(checkpoint: Callable[[], None], source: str, destination: str) -> None:
