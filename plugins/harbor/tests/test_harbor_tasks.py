@@ -10,7 +10,7 @@ from skillprobe_runner.collect import collect
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.plan import load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.trial import relocated
+from skillprobe_runner.trial import relocated, why_unsupported
 from support.harbor import INSTRUCTION, VERIFY, skill, write_task
 
 BOTH_LAYOUTS = pytest.mark.parametrize("single", [False, True], ids=["task.toml", "task.md"])
@@ -216,6 +216,11 @@ def test_another_version_of_the_skills_is_the_one_in_the_image_too(project, load
     files = {name: path for name, path in moved.image.contents().items() if path.is_file()}
     assert files == {"numbers.txt": skills.parent / "numbers.txt", "skills/adding/SKILL.md": older / "adding/SKILL.md"}
     assert moved.skills[0].path == older / "adding"
+
+
+def test_an_agent_with_no_tools_is_refused_before_it_is_paid_for(project, plan, registry):
+    write_task(project)
+    assert "has no tools" in why_unsupported(plan(agent=["api"]).trials[0], registry.agent("api"), confined=True)
 
 
 def test_a_chosen_skill_takes_the_place_of_the_tasks_own(project, plan):

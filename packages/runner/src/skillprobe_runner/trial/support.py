@@ -13,6 +13,8 @@ def why_unsupported(trial: Trial, agent: Agent, *, confined: bool) -> str | None
         return "`network: false` needs confinement and the gateway"
     if scenario.should_trigger is not None and not (has_gateway and agent.has_tools):
         return "a trigger query needs the gateway, and an agent that picks skills"
+    if trial.image and trial.image.as_built and not agent.has_tools:
+        return f"its work is done in its image, and the agent `{agent.name}` has no tools"
     if lacked := [tool for tool in tools_needed(scenario.checks) if tool in agent.lacks_tools]:
         return f"a check needs a call of `{lacked[0]}`, and the agent `{agent.name}` has no such tool"
     if scenario.plugins and agent.plugins_folder is None:
