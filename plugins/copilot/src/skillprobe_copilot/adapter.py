@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from skillprobe_copilot import hook, launch, tools, wording
+from skillprobe_copilot import hook, launch, requests, tools, wording
 from skillprobe_copilot.acp.permissions import is_restricted, unreadable_rule
 from skillprobe_copilot.session import CopilotSession
 from skillprobe_schema import (
@@ -35,7 +35,6 @@ _GUARDED = (
     *("settings.json", "mcp-config.json", "lsp-config.json", "permissions-config.json", "copilot-instructions.md"),
     *("instructions", "hooks", "skills", "agents", "extensions", "installed-plugins"),
 )
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 class Copilot(Agent):
@@ -44,8 +43,10 @@ class Copilot(Agent):
     guarded_paths = tuple(f"home:.copilot/{name}" for name in _GUARDED)
     id_patterns = (
         r"\b(agent_[0-9a-f]{16})\b",
-        rf"(?:agent_id: |session-state/)({_UUID})",
-        rf"/(\d+-copilot-tool-output-\d+-{_UUID})",
+        rf"(?:agent_id: |session-state/)({requests.UUID})",
+        # The two parts of the name of a file that holds a long output.
+        r"(\d{13})-copilot-tool-output-",
+        rf"-copilot-tool-output-(\d+-{requests.UUID})",
     )
     lacks_tools = ("WebFetch", "WebSearch", "NotebookEdit", "TodoWrite", "AskUserQuestion")
     holds_dialogues = True
@@ -53,7 +54,7 @@ class Copilot(Agent):
     loads_mcp_servers = True
 
     def api(self, trial: Trial) -> str:
-        return "openai"
+        return "openai-responses" if launch.uses_responses(trial) else "openai"
 
     def programs(self) -> list[Path]:
         return [self._program]
@@ -64,6 +65,8 @@ class Copilot(Agent):
     def unsupported(self, trial: Trial) -> str | None:
         if rule := unreadable_rule(trial.scenario):
             return f"the agent `copilot` has no permission rule like `{rule}`. It takes whole tools, and `Bash(...)`."
+        if variable := launch.withheld_variable(trial.scenario):
+            return f"the agent `copilot` keeps {variable} from the commands that it runs, so a scenario cannot set it"
         if sys.platform == "win32" and is_restricted(trial.scenario):
             return "on Windows, the agent `copilot` cannot be given `tools`, `answers` or a trigger query"
         return None
@@ -84,15 +87,15 @@ class Copilot(Agent):
             shutil.rmtree(launch.package_folder(job.workspace), ignore_errors=True)
 
     def read_request(self, headers: dict[str, str], body: bytes) -> tuple[dict[str, str], bytes]:
-        return wording.read_request(headers, body)
+        return requests.read_request(headers, body)
 
     def subagent_id(self, headers: Mapping[str, str]) -> str | None:
-        return headers.get(wording.THREAD_HEADER)
+        return headers.get(requests.THREAD_HEADER)
 
     def purpose_of(
         self, headers: Mapping[str, str], heard: Sequence[InputPart], tools: Collection[str]
     ) -> Literal["compaction"] | None:
-        return "compaction" if headers.get(wording.KIND_HEADER) == wording.COMPACTION else None
+        return "compaction" if headers.get(requests.KIND_HEADER) == requests.COMPACTION else None
 
     def native_call(self, call: ToolCall, offer: Offer) -> NativeCall:
         return tools.native_call(call, offer)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from skillprobe_copilot.acp.connection import Json
-from skillprobe_copilot.wording import task_named_in, thread_of
+from skillprobe_copilot.requests import task_named_in, thread_of
 from skillprobe_schema import Job
 
 _SHELL = re.compile(r"<[^<>\n]*shellId: ([^\s>]+)([^<>\n]*)>\s*\Z")

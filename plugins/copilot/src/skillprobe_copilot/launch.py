@@ -4,15 +4,30 @@ import json
 from pathlib import Path
 
 from skillprobe_copilot.acp.permissions import is_restricted
-from skillprobe_schema import Job, Scenario, Workspace
+from skillprobe_schema import Job, Scenario, Trial, Workspace
 
 _DEFAULT_MODEL = "gpt-6.2-sol"
 _DEFAULT_URL = "https://api.openai.com/v1"
+_RESPONSES = "openai-responses/"
+# Copilot takes these, and its own, out of the environment of every command. No setting stops that.
+_WITHHELD = (
+    *("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_API_ENDPOINT"),
+    *("GITHUB_PERSONAL_ACCESS_TOKEN", "GITHUB_MCP_SERVER_TOKEN", "NODE_ENV"),
+)
+
+
+def withheld_variable(scenario: Scenario) -> str | None:
+    return next((name for name in (*scenario.env, *scenario.pass_env) if name in _WITHHELD), None)
+
+
+def uses_responses(trial: Trial) -> bool:
+    """Chat completions is the default, as it is Copilot's, since far more servers speak it."""
+    return (trial.model or "").startswith(_RESPONSES)
 
 
 def model_name(job: Job) -> str:
     """With a provider of one's own, Copilot has no default."""
-    return job.model or _DEFAULT_MODEL
+    return (job.model or "").removeprefix(_RESPONSES) or _DEFAULT_MODEL
 
 
 def command(program: Path, job: Job) -> list[str]:
@@ -36,7 +51,7 @@ def environment(job: Job) -> dict[str, str]:
         "COPILOT_AUTO_UPDATE": "false",
         "COPILOT_PKG_CACHE_HOME": job.workspace.inside(package_folder(job.workspace)),
         "COPILOT_PROVIDER_TYPE": "openai",
-        "COPILOT_PROVIDER_WIRE_API": "completions",
+        "COPILOT_PROVIDER_WIRE_API": "responses" if uses_responses(job.trial) else "completions",
         "COPILOT_PROVIDER_BASE_URL": f"{endpoint.url}/v1" if endpoint else direct.get("OPENAI_BASE_URL", _DEFAULT_URL),
         "COPILOT_PROVIDER_API_KEY": endpoint.token if endpoint else direct.get("OPENAI_API_KEY", ""),
     }

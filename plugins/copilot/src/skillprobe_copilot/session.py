@@ -123,7 +123,8 @@ class CopilotSession(AcpSession):
             return prompt
         name = wording.listed_name(skill)
         if name not in self._commands:
-            cause = skill.text.flaw or "it did not load, or has `user-invocable: false`"
+            is_hidden = str(skill.text.fields.get("user-invocable")).lower() == "false"
+            cause = "it has `user-invocable: false`" if is_hidden else wording.why_not_loaded(skill)
             raise Unmeasured("skill_not_loaded", f"Copilot CLI has no command `/{name}`: {cause}")
         if self._commands[name].get("input") != _SKILL_HINT:
             raise Unmeasured("skill_not_loaded", f"in Copilot CLI, `/{name}` runs a built-in command, not the skill")
@@ -176,8 +177,7 @@ class CopilotSession(AcpSession):
         workspace = self.job.workspace
         for skill in self._scenario.skills:
             if workspace.inside(workspace.path(f"home:.agents/skills/{skill.name}/SKILL.md")) not in files:
-                cause = skill.text.flaw or "its `name` or `description` may be invalid, or another skill has that name"
-                flaw = f"Copilot CLI did not load `{skill.name}`: {cause}"
+                flaw = f"Copilot CLI did not load `{skill.name}`: {wording.why_not_loaded(skill)}"
                 if self._scenario.skill in (skill, None):
                     raise Unmeasured("skill_not_loaded", flaw)
                 self.transcript.warnings += [] if flaw in self.transcript.warnings else [flaw]

@@ -11,6 +11,7 @@ _ACTING = ("Bash", "Write", "Edit", "NotebookEdit", "WebFetch", "WebSearch")
 _COMMAND_RULE = re.compile(r"Bash\((.+)\)", re.DOTALL)
 # Inside quotes, these are one word to a reader of shell, but they still run.
 _SUBSTITUTION = re.compile(r"\$\((?=([^)]*))|`([^`]*)`")
+_HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?(?P<rest>.*)\n(?:.*\n)*?\t*\1$""", re.MULTILINE)
 _PREFIX = re.compile(r"\w+=.*|if|while|until|!|time", re.DOTALL)
 _SYNTAX = ("fi", "done", "}", "for")
 
@@ -70,7 +71,8 @@ def _is_named(call: ToolCall, rules: Sequence[str]) -> bool:
 
 def _commands(call: ToolCall) -> Iterator[list[str]]:
     line = str(call.input.get("command")) if call.name == "Bash" else ""
-    code = re.sub(r"'[^']*'", lambda text: text[0].replace("`", "").replace("$(", ""), line.partition("<<")[0])
+    line = _HERE_DOCUMENT.sub(r"\g<rest>", line)
+    code = re.sub(r"'[^']*'", lambda text: text[0].replace("`", "").replace("$(", ""), line)
     for text in (line, *map("".join, _SUBSTITUTION.findall(code))):
         for words in simple_commands(text):
             if (command := list(itertools.dropwhile(_PREFIX.fullmatch, words))) and command[0] not in _SYNTAX:
