@@ -21,6 +21,10 @@ fixture:
     - {from: plugins/baselines/src, to: "home:harness"}
     - {from: plugins/judge/src, to: "home:harness"}
     - {from: plugins/formats/src, to: "home:harness"}
+    - {from: plugins/user/src, to: "home:harness"}
+    - {from: plugins/harbor/src, to: "home:harness"}
+    - {from: plugins/copilot/src, to: "home:harness"}
+    - {from: plugins/containers/src, to: "home:harness"}
   files:
     "skills/total/SKILL.md": |
       ---

@@ -71,3 +71,8 @@ def test_nothing_depends_on_the_bare_name_which_is_another_tool():
         ]
     lists.append(re.findall(r"^\w.*", (REPOSITORY / "ci/constraints.txt").read_text(encoding="utf-8"), re.MULTILINE))
     assert "skillprobe" not in {name_of(item) for items in lists for item in items}
+
+
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("scenarios/skillprobe-*.yaml")), ids=lambda path: path.stem)
+def test_the_scenarios_that_run_skillprobe_copy_every_member(path):
+    assert sorted(re.findall(r"from: (\S+)/src,", path.read_text(encoding="utf-8"))) == sorted(MEMBERS)
