@@ -3,7 +3,7 @@
 import base64
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NoReturn, Protocol, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -12,9 +12,6 @@ from skillprobe_schema.evidence import Asked, Change, Commit, FileDrift, Message
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Unmeasured
 from skillprobe_schema.stubs import StubCall
-
-if TYPE_CHECKING:
-    from skillprobe_schema.guests import GuestWorkspace
 
 T = TypeVar("T")
 
@@ -122,6 +119,23 @@ class CommandResult(Protocol):
     def timed_out(self) -> bool: ...
 
 
+class GuestShell(Protocol):
+    """The part of a `GuestWorkspace` that a check may use."""
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        user: str | None = None,
+    ) -> CommandResult:
+        """Run a program, or a line of shell, in the workdir: as this user, or else as the usual one."""
+
+    def copy_to(self, source: Path, destination: str) -> None:
+        """Copy a file, or a folder's contents, to an absolute path of the other system."""
+
+
 def _no_workdir(*arguments: object) -> NoReturn:
     raise Unmeasured("unsupported", "a command needs the trial's workdir, which exists only during a run")
 
@@ -167,7 +181,7 @@ class Context(Struct, kw_only=True):
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model
     judge_votes: int = 1
-    guest: "GuestWorkspace | None" = None
+    guest: GuestShell | None = None
     """During a run in an image, the trial's container, for a check that `runs_commands` outside the workdir."""
 
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from skillprobe_schema import CommandResult, GuestWorkspace, Unmeasured
+from skillprobe_schema import CommandResult, GuestShell, Unmeasured
 
 _HOUSEKEEPING_SECONDS = 60
 _LOGS = "/logs/agent /logs/verifier /logs/artifacts"
@@ -13,7 +13,7 @@ MAKE_LOGS = f"mkdir -p {_LOGS}"
 _OWN_HOME = "unset HOME; export HOME=~; "
 
 
-def bring_in(guest: GuestWorkspace, folder: Path, place: str, program: str, then: str = "true") -> None:
+def bring_in(guest: GuestShell, folder: Path, place: str, program: str, then: str = "true") -> None:
     """Copy `folder` to `place`, for any user to run `program` from it. `then` is a further command for root."""
     guest.copy_to(folder, place)
     runnable = shlex.quote(f"{place}/{program}")
@@ -24,12 +24,12 @@ def bring_in(guest: GuestWorkspace, folder: Path, place: str, program: str, then
 
 
 def run_script(
-    guest: GuestWorkspace, line: str, env: Mapping[str, str], seconds: float | None, user: str | None = None
+    guest: GuestShell, line: str, env: Mapping[str, str], seconds: float | None, user: str | None = None
 ) -> CommandResult:
     return guest.run(line if "HOME" in env else _OWN_HOME + line, env=env, timeout=seconds, user=user)
 
 
-def as_root(guest: GuestWorkspace, line: str) -> CommandResult:
+def as_root(guest: GuestShell, line: str) -> CommandResult:
     result = guest.run(line, timeout=_HOUSEKEEPING_SECONDS, user="root")
     if result.timed_out:
         raise Unmeasured("timeout", f"`{line}` had not ended after {_HOUSEKEEPING_SECONDS} s")

@@ -5,7 +5,7 @@ import shlex
 
 from skillprobe_harbor.rewards import REWARD_JSON, REWARD_TEXT, parse_reward
 from skillprobe_harbor.scripts import as_root, bring_in, run_script
-from skillprobe_schema import Check, Context, GuestWorkspace, ProjectFile, Unmeasured, Verdict
+from skillprobe_schema import Check, Context, GuestShell, ProjectFile, Unmeasured, Verdict
 
 _SHOWN_LINES = 20
 _KILLED = (-9, 137)
@@ -44,7 +44,7 @@ class Verifier(Check, frozen=True, omit_defaults=True):
         notes = (f"partial reward: {reward}",) if 0 < reward < 1 else ()
         return Verdict(reward == 1, "the verifier gives a reward of 1", f"a reward of {reward:g}. {said}", notes=notes)
 
-    def _run(self, guest: GuestWorkspace) -> str:
+    def _run(self, guest: GuestShell) -> str:
         place = f"/{self.folder}"
         # A task that was converted from the older layout may still look under /tests.
         alias = f"{{ [ -e /tests ] || ln -s {place} /tests; }}"
@@ -60,7 +60,7 @@ class Verifier(Check, frozen=True, omit_defaults=True):
         return result.output
 
 
-def _read(guest: GuestWorkspace, path: str) -> str | None:
+def _read(guest: GuestShell, path: str) -> str | None:
     result = as_root(guest, f"[ -f {path} ] || exit 44; cat {path}")
     if result.exit_code not in (0, 44):
         raise Unmeasured("crash", f"{path} could not be read: {result.output.strip()}")
