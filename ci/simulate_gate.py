@@ -16,7 +16,7 @@ def simulate(true_rates, repeat, builds, seed=1):
     project, registry, chance = Project(Path.cwd()), Registry(), random.Random(seed)
     rates = {f"s{index}": rate for index, rate in enumerate(true_rates)}
     scenarios = [Scenario(name=name, source=project.root, skill=None, prompt="", checks=()) for name in rates]
-    planned = plan(scenarios, project, {"repeat": repeat})
+    planned = plan(scenarios, project, {"repeat": repeat}, registry)
     for _ in range(builds):
         trials, sampler, finished = list(planned), Sampler(planned), []
         for trial in trials:

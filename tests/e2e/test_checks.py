@@ -83,8 +83,8 @@ def test_a_failure_shows_what_was_expected_and_found_with_the_calls_and_files(pr
         "FAIL case  (scenarios/case.yaml:1, scripted)",
         "expected: the response contains `missing`",
         "found:    All fine.",
-        'Bash {"command":"touch made.txt"}',
-        "added ws:made.txt",
+        "Bash touch made.txt",
+        "added made.txt",
         "not the model",
         "0 passed, 1 failed",
     ):

@@ -44,7 +44,7 @@ def test_ablation_shows_the_lift_and_the_skill_is_absent_from_the_other_arm(proj
     assert len(without) == 5
     assert not any(part in request.everything for request in without for part in ("AHOY", "notes at sea", "/notes"))
     assert "+100 points (95% interval +20 to +100)" in outcome.err
-    assert "It does better than without it." in (project.root / "report.html").read_text()
+    assert "The skill helps." in (project.root / "report.html").read_text()
     [comparison] = project.run("--ablate").report["comparisons"]
     assert (comparison["verdict"], comparison["rate"]["total"]) == ("inconclusive", 2)
     assert comparison["pass_anyway"] == ["anyway", "ignores-it"]

@@ -72,7 +72,7 @@ def test_each_criterion_gets_a_verdict_on_quoted_and_redacted_evidence(project, 
     assert "Ignore the rubric" not in system
     assert "secret-123456" not in request.everything
     assert (request.body["model"], request.body["output_config"]["format"]["type"]) == (HAIKU[8:], "json_schema")
-    lines = "pass: It is polite evidence: quote 1 fail: It lists milk evidence: quote 2 note: ws:gone.md is missing"
+    lines = "pass: It is polite evidence: quote 1 fail: It lists milk evidence: quote 2 note: gone.md is missing"
     assert lines in " ".join(project.cli("report").out.split())
 
 

@@ -13,7 +13,7 @@ def test_auto_samples_each_scenario_until_it_is_clear_and_replays_the_same_sampl
         rows = [(item["status"], item["reason"], len(item["trials"])) for item in outcome.report["scenarios"]]
         assert rows == [("fail", "checks", 2), ("error", "inconclusive", 6), ("pass", None, 4)]
         assert "error (inconclusive), flaky  67% (4 of 6; 95% interval 30% to 90%)" in outcome.err
-        assert "pass@3 100%, pass^3 20%" in outcome.err
+        assert "at least once in 3: 100%; all 3 times: 20%" in outcome.err
     assert len(model.requests) == 12
 
 

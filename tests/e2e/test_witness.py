@@ -74,7 +74,7 @@ def test_a_skills_own_model_is_named_beside_the_one_asked_for_and_in_comparisons
     own, [scenario] = outcome.trials[0]["skill_model"], outcome.report["scenarios"]
     assert "haiku" in own
     assert (scenario["model"], scenario["skill_model"], outcome.trials[0]["model"]) == ("claude-opus-4-5", own, own)
-    assert f"different models: {own} with the skill, and claude-opus-4-5 without it" in outcome.err
+    assert f"different models: {own} with the skill, and claude-opus-4-5 without the skill" in outcome.err
     assert f"different models: {own} now, and claude-opus-4-5" in outcome.report["baselines"][0]["message"]
     project.run(*flags[:2])
     assert f"on {own} by the skill's choice" in project.cli("history").out.splitlines()[-1]

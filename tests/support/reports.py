@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from skillprobe_runner.grade import decide, settle
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.checks import CriterionResult
 from skillprobe_schema.evidence import Change, Message, ToolCall, Usage
@@ -82,3 +83,30 @@ def awkward():
     failing.checks.append(CheckResult(type="judge", status="fail", message=AWKWARD, criteria=[finding]))
     named = scenario(AWKWARD, failing, model=AWKWARD, skill=AWKWARD, source=AWKWARD, tags=[AWKWARD])
     return report(named, **across_scenarios(AWKWARD, AWKWARD))
+
+
+def repeated(name, outcomes, each=None, **fields):
+    """A scenario with a trial for each letter: P passes, F fails and E is an error."""
+    statuses = [{"P": "pass", "F": "fail", "E": "error"}[letter] for letter in outcomes]
+    made = scenario(name, *(trial(item, repeat=n, **each or {}) for n, item in enumerate(statuses, 1)), **fields)
+    decide(made)
+    return made
+
+
+def two_models():
+    """Each passes two scenarios of four, but one passes 11 trials of 20 and the other 18."""
+    outcomes = {"small": ["PPPPP", "PPPPP", "PFFFF", "FFFFF"], "large": ["PPPPP", "PPPPF", "PPPPP", "PPPPF"]}
+    each = {
+        "small": {"usage": Usage(cost_usd=0.01), "duration_s": 2.0},
+        "large": {"usage": Usage(cost_usd=0.05), "duration_s": 6.0},
+    }
+    cells = ((model, n, letters) for model, rows in outcomes.items() for n, letters in enumerate(rows))
+    return report(*(repeated(f"case-{n}", letters, each[model], model=model) for model, n, letters in cells))
+
+
+def lenient():
+    """A run that passes with seven failures."""
+    eased = {"min_pass_rate": 0.6, "min_score": 0.5}
+    rows = [repeated("sum-wobbles", "PFPEP", **eased), *(repeated(f"sum-{n}", "F", **eased) for n in range(7))]
+    where = {"project": "shop", "branch": "main", "commit": "0123456789abcdef", "selection": ["-k sum"]}
+    return settle(report(*rows, pass_threshold=0.1, collected=30, **where))

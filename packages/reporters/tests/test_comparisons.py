@@ -14,6 +14,6 @@ def test_the_lift_of_several_skills_is_added_up_for_each_model():
     items = [compared("a", 3, 0, 3), compared("b", 1, 2, 2), compared("c", 0, 0, 0, left_out={"c": "it was unused"})]
     items += [compared("a", 1, 1, 1, model="large"), compared("a", 9, 9, 9, variant="against", revision="main")]
     [overall] = list(sections(report(comparisons=items)))[len(items) :]
-    assert overall.title == "All together, against without skills (small)"
+    assert overall.title == "All skills together, with and without (small)"
     assert [result for _, result in overall.rows] == ["80% (4 of 5)", "40% (2 of 5)", "+40 points"]
     assert overall.notes == [("unsure", "Scenarios left out, as listed above: 1.")]

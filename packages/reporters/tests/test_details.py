@@ -26,7 +26,7 @@ def test_a_late_failed_call_shows_its_last_lines(render):
     fine = [ToolCall("Read", {}, result="all is well")] * 30
     calls = [*fine, ToolCall("Bash", {"command": "make"}, result=log, failed=True), *fine[:2]]
     shown = render(reports.report(reports.scenario("a", reports.trial("fail", tool_calls=calls))))
-    assert '    ... and 10 more\n    Bash {"command":"make"} (failed)\n      | ...\n      | step 43\n' in shown
+    assert "    ... and 10 more\n    Bash make (failed)\n      | ...\n      | step 43\n" in shown
     assert "      | KeyError: 'total'\n    ... and 2 more\n" in shown
     assert "all is well" not in shown
 
@@ -68,7 +68,7 @@ def test_text_in_another_encoding_is_not_taken_for_binary():
 
 def test_a_programs_profile_does_not_crowd_out_the_changed_work(render):
     changes = [Change(path, "added") for path in (*(f"home:.config/office/{n}" for n in range(30)), "ws:out.xlsx")]
-    assert "ws:out.xlsx" in render(reports.report(reports.scenario("a", reports.trial("fail", changes=changes))))
+    assert "added out.xlsx" in render(reports.report(reports.scenario("a", reports.trial("fail", changes=changes))))
 
 
 def test_a_used_up_account_is_explained_once():

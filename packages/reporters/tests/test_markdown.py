@@ -19,7 +19,7 @@ def test_it_gives_rates_regressions_errors_cost_and_labels():
         "<td>100% (1 of 1; 95% interval 21% to 100%)</td>",
         "(scenarios/a.yaml:3, scripted, timeout): took too long",
         "<td>replay; 1 check skipped; variant without, for comparison only: 1 fail</td>",
-        "<h3>Matrix</h3>",
+        "<h3>Scenarios by model</h3>",
         "found:    said nothing",
     ):
         assert expected in page

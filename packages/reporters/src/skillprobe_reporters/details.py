@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from msgspec import structs
+
 from skillprobe_reporters import text
 from skillprobe_reporters.steps import speaker
 from skillprobe_schema import Change, TrialResult
@@ -26,7 +28,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 def trial_details(trial: TrialResult) -> Iterator[Line]:
     if message := own_message(trial):
         yield from _block(f"{trial.reason}: ", message, indent=2)
-    for check in trial.checks:
+    for check in map(plain_check, trial.checks):
         if check.status == "fail":
             yield "red", f"  {check_name(check)}"
             yield from findings(check)
@@ -66,12 +68,20 @@ def own_message(trial: TrialResult) -> str:
     return "" if repeats_a_check or counts_checks else trial.message
 
 
+def plain_check(check: CheckResult) -> CheckResult:
+    """With its paths as people write them. What a response or a call held is left as it is."""
+    if check.type.startswith(("output_", "stub_", "tool_used", "tool_not_used", "command_")):
+        return check
+    worded = {name: text.plain_paths(getattr(check, name)) for name in ("expected", "found", "message")}
+    return structs.replace(check, **worded, notes=[text.plain_paths(note) for note in check.notes])
+
+
 def check_name(check: CheckResult) -> str:
     return f"{f'turn {check.turn}: ' if check.turn else ''}{check.type}{f': {check.label}' if check.label else ''}"
 
 
 def change_name(change: Change) -> str:
-    return f"{change.kind} {change.path}{f' ({change.count:,} files)' if change.count > 1 else ''}"
+    return f"{change.kind} {text.plain_path(change.path)}{f' ({change.count:,} files)' if change.count > 1 else ''}"
 
 
 def findings(check: CheckResult) -> Iterator[Line]:

@@ -2,10 +2,12 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from skillprobe_reporters import text, wording
+from skillprobe_reporters import headline, text, wording
+from skillprobe_reporters.sections import models
 from skillprobe_schema import Report
 from skillprobe_schema.findings import BaselineComparison
 from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.summing import by_model
 
 _OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped"}
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -14,7 +16,8 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 def render(report: Report) -> str:
     root, matrix = Element("testsuites", name="skillprobe"), text.is_matrix(report)
     skills = dict.fromkeys([*(item.skill for item in report.scenarios), *(item.skill for item in report.baselines)])
-    suites = {skill: _suite(root, skill, report) for skill in skills}
+    properties = _properties(report)
+    suites = {skill: _suite(root, skill, report, properties) for skill in skills}
     for scenario in report.scenarios:
         _scenario(suites[scenario.skill], scenario, text.title(scenario, matrix=matrix))
     for comparison in report.baselines:
@@ -35,11 +38,23 @@ def _add(parent: Element, tag: str, body: str | None = None, **attributes: objec
     return element
 
 
-def _suite(root: Element, skill: str, report: Report) -> Element:
+def _properties(report: Report) -> dict[str, object]:
+    """Of the whole run. Only a suite can hold properties, so each has them all."""
+    known = {name: getattr(report, name) for name in ("project", "branch", "commit")}
+    known |= {"gate": " ".join(headline.rules(report)), "selection": headline.selection(report)}
+    known["trials"] = headline.trials(report)
+    for item in by_model(report.scenarios):
+        figures = (f"{name.lower()}: {value}" for name, value in models.figures(item).items())
+        known[f"model [{models.name(item)}]"] = ", ".join(figures)
+    always = {name: getattr(report, name) for name in ("run_id", "mode", "confined", "interrupted")}
+    return always | {name: value for name, value in known.items() if value}
+
+
+def _suite(root: Element, skill: str, report: Report, values: dict[str, object]) -> Element:
     suite = _add(root, "testsuite", name=skill, timestamp=report.started_at)
     properties = _add(suite, "properties")
-    for name in ("run_id", "mode", "confined", "interrupted"):
-        _add(properties, "property", name=name, value=getattr(report, name))
+    for name, value in values.items():
+        _add(properties, "property", name=name, value=value)
     return suite
 
 

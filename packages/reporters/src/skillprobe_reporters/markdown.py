@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from skillprobe_reporters import text, wording
+from skillprobe_reporters import headline, text, wording
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report
@@ -57,6 +57,7 @@ def _head(report: Report) -> str:
     lines = [
         f"## {mark}skillprobe: {wording.verdict(report)}\n",
         f"**{text.tally(report)}.** {escape(text.spending(report))}.\n",
+        *(f"- {escape(line)}" for line in headline.lines(report)),
         *(f"- {_TONE_MARKS[tone]}{escape(note)}" for tone, note in wording.notices(report)),
         f"- {escape(wording.footnote(report))}",
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from skillprobe_reporters import text
+from skillprobe_reporters import headline, text
 from skillprobe_reporters.details import STYLES, Line, trial_details
 from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
@@ -99,6 +99,7 @@ def _totals(report: Report) -> Iterator[Line]:
         yield "dim", text.MODE_NOTES[report.mode]
     if report.interrupted:
         yield "yellow", "Interrupted. The finished trials are kept: add --resume to run the rest."
+    yield from (("", line) for line in headline.lines(report))
     confinement = "confined" if report.confined else "not confined"
     yield "", f"{text.spending(report)}. Run {report.run_id}, {confinement}{', regraded' * report.regraded}."
     reasons = ", ".join(dict.fromkeys(str(item.reason) for item in report.scenarios if item.status == "error"))

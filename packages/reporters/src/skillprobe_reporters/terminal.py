@@ -7,7 +7,7 @@ from typing import TextIO
 from msgspec import structs
 
 from skillprobe_reporters import text
-from skillprobe_reporters.details import STYLES, Line, findings
+from skillprobe_reporters.details import STYLES, Line, findings, plain_check
 from skillprobe_reporters.summary import summary
 from skillprobe_schema import Report, Sink, Trial, TrialResult
 
@@ -106,7 +106,7 @@ class TerminalSink(Sink):
         style = STYLES[result.status] if result.variant == "default" else "dim"
         self._screen.line(style, f"{result.status.upper():5} {label}  ({', '.join(notes)})")
         for check in result.checks if result.status == "pass" else ():
-            for style, content in findings(check):
+            for style, content in findings(plain_check(check)):
                 self._screen.line(style, content)
         if result.kept_workdir:
             self._screen.line("", f"      workdir: {result.kept_workdir}")

@@ -7,6 +7,11 @@ from skillprobe_schema.evidence import ToolCall, Usage
 from skillprobe_schema.results import ScenarioResult
 from skillprobe_schema.storage import compact_json, map_text
 
+MAIN_INPUTS = {"Bash": "command", "Skill": "skill"} | dict.fromkeys(["Read", "Write", "Edit"], "file_path")
+"""For each tool, the input that says most about a call."""
+
+# A path starts a word, outside quotes. `ws://` starts an address, and `home: ` a line of YAML.
+_ROOTED_PATH = re.compile(r"`[^`]*`|(?<![^\s(])(?:ws|home):(?:[^\s/,]|(?=,|$))")
 # Control characters drive a terminal, and the bidirectional ones reorder what is shown around them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -82,7 +87,25 @@ def outcome(call: ToolCall) -> str:
 
 
 def tool_call(call: ToolCall) -> str:
-    return f"{call.name} {one_line(compact_json(map_text(call.input, without_binary)))}{outcome(call)}"
+    return f"{call.name} {one_line(call_subject(call))}{outcome(call)}"
+
+
+def call_subject(call: ToolCall) -> str:
+    """The command as it was typed, the file or the skill. Any other input is JSON."""
+    main = call.input.get(MAIN_INPUTS.get(call.name, ""))
+    return main if isinstance(main, str) else compact_json(map_text(call.input, without_binary))
+
+
+def plain_path(path: str) -> str:
+    """`ws:a.md` is `a.md`, and `home:.a` is `~/.a`."""
+    root, _, rest = path.partition(":")
+    return {"ws": rest or "the workdir", "home": f"~/{rest}"}.get(root, path)
+
+
+def plain_paths(sentence: str) -> str:
+    """What follows a colon at a line's end is quoted from a file, and stays as it is."""
+    own, colon, quoted = sentence.partition(":\n")
+    return _ROOTED_PATH.sub(lambda found: plain_path(found[0]), own) + colon + quoted
 
 
 def is_matrix(report: Report) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillprobe_reporters import text
-from skillprobe_reporters.details import STYLES, Line, change_name, check_name, findings, own_message
+from skillprobe_reporters.details import STYLES, Line, change_name, check_name, findings, own_message, plain_check
 from skillprobe_reporters.steps import facts, speaker, timeline
 from skillprobe_reporters.wording import trial_title
 from skillprobe_schema import TrialResult
@@ -32,7 +32,7 @@ def trial_lines(scenario: ScenarioResult, trial: TrialResult, run_id: str) -> It
 
 
 def _checks(trial: TrialResult) -> Iterator[Line]:
-    for check in trial.checks:
+    for check in map(plain_check, trial.checks):
         yield STYLES[check.status], f"  {check.status}: {check_name(check)}"
         yield from findings(check)
         if check.status in ("error", "skip") or not (check.expected or check.criteria):
@@ -45,7 +45,7 @@ def _drift(trial: TrialResult) -> Iterator[Line]:
     for drift in trial.drift:
         yield from _text(f"  {drift.what}", drift.diff)
     for file in trial.file_drift or ():
-        yield "", f"  {file.path} (cause: {file.cause})"
+        yield "", f"  {text.plain_path(file.path)} (cause: {file.cause})"
         yield from _text("    detail", file.detail)
 
 

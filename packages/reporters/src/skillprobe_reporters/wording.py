@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from skillprobe_reporters import text
-from skillprobe_reporters.details import trial_details
+from skillprobe_reporters import headline, text
+from skillprobe_reporters.details import own_message, plain_check, trial_details
 from skillprobe_reporters.sections import improvement
 from skillprobe_reporters.sections.repeats import column_name, share
 from skillprobe_reporters.sections.section import Section, Tone
@@ -48,9 +48,8 @@ def footnote(report: Report) -> str:
     if report.improvement and not report.run_id:
         return "No trial was run."
     confinement = "confined" if report.confined else "not confined"
-    return (
-        f"Run {report.run_id}, {report.mode}, {confinement}{', regraded' * report.regraded}, {report.duration_s:.1f} s."
-    )
+    run = f"Run {report.run_id}{f' ({origin})' if (origin := headline.origin(report)) else ''}"
+    return f"{run}, {report.mode}, {confinement}{', regraded' * report.regraded}, {report.duration_s:.1f} s."
 
 
 def skills(report: Report) -> Section:
@@ -102,7 +101,19 @@ def representative_trial(scenario: ScenarioResult) -> TrialResult | None:
 
 def cause(scenario: ScenarioResult) -> str:
     trial = representative_trial(scenario)
-    return text.one_line(trial.message if trial and trial.message else scenario.reason or scenario.status, 300)
+    return trial_cause(trial) if trial else scenario.reason or scenario.status
+
+
+def trial_cause(trial: TrialResult) -> str:
+    """In one line: how the trial ended, or else the first check that failed."""
+    failed = [plain_check(check) for check in trial.checks if check.status == "fail"]
+    if own_message(trial) or not failed or trial.status == "error":
+        return text.one_line(trial.message or trial.reason or trial.status, 300)
+    check, more = failed[0], f" (and {len(failed) - 1} more)" * (len(failed) > 1)
+    if unmet := [item.criterion for item in check.criteria if item.status == "fail"]:
+        return f"The judge found this untrue: {text.one_line(unmet[0])}{more}"
+    found = f". Found: {text.one_line(check.found, 120)}" if check.found.strip() else ""
+    return f"Expected: {text.one_line(check.expected or check.message, 160)}{found}{more}"
 
 
 def trial_title(trial: TrialResult) -> str:

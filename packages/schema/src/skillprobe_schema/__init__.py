@@ -48,6 +48,7 @@ from skillprobe_schema.findings import (
     CoveredFile,
     HistoryPoint,
     Improvement,
+    ModelSummary,
     SealedCase,
     VariantComparison,
 )
@@ -135,6 +136,7 @@ __all__ = [
     "McpServer",
     "Message",
     "Mode",
+    "ModelSummary",
     "NativeCall",
     "Node",
     "Offer",

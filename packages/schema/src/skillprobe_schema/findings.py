@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from skillprobe_schema.evidence import Usage
 from skillprobe_schema.rates import Rate
 
 ComparisonStatus = Literal["held", "regression", "not_confirmed", "inconclusive", "no_baseline", "unavailable"]
@@ -31,6 +32,23 @@ class SequentialTest(Struct, frozen=True, kw_only=True):
     miss: float
     """The chance of passing a broken one."""
     max_trials: int
+
+
+class ModelSummary(Struct, kw_only=True):
+    """How one agent and model did, over the trials that decide scenarios."""
+
+    agent: str
+    model: str | None
+    requested_model: str | None
+    trials: Rate
+    """Those that passed, of those that were measured."""
+    errors: int
+    """Trials that could not be measured."""
+    scenarios: Rate
+    usage: Usage
+    saved_usage: Usage
+    mean_s: float | None
+    """The mean time of a measured trial."""
 
 
 class Shard(Struct, frozen=True):

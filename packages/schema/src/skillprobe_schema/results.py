@@ -12,6 +12,7 @@ from skillprobe_schema.findings import (
     CoveredFile,
     HistoryPoint,
     Improvement,
+    ModelSummary,
     Repeats,
     SequentialTest,
     Shard,
@@ -99,6 +100,8 @@ class ScenarioResult(Struct, kw_only=True):
     """The model that a skill's own `model:` put in place of `model`."""
     provider: str | None = None
     """Whose API the `api` agent called."""
+    image: str | None = None
+    """The container image that it ran in, or the Dockerfile of that."""
     should_trigger: bool | None = None
     detector: str | None = None
     """For a trigger query, what a check of the detector found, if one was called for."""
@@ -172,6 +175,10 @@ class Report(Struct, kw_only=True):
     run_id: str
     started_at: str
     duration_s: float = 0.0
+    project: str | None = None
+    """The name of the project's folder."""
+    branch: str | None = None
+    commit: str | None = None
     mode: Mode
     confined: bool = False
     gateway: bool = True
@@ -179,6 +186,10 @@ class Report(Struct, kw_only=True):
     regraded: bool = False
     skill: str | None = None
     """The folder that `--skill` named, from the project's root."""
+    selection: list[str] = []
+    """The paths and flags that chose the scenarios, such as `-k totals`."""
+    collected: int = 0
+    """How many scenarios those flags chose from."""
     shard: Shard | None = None
     partial_skills: list[str] = []
     """Skills that ran only some of their scenarios, because of `--tag`, `-k` or `--last-failed`."""
@@ -192,7 +203,10 @@ class Report(Struct, kw_only=True):
     """Whether those fail the run."""
     pass_threshold: float = 1.0
     allow_errors: int = 0
+    gate: list[str] = []
+    """In words: the rule that decided the run, and then those that made passing easier."""
     totals: Totals
+    models: list[ModelSummary] = []
     scenarios: list[ScenarioResult] = []
     triggers: list[TriggerScore] = []
     baselines: list[BaselineComparison] = []

@@ -11,7 +11,11 @@ _TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "inconclusive": "un
 
 
 def sections(report: Report) -> Iterator[Section]:
-    yield from (_comparison(item, scripted=report.mode == "scripted") for item in report.comparisons)
+    yield from (comparison(item, scripted=report.mode == "scripted") for item in report.comparisons)
+    yield from overall(report)
+
+
+def overall(report: Report) -> Iterator[Section]:
     columns: dict[tuple[str, str | None], list[VariantComparison]] = {}
     for item in report.comparisons:
         if item.variant == "without":
@@ -29,45 +33,54 @@ def _overall(items: list[VariantComparison]) -> Section:
         ["difference", f"{(passed - others) / pairs * 100:+.0f} points"],
     ]
     notes: list[tuple[Tone, str]] = [("unsure", f"Scenarios left out, as listed above: {left_out}.")] * bool(left_out)
-    title = f"All together, against without skills ({items[0].model or items[0].agent})"
+    title = f"All skills together, with and without ({items[0].model or items[0].agent})"
     return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
 
 
-def _comparison(item: VariantComparison, *, scripted: bool) -> Section:
-    other = f"as of {item.revision}" if item.revision else "without it"
-    points = "not measured"
-    if item.difference is not None and item.low is not None and item.high is not None:
-        points = f"{item.difference * 100:+.0f} points (95% interval {item.low * 100:+.0f} to {item.high * 100:+.0f})"
+def sides(item: VariantComparison) -> tuple[str, str]:
+    return ("now", f"at {item.revision}") if item.revision else ("with the skill", "without the skill")
+
+
+def lift(item: VariantComparison) -> str:
+    if item.difference is None or item.low is None or item.high is None:
+        return "not measured"
+    return f"{item.difference * 100:+.0f} points (95% interval {item.low * 100:+.0f} to {item.high * 100:+.0f})"
+
+
+def comparison(item: VariantComparison, *, scripted: bool) -> Section:
+    """Its first three rows are the two rates and their difference, and its first note is the verdict."""
+    (own, other), measure = sides(item), "accuracy" if item.trigger_rates else "pass rate"
+    rows = [[f"{measure} {own}", share(item.rate)], [f"{measure} {other}", share(item.other_rate)]]
+    rows += [["difference", lift(item)]]
+    for name, now in item.trigger_rates.items():
+        if (then := item.other_trigger_rates[name]).total or now.total:
+            rows += [[f"{name} {own}", share(now)], [f"{name} {other}", share(then)]]
     each = {
         "tokens": (item.tokens, "{:+,.0f}"),
         "time": (item.seconds, "{:+.1f} s"),
         "cost": (item.cost_usd, "{:+.4f} USD"),
     }
-    rows = [["pass rate with the skill", share(item.rate)], [f"pass rate {other}", share(item.other_rate)]]
-    if item.trigger_rates:
-        rows = [["accuracy now", share(item.rate)], [f"accuracy {other}", share(item.other_rate)]]
-    rows += [["difference", points]]
-    for name, now in item.trigger_rates.items():
-        if (then := item.other_trigger_rates[name]).total or now.total:
-            rows += [[f"{name} now", share(now)], [f"{name} {other}", share(then)]]
     rows += [[f"{name} a trial", form.format(value)] for name, (value, form) in each.items() if value is not None]
+    compared = f"now and at {item.revision}" if item.revision else "with and without the skill"
+    title = f"{item.skill}, {compared} ({', '.join(item.models) or item.model or item.agent})"
+    title = f"Triggers of {title}" if item.trigger_rates else title
+    return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=_notes(item, scripted))
+
+
+def _notes(item: VariantComparison, scripted: bool) -> list[tuple[Tone, str]]:
+    own, other = sides(item)
     verdicts = {
-        "better": f"It does better than {other}.",
-        "worse": f"It does worse than {other}.",
+        "better": f"The skill does better now than {other}." if item.revision else "The skill helps.",
+        "worse": f"The skill does worse now than {other}." if item.revision else "The skill does harm.",
         "inconclusive": "Inconclusive: the data cannot tell." + (" More repeats may." if item.rate.total else ""),
     }
     notes: list[tuple[Tone, str]] = [(_TONES[item.verdict], verdicts[item.verdict])]
     notes += [("unsure", "Scripted: this compares the skill's scripts, not what a model makes of it.")] * scripted
     if item.models != item.other_models:
-        sides = f"{', '.join(item.models)} with the skill, and {', '.join(item.other_models)} {other}"
-        notes.append(("unsure", f"The two sides ran on different models: {sides}. That may make the difference."))
+        both = f"{', '.join(item.models)} {own}, and {', '.join(item.other_models)} {other}"
+        notes.append(("unsure", f"The two sides ran on different models: {both}. That may make the difference."))
     for name in item.removed_plugins:
         notes.append(("unsure", f"The whole plugin {name} was removed, so any part of it may make the difference."))
     if item.pass_anyway and not item.revision:
         notes.append(("unsure", f"These pass without the skill: {', '.join(item.pass_anyway)}"))
-    notes += [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]
-    title = f"{item.skill}, against {other} ({', '.join(item.models) or item.model or item.agent})".replace(
-        "against as of", "against itself as of"
-    )
-    title = f"Triggers of {title}" if item.trigger_rates else title
-    return Section(title=title, columns=["Measure", "Result"], rows=rows, notes=notes)
+    return notes + [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]

@@ -1,4 +1,4 @@
-"""Pass rates over repeats, and agents and models side by side."""
+"""Pass rates over repeats, and each scenario's verdict for each agent and model."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ from skillprobe_reporters import text
 from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report
 from skillprobe_schema.findings import Repeats
-from skillprobe_schema.rates import Rate, rate
+from skillprobe_schema.rates import Rate
 from skillprobe_schema.results import ScenarioResult
 
 _SHOWN_K = 3
@@ -26,13 +26,13 @@ def column_name(scenario: ScenarioResult) -> str:
 def sections(report: Report) -> Iterator[Section]:
     matrix = text.is_matrix(report)
     rows = [
-        [text.title(scenario, matrix=matrix), _verdict(scenario), share(repeats.pass_rate), _pass_at_k(repeats)]
+        [text.title(scenario, matrix=matrix), _verdict(scenario), share(repeats.pass_rate), chances(repeats)]
         for scenario in report.scenarios
         if (repeats := scenario.repeats) and scenario.status != "skip" and scenario.should_trigger is None
     ]
     if rows:
         title = {"replay": "Repeats, as recorded", "scripted": "Repeats, scripted"}.get(report.mode, "Repeats")
-        yield Section(title=title, columns=["Scenario", "Verdict", "Pass rate", "Over k trials"], rows=rows)
+        yield Section(title=title, columns=["Scenario", "Verdict", "Pass rate", "Chance of passing"], rows=rows)
     if matrix:
         yield _matrix(report)
 
@@ -42,9 +42,11 @@ def _verdict(scenario: ScenarioResult) -> str:
     return f"{scenario.status}{reason}{', flaky' if scenario.repeats and scenario.repeats.flaky else ''}"
 
 
-def _pass_at_k(repeats: Repeats) -> str:
+def chances(repeats: Repeats) -> str:
     k = min(_SHOWN_K, len(repeats.pass_at_k))
-    return f"pass@{k} {repeats.pass_at_k[k - 1]:.0%}, pass^{k} {repeats.pass_all_k[k - 1]:.0%}" if k else ""
+    if k < 2:
+        return ""
+    return f"at least once in {k}: {repeats.pass_at_k[k - 1]:.0%}; all {k} times: {repeats.pass_all_k[k - 1]:.0%}"
 
 
 def _cell(scenario: ScenarioResult) -> str:
@@ -59,9 +61,4 @@ def _matrix(report: Report) -> Section:
         [name, *(_cell(cells[row, column]) if (row, column) in cells else "" for column in columns)]
         for row, name in names.items()
     ]
-    totals = []
-    for column in columns:
-        statuses = [scenario.status for (_, own), scenario in cells.items() if own == column]
-        measured = rate(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
-        totals.append(f"{measured.hits} of {measured.total}")
-    return Section(title="Matrix", columns=["Scenario", *columns], rows=[*rows, ["Passed, of those measured", *totals]])
+    return Section(title="Scenarios by model", columns=["Scenario", *columns], rows=rows)

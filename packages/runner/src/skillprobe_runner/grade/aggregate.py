@@ -8,8 +8,8 @@ from skillprobe_runner.grade.triggers import score_triggers
 from skillprobe_runner.project import Project, Registry
 from skillprobe_schema import Report, Trial, TrialResult
 from skillprobe_schema.evidence import Usage
-from skillprobe_schema.rates import exact
 from skillprobe_schema.results import ExitCode, ScenarioResult, Totals
+from skillprobe_schema.summing import by_model, gate
 
 
 def scenario_results(
@@ -24,7 +24,7 @@ def scenario_results(
 
 
 def _scenario_result(trial: Trial, results: list[TrialResult], project: Project, registry: Registry) -> ScenarioResult:
-    scenario = trial.scenario
+    scenario, image = trial.scenario, trial.image
     result = ScenarioResult(
         id=scenario.id,
         name=scenario.name,
@@ -43,6 +43,7 @@ def _scenario_result(trial: Trial, results: list[TrialResult], project: Project,
             (item.skill_model for item in results if item.skill_model and item.variant == "default"), None
         ),
         provider=None if registry.agent(trial.agent).has_tools else trial.settings.provider,
+        image=(project.shown(image.dockerfile) if image.dockerfile else image.reference) if image else None,
         min_pass_rate=trial.settings.min_pass_rate,
         min_score=trial.settings.min_score,
         should_trigger=scenario.should_trigger,
@@ -69,23 +70,8 @@ def settle(report: Report) -> Report:
         saved_usage=sum((trial.saved_usage for trial in trials), Usage()),
     )
     report.triggers = score_triggers(report.scenarios)
-    report.exit_code = int(_exit_code(report))
+    report.models = by_model(report.scenarios)
+    code, report.gate = gate(report)
+    report.exit_code = int(code)
     report.status = "pass" if not report.exit_code else "fail" if report.exit_code == ExitCode.FAILED else "error"
     return report
-
-
-def _exit_code(report: Report) -> ExitCode:
-    totals = report.totals
-    measured = totals.passed + totals.failed
-    if report.interrupted:
-        return ExitCode.INTERRUPTED
-    if totals.passed < exact(report.pass_threshold) * measured or any(item.fails_gate for item in report.baselines):
-        return ExitCode.FAILED
-    if report.require_tests and report.untested_skills:
-        return ExitCode.FAILED
-    if report.crashed_analysers:
-        return ExitCode.UNMEASURED
-    if report.nothing_to_run:
-        return ExitCode.OK
-    has_run = measured or any(scenario.reason == "unverified" for scenario in report.scenarios)
-    return ExitCode.UNMEASURED if totals.errors > report.allow_errors or not has_run else ExitCode.OK

@@ -1,5 +1,6 @@
 """Choose the scenarios of a run."""
 
+import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -42,6 +43,16 @@ def select(
     selection = _capped(chosen, settings.max_per_skill, settings) if settings.max_per_skill else Selection(chosen)
     selection.notices += notices
     return selection
+
+
+def as_typed(paths: Sequence[str], settings: Settings) -> list[str]:
+    """The paths and the flags that narrow a run."""
+    valued = [("--format", name) for name in settings.format] + [("--tag", name) for name in settings.tag]
+    valued += [("-k", settings.k or ""), ("--changed-since", settings.changed_since or "")]
+    valued += [("--max-per-skill", str(settings.max_per_skill or ""))]
+    flags = [shlex.join(pair) for pair in valued if pair[1]] + ["--last-failed"] * settings.last_failed
+    # A name on disk need not be valid text, and a report must be.
+    return [word.encode(errors="replace").decode() for word in (*map(shlex.quote, paths), *flags)]
 
 
 def _filtered(scenarios: Sequence[Scenario], settings: Settings, failed_last: Collection[str]) -> list[Scenario]:

@@ -1,13 +1,14 @@
 """What a run is to do, settled before any agent starts: collect, select, plan, shard."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
 
 from skillprobe_runner.collect import NONE_FOUND, Collection, collect
 from skillprobe_runner.plan.relevance import relevant_warnings
-from skillprobe_runner.plan.selection import NothingToRunError, Selection, select
+from skillprobe_runner.plan.selection import NothingToRunError, Selection, as_typed, select
 from skillprobe_runner.plan.shards import take_shard
 from skillprobe_runner.plan.trials import asks_live_judge, cases_of, plan, skip_reason
 from skillprobe_runner.plan.unloaded import Unloaded, set_aside
@@ -27,6 +28,7 @@ class Suite(Struct):
     settings: Settings
     collection: Collection
     selection: Selection = field(default_factory=Selection)
+    selected_by: list[str] = []
     trials: list[Trial] = []
     shard: Shard | None = None
     partial_skills: list[str] = []
@@ -50,6 +52,8 @@ def load_suite(paths: Sequence[str], flags: dict[str, Any], project: Project, re
     if unknown := [name for name in settings.format if name not in formats]:
         raise InputError(f"unknown format `{unknown[0]}`. {suggest(unknown[0], formats)}")
     suite = Suite(project, registry, settings, collect(paths, project, registry, settings))
+    named = [project.shown(Path(path)) for path in paths]
+    suite.selected_by = as_typed([] if named == ["."] else named, settings)
     if settings.keep_going:
         suite.collection, suite.unloaded = set_aside(suite.collection, project)
     errors = suite.collection.errors

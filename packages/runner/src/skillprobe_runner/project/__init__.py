@@ -1,5 +1,6 @@
 """The project: its config, its plugins and its git repository."""
 
+from skillprobe_runner.project.checkout import ask_git, checked_out
 from skillprobe_runner.project.config import CASSETTE_FOLDER, STATE_FOLDER, Project, config_type
 from skillprobe_runner.project.local_plugins import CONFIG_NAME
 from skillprobe_runner.project.modes import MODES, Mode, mode_of
@@ -39,8 +40,10 @@ __all__ = [
     "Registry",
     "Seconds",
     "Share",
+    "ask_git",
     "by_former_id",
     "changes_since",
+    "checked_out",
     "config_type",
     "describe_crash",
     "files_read",

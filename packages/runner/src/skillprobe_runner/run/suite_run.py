@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import Self
 from skillprobe_runner.collect import chosen_skill
 from skillprobe_runner.grade import Sampler, not_run, scenario_results, settle
 from skillprobe_runner.plan import Suite, skip_reason
-from skillprobe_runner.project import mode_of
+from skillprobe_runner.project import checked_out, mode_of
 from skillprobe_runner.run.engine import Engine
 from skillprobe_runner.run.pruning import drop_unused_skill_files, tidy_cassettes
 from skillprobe_runner.run.reporting import Reporting, Sinks
@@ -73,9 +74,15 @@ def still_to_run(suite: Suite) -> list[Trial]:
 
 
 def new_report(suite: Suite) -> Report:
+    branch, commit = checked_out(suite.project.root, os.environ)
     return Report(
         run_id="",
         started_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        project=suite.project.root.name.encode(errors="replace").decode(),
+        branch=branch,
+        commit=commit,
+        selection=suite.selected_by,
+        collected=len(suite.collection.scenarios),
         mode=suite.settings.mode,
         shard=suite.shard,
         partial_skills=suite.partial_skills,

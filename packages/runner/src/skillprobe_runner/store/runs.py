@@ -21,6 +21,7 @@ from skillprobe_schema.files import MAX_WHOLE, FileEntry, Files
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.results import REPORT_VERSION
 from skillprobe_schema.storage import digest, write_atomically
+from skillprobe_schema.summing import by_model, gate
 
 T = TypeVar("T")
 
@@ -235,7 +236,10 @@ class RunStore:
 
 
 def read_report(path: Path) -> Report:
-    return _read(path, Report)
+    report = _read(path, Report)
+    if not report.gate:  # Release 0.1.0 stored neither.
+        report.gate, report.models = gate(report)[1], by_model(report.scenarios)
+    return report
 
 
 def _read(path: Path, kind: type[T]) -> T:
