@@ -36,7 +36,10 @@ class Background:
             case "assistant.turn_start":
                 self._working.add(subagent)
                 self.stop_waiting()
-            case "assistant.idle" | "subagent.completed" | "subagent.failed":
+            case "assistant.idle":
+                self._working.discard(subagent)
+                self._wait_for_commands()
+            case "subagent.completed" | "subagent.failed":
                 self._working.discard(subagent)
                 for task in filter(None, (subagent, self._threads.get(subagent))):
                     self._tasks.ended(task)
