@@ -10,6 +10,7 @@ const { MARKER, descendants, isOf, killAll } = require("./processes.js");
 const { findUser, giveFiles, owner } = require("./users.js");
 
 const SOCKET = "/skillprobe/socket";
+const CERTIFICATES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"];
 const DRAIN_MS = 2000;
 
 const commands = new Map();
@@ -124,11 +125,21 @@ function isListening(port, host) {
   });
 }
 
+// A slim image has none, and without them Copilot CLI does not even call loopback.
+function supplyCertificates() {
+  if (CERTIFICATES.some((file) => fs.existsSync(file))) return;
+  try {
+    fs.mkdirSync("/etc/ssl/certs", { recursive: true });
+    fs.writeFileSync(CERTIFICATES[0], require("tls").rootCertificates.join("\n") + "\n");
+  } catch {} // Most agents bring their own.
+}
+
 // Each of these is answered with `done`.
 const requests = {
   start: run,
   async begin({ user, ports }) {
     usualUser = findUser(user ?? `${owner.uid}:${owner.gid}`);
+    supplyCertificates();
     await listen({ path: SOCKET, readableAll: true, writableAll: true }, 0);
     // A port is taken only where the engine is set to share the machine's network, and then it needs no relay.
     const free = await Promise.all(ports.map((port) => listen({ port, host: "127.0.0.1" }, port)));
