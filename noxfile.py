@@ -106,7 +106,7 @@ def containers(session: nox.Session) -> None:
     env |= podman(session)
     examples = ("--mode=scripted", "--concurrency=2", "--baseline=none")
     run_bare(session, "skillprobe", "run", "--image=localhost/skillprobe-examples:1", *examples, env=env)
-    tests = ("-m", "container", "tests", "tests/agents")
+    tests = ("-m", "container", *(f"tests/{name}" for name in ("containers", "e2e", "released", "agents")))
     run_bare(session, "pytest", "--numprocesses=auto", *(session.posargs or tests), env=env)
 
 
@@ -129,7 +129,7 @@ def local_model(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Speed and memory, beside a bare loop of `claude -p`. Name benchmarks after `--` to run only those."""
-    run_benchmarks(session, "tests/bench/run.py", with_podman=bool(shutil.which("podman")))
+    run_benchmarks(session, "tests/bench/run.py", with_podman=all(map(shutil.which, ("podman", "debootstrap"))))
 
 
 @nox.session

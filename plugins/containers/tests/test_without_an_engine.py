@@ -104,3 +104,14 @@ def test_a_wrong_image_is_reported_when_it_is_loaded(project, image, message):
     file, registry = project.scenario(image=image), Registry(start=project.root)
     [problem] = collect([str(file)], Project.find(project.root, registry), registry).errors
     assert message in problem.message
+
+
+def test_a_strangers_image_and_a_missing_engine_stop_the_run(project):
+    project.scenario(image="debian:12", script=["ok"])
+    env = {"SKILLPROBE_CONTAINER_BIN": "absent"}
+    for flags, message in (
+        (["--untrusted", "--confine=on"], "--untrusted refuses `image`"),
+        (["--agent=api"], "SKILLPROBE_CONTAINER_BIN is `absent`"),
+    ):
+        outcome = project.cli("run", "--mode=scripted", *flags, env=env)
+        assert (outcome.code, message in outcome.err) == (2, True), outcome.text

@@ -11,14 +11,13 @@ import queue
 import subprocess
 import tempfile
 import threading
-import uuid
 from collections.abc import Callable, Sequence
 from typing import IO, Any, cast
 
 import msgspec
 from msgspec import Struct
 
-from skillprobe_containers.engine import ContainerEngine, Mount
+from skillprobe_containers.engine import ContainerEngine, Mount, new_name
 from skillprobe_schema import Unmeasured
 
 _MAX_LINE_BYTES = 1_000_000
@@ -75,7 +74,7 @@ class Channel:
     ) -> None:
         """`on_connection` gets a thread of its own, and the port that was called, or 0 for a host program."""
         self._engine, self._on_connection = engine, on_connection
-        self._name = f"skillprobe-{uuid.uuid4().hex[:16]}"
+        self._name = new_name()
         self._streams: dict[int, Stream] = {}
         self._numbers = itertools.count(1)
         self._lock, self._writing = threading.Lock(), threading.Lock()
@@ -139,8 +138,7 @@ class Channel:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(_EXIT_SECONDS)
         if self._process.returncode != 0:
-            self._engine.ask("kill", self._name)
-            self._engine.ask("rm", "--force", "--volumes", self._name)
+            self._engine.remove(self._name)
             self._process.kill()
             self._process.wait()
         self._complaints.close()

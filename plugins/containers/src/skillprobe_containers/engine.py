@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,13 +96,20 @@ class ContainerEngine:
                 say(f"  {last[-1]}")
         return "\n".join(last) if run.returncode else None
 
+    def remove(self, name: str) -> None:
+        """For a container that may not have ended by itself."""
+        self.ask("kill", name)
+        self.ask("rm", "--force", "--volumes", name)
+
     def probe(self, image_id: str, script: Sequence[str], mounts: Sequence[Mount] = ()) -> tuple[bool, str]:
         """Whether a script succeeds in the image, and what it says. A success is remembered for all runs."""
         versions = [(str(item.source), item.source.stat().st_mtime_ns) for item in mounts]
         with cache_entry("probe", image_id, script, versions) as answer:
             if not answer.exists():
-                done = self.ask(*self.run_command(image_id, script, mounts, ["--network=none"]))
+                name = new_name()
+                done = self.ask(*self.run_command(image_id, script, mounts, ["--network=none", f"--name={name}"]))
                 if done.returncode:
+                    self.remove(name)
                     return False, (done.stderr.strip() or done.stdout.strip())[-1000:]
                 answer.with_suffix(".new").write_text(done.stdout, "utf-8")
                 answer.with_suffix(".new").replace(answer)
@@ -120,6 +128,10 @@ def cache_entry(*key: object) -> Iterator[Path]:
         raise InputError(f"the cache cannot be written to: {error}. SKILLPROBE_CACHE_DIR moves it.") from None
     with lock:
         yield file
+
+
+def new_name() -> str:
+    return f"skillprobe-{uuid.uuid4().hex[:16]}"
 
 
 def say(line: str) -> None:

@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from msgspec import structs
-
 from skillprobe_runner.inputs import paths_in
 from skillprobe_runner.project import Project
 from skillprobe_sandbox import SandboxError
@@ -30,8 +28,9 @@ def refuse_overreach(scenarios: Sequence[Scenario], project: Project, settings: 
 def _overreach(scenario: Scenario, root: Path) -> Iterator[str]:
     if scenario.pass_env:
         yield "`pass_env`, which hands over this machine's variables"
-    built_from = scenario.image.sources() if scenario.image else []
-    for path in filter(os.path.lexists, dict.fromkeys([*paths_in(structs.replace(scenario, image=None)), *built_from])):
+    if scenario.image:
+        yield "`image`, which the engine pulls or builds with your rights. Use --image, or the config's `image`"
+    for path in filter(os.path.lexists, dict.fromkeys(paths_in(scenario))):
         try:
             reached = (path / name for name, real in walk(path, scenario.withheld) if not _is_within(real, root))
             if outside := next(reached, None):
