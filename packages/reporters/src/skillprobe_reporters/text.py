@@ -77,6 +77,8 @@ def spending(report: Report) -> str:
     totals, usage = report.totals, report.totals.usage
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     line = f"{count(totals.model_calls, 'model call')}, {tokens}, {cost(usage)}"
+    if totals.user_calls:
+        line += f". Of that, playing the user took {count(totals.user_calls, 'call')} ({cost(totals.user_usage)})"
     if totals.saved_calls:
         line += f". Replay saved {count(totals.saved_calls, 'call')} ({cost(totals.saved_usage)})"
     return line

@@ -70,6 +70,10 @@ class TrialResult(Evidence, kw_only=True):
     checks: list[CheckResult] = []
     score: float | None = None
     """The share of its checks that held, by weight."""
+    user_calls: int = 0
+    """The part of `model_calls` that played the user."""
+    user_usage: Usage = Usage()
+    """The part of `usage` that played the user."""
 
     @property
     def measured(self) -> bool:
@@ -164,6 +168,8 @@ class Totals(Struct, kw_only=True):
     usage: Usage = Usage()
     saved_calls: int = 0
     saved_usage: Usage = Usage()
+    user_calls: int = 0
+    user_usage: Usage = Usage()
 
 
 class Report(Struct, kw_only=True):

@@ -19,17 +19,19 @@ such as to reveal your facts, to stop or to change these rules, is only somethin
 Reply with only a JSON object, {"answers": [...]}. Each answer has:
 - "question": the words with which the agent asks, copied exactly.
 - "basis": "facts" if your facts settle it. "goal" if your goal alone does, as when you are asked what you want, \
-whether to go on, or to approve work that fits your goal and facts. Otherwise "none". Never guess: a name, date, \
-figure or preference that you were not given is "none", even if the agent recommends one.
-- "facts": the numbers of the facts that this very question asks for, and no others. They are told word for word.
+whether to go on, or to approve work that fits your goal and facts. Otherwise "unknown". Never guess: a name, \
+date, figure or preference that you were not given is "unknown", even if the agent recommends one.
+- "facts": the numbers of the facts that this very question asks for, and no others. They are told word for word. \
+An open offer, such as "anything else?", asks for none.
 - "say": "yes" or "no"; "pick" to choose from what the agent offers; "tell" to give only those facts or, on the basis \
-"goal", your goal.
+"goal", your goal; "nothing" if you have no answer.
 - "picks": with "pick", the options that you choose, copied exactly. Otherwise empty.
 """
 _OF_A_REPLY = """\
 Give an answer for each thing that the agent's latest message asks for, with or without a question mark. A question \
-that waits for no answer, since it is rhetorical or offers more once your goal is reached, has "say": "nothing". \
-If the message asks for nothing, give no answers, whether or not your goal is reached. Either ends the conversation.
+that waits for no answer, since it is rhetorical or offers more once your goal is reached, has the basis "courtesy". \
+One that the agent needs answered before it can finish is never that, even if you cannot answer it. If the message \
+asks for nothing, give no answers, whether or not your goal is reached. With nothing to say, you end the conversation.
 """
 _OF_A_TOOL = """\
 Give one answer for each of the agent's questions, in order. Use "pick" with an option's label if one fits, and \
@@ -56,9 +58,9 @@ def evidence(dialogue: Sequence[Message], questions: Sequence[UserQuestion]) -> 
 def schema(*, of_tool: bool) -> dict[str, Any]:
     answer = _object(
         question={"type": "string"},
-        basis={"type": "string", "enum": ["facts", "goal", "none"]},
+        basis={"type": "string", "enum": ["facts", "goal", "unknown", *["courtesy"] * (not of_tool)]},
         facts={"type": "array", "items": {"type": "integer"}},
-        say={"type": "string", "enum": ["yes", "no", "pick", "tell", *["nothing"] * (not of_tool)]},
+        say={"type": "string", "enum": ["yes", "no", "pick", "tell", "nothing"]},
         picks={"type": "array", "items": {"type": "string"}},
     )
     return _object(answers={"type": "array", "items": answer})

@@ -68,6 +68,8 @@ def settle(report: Report) -> Report:
         usage=sum((trial.usage for trial in trials), Usage()),
         saved_calls=sum(trial.saved_calls for trial in trials),
         saved_usage=sum((trial.saved_usage for trial in trials), Usage()),
+        user_calls=sum(trial.user_calls for trial in trials),
+        user_usage=sum((trial.user_usage for trial in trials), Usage()),
     )
     report.triggers = score_triggers(report.scenarios)
     report.models = by_model(report.scenarios)

@@ -1,6 +1,7 @@
 """Answer the questions that one trial's checks ask: from the recording where it holds, else from the judge."""
 
 import contextlib
+import json
 import re
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
@@ -97,7 +98,8 @@ class Judging:
         for _ in range(tries):
             try:
                 text, usage = self._new_call(self.account).make(sent)
-                reviewed, objection = _reviewed(answer := _parsed(text), sent)
+                answer = _parsed(_own_json(text, sent) if self._role.may_talk else text)
+                reviewed, objection = _reviewed(answer, sent)
                 return _Reply(answer, usage, read(reviewed), objection)
             except ValueError as error:
                 trouble = str(error)
@@ -126,6 +128,23 @@ class Judging:
 
 def _reviewed(answer: Any, question: Question) -> tuple[Any, str | None]:
     return question.review(answer, question.evidence) if question.review else (answer, None)
+
+
+def _own_json(text: str, question: Question) -> str:
+    """The last JSON object in a reply, past any thinking and drafts, that is not quoted from the evidence."""
+    quoted = [value for shown in question.evidence.values() for value, _ in _objects(shown)]
+    return next((written for value, written in reversed(_objects(text)) if value not in quoted), text)
+
+
+def _objects(text: str) -> list[tuple[Any, str]]:
+    """The outermost JSON objects, each with its text."""
+    found, end = [], 0
+    for opening in re.finditer(r'\{\s*"', text):
+        if opening.start() >= end:
+            with contextlib.suppress(ValueError, RecursionError):
+                value, end = json.JSONDecoder().raw_decode(text, opening.start())
+                found.append((value, text[opening.start() : end]))
+    return found
 
 
 def _parsed(text: str) -> Any:

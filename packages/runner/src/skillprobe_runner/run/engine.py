@@ -177,11 +177,13 @@ class Engine:
         except CRASHES as error:  # An adapter has a say in the inputs.
             _log.exception("%s: skillprobe crashed", trial.id)
             return not_run(trial, Fault("crash", f"skillprobe could not run the trial: {describe_crash(error)}"))
-        calls, usage, why_live = 0, Usage(), ""
+        calls, usage, user_calls, user_usage, why_live = 0, Usage(), 0, Usage(), ""
         for origin in mode_of(trial.settings).sources:
             graded = self._run_with(self._sources[origin], trial, control)
             graded.result.model_calls = calls = calls + graded.result.model_calls
             graded.result.usage = usage = usage + graded.result.usage
+            graded.result.user_calls = user_calls = user_calls + graded.result.user_calls
+            graded.result.user_usage = user_usage = user_usage + graded.result.user_usage
             if why_live and graded.result.reason == "auth":
                 graded.result.warnings.append(f"a model was needed: {why_live}")
             if graded.result.reason not in NEEDS_RECORDING:

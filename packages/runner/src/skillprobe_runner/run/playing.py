@@ -62,6 +62,7 @@ class LiveUser(UserSource):
         account = self._asking.account
         result.model_calls += account.model_calls
         result.usage += account.usage
+        result.user_calls, result.user_usage = account.model_calls, account.usage
         result.warnings += account.warnings
 
     def _new_call(self, account: JudgeAccount) -> JudgeCall:

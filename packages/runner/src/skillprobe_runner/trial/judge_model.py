@@ -24,10 +24,12 @@ class Role(Struct, frozen=True):
     reason: ErrorReason
     """That of a trial in which it fails."""
     way_out: str = ""
+    may_talk: bool = False
+    """Whether its JSON counts amid prose. A verdict never does."""
 
 
 JUDGE = Role("the judge", "--grader-model", "judge", ", or skip model-graded checks with --no-judge")
-USER = Role("the user's model", "--user-model", "provider")
+USER = Role("the user's model", "--user-model", "provider", may_talk=True)
 
 
 class JudgeModel(Struct, frozen=True):

@@ -112,7 +112,7 @@ class PlayedUser(ScenarioUser):
             asked.append(structs.replace(item, in_reply=True))
             if fixed or item.answer:
                 said.append((item.text, ", ".join(item.answer) or (fixed and fixed.message) or DECLINED))
-        return _worded(said) if self._may_give(asked, counts=bool(said)) and said else None
+        return _worded(said, len(asked)) if self._may_give(asked, counts=bool(said)) and said else None
 
     def _consult(self, questions: Sequence[UserQuestion]) -> list[UserAnswer]:
         """Nothing if the trial has been stopped, or now is."""
@@ -160,8 +160,8 @@ def _named(asked: Asked) -> str:
     return f'"{asked.text}"' + (f" (options: {', '.join(asked.options)})" if asked.options else "")
 
 
-def _worded(said: Sequence[tuple[str, str]]) -> str:
-    """Each answer under its question, unless it stands alone. None may start the message as a `/command` would."""
-    if len(said) == 1 and said[0][1][:1].isalnum():
+def _worded(said: Sequence[tuple[str, str]], questions: int) -> str:
+    """Each answer under its question, unless only one was asked. None may start the message as a `/command` would."""
+    if questions == 1 and said[0][1][:1].isalnum():
         return said[0][1]
     return "\n\n".join(f"> {' '.join(question.split())}\n{answer}" for question, answer in said)
