@@ -54,13 +54,35 @@ def _ran(row: ScenarioResult) -> list[TrialResult]:
     ]
 
 
+def _unlisted(run: Run) -> list[ScenarioResult]:
+    """The trials of a run whose report lists none, such as `improve`'s, in the order in which they ended."""
+    rows: dict[object, ScenarioResult] = {}
+    for _, stored in sorted(run.unreported(None), key=lambda item: item[0]):
+        if stored.case and stored.named:
+            (scenario_id, agent, model), (name, source, line) = stored.case, stored.named
+            row = ScenarioResult(
+                id=scenario_id,
+                name=name,
+                source=source,
+                line=line,
+                skill="",
+                agent=agent,
+                model=model,
+                requested_model=model,
+                status="skip",
+                trials=[],
+            )
+            rows.setdefault(stored.case, row).trials.append(stored.result)
+    return list(rows.values())
+
+
 def _latest(store: RunStore, name: str) -> tuple[Run, list[ScenarioResult]]:
     """The newest run in which it ran, and its results there: one for each agent and model."""
     known: set[str] = set()
     for run in store.runs():
         rows: list[ScenarioResult] = []
         with contextlib.suppress(InputError):  # It is still going, was killed, or is damaged.
-            rows = [row for row in run.report().scenarios if _ran(row)]
+            rows = [row for row in run.report().scenarios or _unlisted(run) if _ran(row)]
         known |= {row.name for row in rows}
         found = [row for row in rows if row.id == name] or [row for row in rows if name in (row.name, row.source)]
         if len(ids := sorted({row.id for row in found})) > 1:

@@ -225,6 +225,11 @@ class Engine:
             self.stored_run.save_trial(
                 StoredTrial(
                     case=trial.case,
+                    named=(
+                        redactor.text(trial.scenario.name),
+                        self.project.shown(trial.scenario.source),
+                        trial.scenario.line,
+                    ),
                     inputs=inputs | called_programs(trial.scenario, clean.tool_calls),
                     flags=set_by_flags(trial, self.project),
                     cassettes=cassettes_digest(trial, self.project),

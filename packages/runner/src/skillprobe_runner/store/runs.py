@@ -45,6 +45,8 @@ class StoredTrial(Struct, kw_only=True):
     version: int = VERSION
     case: tuple[str, str, str | None] | None = None
     """Its scenario's id, its agent and the model that was asked for."""
+    named: tuple[str, str, int] | None = None
+    """Its scenario's name, file and line, for a trial that no report lists."""
     inputs: dict[str, dict[str, str]] = {}
     """The account of its inputs."""
     flags: list[str] = []
