@@ -8,7 +8,8 @@ import click
 
 from skillprobe_cli.bundled import bundled_files
 from skillprobe_cli.main import cli
-from skillprobe_improve.cases import ADVISED_CASES, cases_needed
+from skillprobe_improve.cases import ADVISED_CASES, Exposure, cases_needed, split
+from support.improving import queries
 
 SKILL, REFERENCE = (bundled_files("skillprobe")[name] for name in ("SKILL.md", "reference.md"))
 
@@ -37,7 +38,8 @@ def test_every_command_is_accepted_and_each_that_spends_has_a_cap_and_is_asked_a
                 assert given["max_cost"], words
                 assert re.search(r"[Aa]sk (before|whether)", step), words
     assert paid == {"run", "mutate", "improve"}
-    assert f"at least {cases_needed(0)} of them, and {ADVISED_CASES} are advised" in SKILL
+    fewest_queries = split(queries(2), [], Exposure()).cases_needed
+    assert f"at least {cases_needed(0)} scenarios or {fewest_queries} queries, and {ADVISED_CASES} are advised" in SKILL
 
 
 def test_the_examples_load_and_the_plans_are_free(project, model):

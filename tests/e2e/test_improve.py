@@ -68,6 +68,7 @@ def test_a_description_is_improved_across_an_interruption_and_applied_only_when_
     assert not any(request.body.get("tools") for request in asked(model))
     assert all(f"+  {BETTER}" in (project.root / f"report.{kind}").read_text() for kind in ("html", "md"))
     assert f"+  {BETTER}" in project.cli("report").out
+    assert "variant improve-final-1-" in project.cli("show", found["sealed"][-1]["name"]).out
     assert file.read_bytes() == SKILL.encode()
 
     paid, wanted = len(model.requests), SKILL.replace("Keeps things.", BETTER).encode()
@@ -132,7 +133,7 @@ def test_a_description_that_takes_a_rivals_query_is_no_winner(project, model):
 def test_nothing_is_spent_without_enough_cases_consent_gepa_or_a_mode_that_can_measure(project, model):
     project.skill(SKILL)
     few = project.cli("improve", queries(project, 4, 3), "--yes", "--json")
-    assert (few.code, few.report["verdict"], few.report["cases_needed"]) == (0, "too_few_cases", 8)
+    assert (few.code, few.report["verdict"], few.report["cases_needed"]) == (0, "too_few_cases", 12)
     enough = queries(project, 10, 10)
     unasked = project.cli("improve", enough)
     assert (unasked.code, "--yes" in unasked.err, "14 cases (7 should fire, 7 should not)" in unasked.err) == (

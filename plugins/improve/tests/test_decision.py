@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from skillprobe_improve import guards
-from skillprobe_improve.cases import Case, Exposure, cases_needed, split
+from skillprobe_improve.cases import Case, Exposure, split
 from skillprobe_improve.journal import Journal, Measurement, Records
 from skillprobe_improve.lab import Lab
 from skillprobe_improve.paired import FALSE_WINS, gain
@@ -50,9 +50,31 @@ def test_the_split_keeps_each_kind_on_both_sides_whatever_the_order():
     assert (len(parts.sealed), parts) == (14, split(cases[::-1], [], Exposure()))
 
 
-def test_eight_cases_are_the_fewest_that_can_tell():
-    assert [split(queries(number), [], Exposure()).can_tell for number in (0, 7, 8)] == [False, False, True]
-    assert [cases_needed(uses) for uses in (0, 1, 2)] == [8, 9, 10]
+@pytest.mark.parametrize("uses", [0, 1, 2])
+@pytest.mark.parametrize(("step", "needed"), [(2, [8, 9, 10]), (1, [12, 14, 16])], ids=["one kind", "both kinds"])
+def test_as_many_cases_as_are_asked_for_can_tell(step, needed, uses):
+    def parts(number):
+        cases = queries(number * step)[::step]
+        return split(cases, [], Exposure(opened={case.key: uses for case in cases}))
+
+    assert (parts(7).can_tell, parts(7).cases_needed) == (False, needed[uses])
+    assert all(parts(number).can_tell for number in range(needed[uses], 30))
+
+
+@pytest.mark.parametrize("failing", [0, 1], ids=["never fires", "always fires"])
+@pytest.mark.parametrize("number", range(8, 21, 2))
+def test_mending_one_kind_of_query_is_found_or_else_nothing_is_spent(number, failing):
+    parts = split(queries(number), [], Exposure())
+    world = World(lambda dice, cases: [float(n % 2 != failing) for n in range(cases)], MENDED.rewrite)
+    assert parts.can_tell == (number >= 12)
+    assert parts.can_tell == (improve(Dice(world, 0, number), Journal(parts)).verdict == "improved")
+
+
+def test_a_gain_on_too_few_sealed_cases_says_what_it_lacks():
+    journal = start()[1]
+    failing = {int(case.id) for case in (*journal.split.sealed[:3], *journal.split.searched)}
+    world = World(lambda dice, cases: [float(n not in failing) for n in range(cases)], MENDED.rewrite)
+    assert "3 sealed cases got better, and 0 worse. It takes 5" in improve(Dice(world, 0, 20), journal).message
 
 
 def test_opened_cases_are_remembered_and_new_ones_take_their_place(tmp_path):
@@ -128,6 +150,20 @@ def test_errors_alone_give_no_verdict(world):
     assert improve(*start(world)).verdict is None
 
 
+@pytest.mark.parametrize(("works_for", "rewrites"), [(0, 0), (18, 2)], ids=["the original", "the second rewrite"])
+def test_an_outage_stops_the_search_and_is_not_taken_for_no_better(works_for, rewrites):
+    backend, journal = start(World(lambda dice, cases: [float(n % 2) for n in range(cases)]))
+    measure = backend.measure
+
+    def failing(request):
+        is_down = len(backend.requests) > works_for and request.case.kind == "fires"
+        return Measurement(None, "provider", "overloaded") if is_down else measure(request)
+
+    backend.measure = failing
+    found = improve(backend, journal)
+    assert (found.verdict, len(backend.briefs), "(provider): overloaded" in found.message) == (None, rewrites, True)
+
+
 def test_a_sealed_case_that_neither_text_can_run_is_in_no_figure():
     backend, journal = start()
     lost, measure = journal.split.sealed[:4], backend.measure
@@ -147,6 +183,22 @@ def test_a_winner_that_breaks_a_case_is_no_winner(place):
     backend = Dice(world, 0, 21)
     found = improve(backend, journal)
     assert (found.verdict, found.broken, backend.openings) == ("no_better", [victim.name], place == "sealed")
+
+
+@pytest.mark.parametrize("good", [2, 3])
+def test_a_rewrite_that_breaks_a_case_does_not_hide_a_longer_one_that_does_not(good):
+    backend, journal = start(others=[Case("20", "a rival's", "rival", "rival")])
+    backend.chances |= {"greedy": [1.0] * 20 + [0.0], "longer and good": [1.0] * 21}
+    backend.chances["original"][20] = 1.0
+
+    def vet(parent, part, reply):
+        return {part: "longer and good" if reply.startswith(f"rewrite {good}") else "greedy"}
+
+    found = improve(backend, journal, vet=vet)
+    assert (found.verdict, found.broken, journal.winner) == ("improved", [], {"description": "longer and good"})
+    assert found.notes == ["Another rewrite was ruled out, because it fires for a rival's query: a rival's"]
+    assert "it fires for a rival's query" in backend.briefs[-1].lessons[0]
+    assert len({request.key for request in backend.requests}) == len(backend.requests)
 
 
 @pytest.mark.parametrize(("before", "after", "low", "high"), [(0.5, 0.5, 0, 0.015), (0.95, 0.05, 0.93, 1)])
@@ -194,6 +246,8 @@ def test_a_resumed_journal_tries_errors_again_and_knows_of_openings_since(tmp_pa
     records.save(journal)
     records.note_use(journal.split, opens=True)
     assert (list(records.journal().trials), records.journal().split.earlier_uses) == (["a"], 1)
+    records.save(Journal(journal.split, trials={"1 guard-1 text": Measurement(None, "timeout")}))
+    assert list(records.journal().trials) == ["1 guard-1 text"]
     journal.winner, journal.is_opened = {"description": "new"}, True
     records.save(journal)
     assert (list(records.journal().trials), records.journal().split.earlier_uses) == (["a", "b"], 0)

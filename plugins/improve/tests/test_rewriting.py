@@ -102,6 +102,7 @@ def vet(tmp_path):
             "Jot down notes.",
         ),
         ("description", "```yaml\ndescription: 'Keeps all of the notes, too.'\n```", "Keeps all of the notes, too."),
+        ("description", "```md\n---\nname: a\ndescription: New.\n---\n```sh\nls\n```\nEnd\n```", "New."),
         ("body", "````md\nRun\n```sh\nls\n```\n````", "Run\n```sh\nls\n```"),
         ("body", "```\nRun !`date`\n```sh\nls\n```\n```", "Run !`date`\n```sh\nls\n```"),
         ("body", "```\n---\ndescription: Other.\nallowed-tools: Bash\n---\nNew\n```", "New"),
@@ -133,7 +134,16 @@ def test_a_text_that_could_not_be_a_winner_is_refused(vet, part, text, why):
     assert not refusal.value.is_secret
 
 
-@pytest.mark.parametrize("reply", ["No fence.", "```\nCut off", "````\nCut\n```sh\nls\n```"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No fence.",
+        "```\nCut off",
+        "````\nCut\n```sh\nls\n```",
+        "```\nCut\n```sh\nls\n```",
+        "Bare\n```sh\nls\n```\nand\n```sh\npwd\n```",
+    ],
+)
 def test_a_reply_without_a_whole_block_is_refused(vet, reply):
     with pytest.raises(RefusedError, match="fenced"):
         vet("body", reply)

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from skillprobe_improve.cases import Exposure, split
+from skillprobe_improve.journal import Journal
+from skillprobe_improve.planning import describe, too_few
 from skillprobe_improve.target import find_target
 from skillprobe_runner.plan import load_suite
 from skillprobe_runner.project import Project, Registry
@@ -58,3 +61,16 @@ def test_of_several_skills_only_one_may_have_enough_cases(project):
     queries(project, "diary", numbered("Dear", 8))
     with pytest.raises(InputError, match="tests of diary, notes"):
         target(project, project.root)
+
+
+def test_cases_that_lie_beyond_the_paths_or_are_too_scarce_to_win_are_pointed_out(project):
+    queries(project, "notes", numbered("Jot", 8))
+    for name in numbered("case", 4):
+        project.scenario(name=name)
+    suite = load_suite([str(project.root)], {}, Project.find(project.root), Registry())
+    body, both = target(project, project.root / "skills/notes", "body"), target(project, project.root)
+    assert "has 0. The project has 4 more, as in scenarios/case 0.yaml" in too_few(
+        suite, body, split([], [], Exposure())
+    )
+    plan = describe(suite, both, Journal(split(both.scored, [], Exposure())), 3)
+    assert "mends only scenarios cannot win with 3 of them sealed" in plan

@@ -1,6 +1,7 @@
 """The cases, and their one split into those that the search sees and those that are sealed."""
 
 import itertools
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
@@ -58,8 +59,21 @@ class Split(Struct, frozen=True):
     earlier_uses: int = 0
 
     @property
+    def gains_needed(self) -> int:
+        return fewest_gains(allowed_risk(self.earlier_uses))
+
+    @property
     def can_tell(self) -> bool:
-        return len(self.sealed) >= fewest_gains(allowed_risk(self.earlier_uses))
+        """A description fires too seldom or too often, so only one kind of query can be counted on to get better."""
+        kinds = Counter(case.kind for case in self.sealed)
+        return max(kinds["fires"], kinds["quiet"]) + kinds["scenario"] >= self.gains_needed
+
+    @property
+    def cases_needed(self) -> int:
+        """If as many queries should fire as should not, where there are both."""
+        fewest = cases_needed(self.earlier_uses)
+        has_both = {"fires", "quiet"} <= {case.kind for case in (*self.searched, *self.sealed)}
+        return max(fewest, 2 * (self.gains_needed + 1)) if has_both else fewest
 
 
 def split(cases: Sequence[Case], guards: Sequence[Case], exposure: Exposure) -> Split:
@@ -70,7 +84,12 @@ def split(cases: Sequence[Case], guards: Sequence[Case], exposure: Exposure) -> 
         alike.sort(key=lambda c: (c.key in exposure.searched, exposure.opened.get(c.key, 0), c.key, c.id))
         places |= {case: (index + 0.5) / len(alike) for index, case in enumerate(alike)}
     ordered, size = sorted(cases, key=lambda case: (places[case], case.kind)), sealed_size(len(cases))
-    sealed, rest = ordered[:size], ordered[size:]
+    chosen = set(ordered[:size])
+    gains = fewest_gains(allowed_risk(exposure.uses_of(ordered[:size])))
+    for kind in {case.kind for case in cases}:  # Where it can be done, mending one kind is enough to win.
+        alike = [case for case in ordered if case.kind == kind]
+        chosen.update(alike[:gains] if min(len(alike) - 1, size) >= gains else ())
+    sealed, rest = [case for case in ordered if case in chosen], [case for case in ordered if case not in chosen]
     return Split(rest[-_MOST_SEARCHED:], sealed, [*rest[:-_MOST_SEARCHED], *guards], exposure.uses_of(sealed))
 
 

@@ -4,6 +4,8 @@ from skillprobe_improve.cases import Case, Split
 from skillprobe_improve.guards import MOST_PAIRS
 
 MOST_REWRITES = 8
+MOST_FINALISTS = 3
+"""How many rewrites may be tried on the guards."""
 FINAL_REPEATS = 3
 BATCH = 6
 """A rewrite's trials between two looks at how it is doing."""

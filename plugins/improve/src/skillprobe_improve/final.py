@@ -37,11 +37,11 @@ class Pairs(Struct):
 
 def requests_for(sealed: Sequence[Case], original: Texts, winner: Texts, repeat: int) -> list[Request]:
     """Each pair side by side, and taking turns to go first, so that a change in the model's day touches both alike."""
-    sides = [(original, f"final-{repeat}-original"), (winner, f"final-{repeat}-rewrite")]
+    sides = [original, winner]
     return [
-        Request(case, texts, sample)
+        Request(case, texts, f"final-{repeat}")
         for index, case in enumerate(sealed)
-        for texts, sample in (sides if (index + repeat) % 2 else sides[::-1])
+        for texts in (sides if (index + repeat) % 2 else sides[::-1])
     ]
 
 

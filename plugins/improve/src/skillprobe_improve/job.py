@@ -10,7 +10,7 @@ import click
 from msgspec import structs
 
 from skillprobe_improve import planning
-from skillprobe_improve.cases import cases_needed, split
+from skillprobe_improve.cases import split
 from skillprobe_improve.effort import FINAL_REPEATS
 from skillprobe_improve.journal import Journal, Records
 from skillprobe_improve.lab import Halted, Lab
@@ -60,8 +60,8 @@ class ImproveJob:
             )
             self._hand_over(applies=applies and not settings.dry_run)
         elif not journal.split.can_tell:
-            found.verdict, found.message = "too_few_cases", planning.too_few(self._target, journal.split)
-            found.cases_needed = cases_needed(journal.split.earlier_uses)
+            found.verdict, found.message = "too_few_cases", planning.too_few(self._suite, self._target, journal.split)
+            found.cases_needed = journal.split.cases_needed
         else:
             plan = planning.describe(self._suite, self._target, journal, self._repeats)
             click.echo(strip_control_chars(plan), err=True)

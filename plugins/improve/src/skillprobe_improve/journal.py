@@ -50,14 +50,14 @@ class Records:
         self._journal, self._exposure = folder / f"{inputs}.json", folder / "cases.json"
 
     def journal(self) -> Journal | None:
-        """Ready to go on from. Errors are tried again, but for a winner's timeouts, which may hide its failures."""
+        """Ready to go on from. Errors are tried again, but for a finalist's timeouts, which may hide failures."""
         found = _read(self._journal, Journal)
         if found is None:
             return None
         found.trials = {
             key: item
             for key, item in found.trials.items()
-            if item.passed is not None or (found.winner and item.reason == "timeout")
+            if item.passed is not None or (item.reason == "timeout" and (found.winner or " guard-" in key))
         }
         if not found.is_opened:  # Another search may have opened the same cases since.
             found.split = structs.replace(found.split, earlier_uses=self.exposure().uses_of(found.split.sealed))

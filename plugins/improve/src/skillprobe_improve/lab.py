@@ -79,6 +79,12 @@ class Lab:
                 by_text.setdefault(item.case.sees(item.texts), []).append(result.cost)
         return results
 
+    def halt_on_outage(self, results: Iterable[Measurement], what: str) -> None:
+        """For when going on would turn an outage into a verdict."""
+        for item in results:
+            if item.passed is None and item.reason in OUTAGES:
+                raise Halted(f"{what} could not be measured ({item.reason}): {item.account}")
+
     def rewrite(self, number: int, brief: Brief) -> str:
         key = f"{number} {brief.part}"
         if key not in self.journal.answers:
@@ -87,6 +93,10 @@ class Lab:
             self._rewrite_cost = max(self._rewrite_cost, self.backend.spent - before)
             self.backend.save(self.journal)
         return self.journal.answers[key]
+
+    def part_asked(self, number: int) -> str | None:
+        """The part of that rewrite, if it is paid for."""
+        return next((key.split()[1] for key in self.journal.answers if key.startswith(f"{number} ")), None)
 
     def unpaid(self, requests: Iterable[Request]) -> list[Case]:
         return [item.case for item in requests if self._known(item) is None]

@@ -100,7 +100,8 @@ class LiveBackend:
         scratch = self._scratch / digest([digest(text), sorted(trial.scenario.withheld)])
         skill = trial.scenario.skill or self._target.skill
         scenario = with_file_replaced(trial.scenario, skill, "SKILL.md", text, scratch)
-        variant = f"improve-{request.sample}-{digest(text)[:8]}"
+        side = "original" if request.texts == self._target.original else f"rewrite-{digest(text)[:8]}"
+        variant = f"improve-{request.sample}-{side}"
         return structs.replace(trial, scenario=scenario, variant=variant, sequential=None)
 
     def _measurement(self, request: Request, trial: Trial, result: TrialResult) -> Measurement:

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from skillprobe_improve import effort
-from skillprobe_improve.cases import ADVISED_CASES, Case, Split, cases_needed
+from skillprobe_improve.cases import ADVISED_CASES, Case, Split
 from skillprobe_improve.guards import MOST_PAIRS
 from skillprobe_improve.journal import Journal
-from skillprobe_improve.paired import allowed_risk, fewest_gains
+from skillprobe_improve.paired import allowed_risk
 from skillprobe_improve.target import Target
 from skillprobe_improve.vetting import longest
 from skillprobe_reporters import count
@@ -16,15 +16,20 @@ from skillprobe_runner.plan import Suite
 from skillprobe_runner.store import earlier_results
 
 _KINDS = {"fires": "should fire", "quiet": "should not", "scenario": "in scenarios", "rival": "from rivals"}
+_SCARCE = {"fires": "queries that should fire", "quiet": "queries that should not fire", "scenario": "scenarios"}
 _CASES = {"description": "trigger queries", "body": "scenarios"}
 
 
-def too_few(target: Target, split: Split) -> str:
-    needed, kinds = cases_needed(split.earlier_uses), " and ".join(_CASES[part] for part in target.original)
+def too_few(suite: Suite, target: Target, split: Split) -> str:
+    needed, kinds = split.cases_needed, " and ".join(_CASES[part] for part in target.original)
+    left_out = [case for case in target.guards if case.kind != "rival" and case.part in target.original]
+    advice = f"Write {max(ADVISED_CASES, needed)} to find a rise from 50% to 90%"
+    if left_out:
+        source = suite.project.shown(target.trials[left_out[0]].scenario.source)
+        advice = f"The project has {len(left_out)} more, as in {source}: add their PATHs"
     return (
-        f"A better {' or '.join(target.original)} is told from luck by {kinds}, and the selection has "
-        f"{len(target.scored)}. At least {needed} are needed, which show only a rewrite that mends nearly all of "
-        f"them. Write {max(ADVISED_CASES, needed)} to find a rise from 50% to 90%. Nothing was spent."
+        f"It takes at least {needed} {kinds} to tell a better {' or '.join(target.original)} from luck, and the "
+        f"selection has {len(target.scored)}. {advice}. Nothing was spent."
     )
 
 
@@ -42,23 +47,32 @@ def describe(suite: Suite, target: Target, journal: Journal, repeats: int) -> st
     split = journal.split
     search, final = effort.search_trials(split), effort.final_trials(split, repeats)
     limits = (f"{longest(part, text):,} characters for the {part}" for part, text in target.original.items())
-    trials = [*search, *final, *split.guards]
-    gains = fewest_gains(allowed_risk(split.earlier_uses))
+    trials = [*search, *final, *split.guards * effort.MOST_FINALISTS]
+    tried = f"a trial each, for up to {effort.MOST_FINALISTS} rewrites"
+    gains = split.gains_needed
     lines = [
         f"Plan: improve the {' and '.join(target.original)} of {target.name} ({target.file.shown}).",
         f"  Search      {_cases(split.searched)}: up to {effort.MOST_REWRITES} rewrites and {len(search)} trials",
         f"  Final test  {_cases(split.sealed)}, sealed: {len(final)} trials. At least {gains} must get better",
-        f"  Guards      {_cases(split.guards)}: a trial each" if split.guards else "",
+        f"  Guards      {_cases(split.guards)}, which must not break: {tried}" if split.guards else "",
         f"  Limit       {', and '.join(limits)}",
-        f"  Trials      up to {len(trials)}, and {2 * MOST_PAIRS} more for a case that seems broken, besides retries",
+        f"  Trials      up to {len(trials)}, besides retries and {2 * MOST_PAIRS} for each case that seems broken",
         f"  Cost        {_cost(suite, target, trials)}",
     ]
     if journal.trials:
         done = f"{count(len(journal.trials), 'trial')} and {count(len(journal.answers), 'rewrite')}"
         lines.append(f"Resuming: {done} are already paid for.")
-    return "\n".join(
-        [*filter(None, lines), *(f"warning: {text}" for text in (*reuse_warning(split), *target.warnings))]
-    )
+    warnings = (*_scarce_kinds(split), *reuse_warning(split), *target.warnings)
+    return "\n".join([*filter(None, lines), *(f"warning: {text}" for text in warnings)])
+
+
+def _scarce_kinds(split: Split) -> list[str]:
+    kinds: Counter[str] = Counter(case.kind for case in split.sealed)
+    return [
+        f"A rewrite that mends only {_SCARCE[kind]} cannot win with {number} of them sealed. Add some, if those fail."
+        for kind, number in kinds.items()
+        if number < split.gains_needed
+    ]
 
 
 def _cases(cases: Sequence[Case]) -> str:
@@ -80,4 +94,4 @@ def _cost(suite: Suite, target: Target, trials: Sequence[Case]) -> str:
     if all(case.part in costs for case in trials):
         total = sum(statistics.fmean(costs[case.part]) for case in trials)
         return f"about ${total:.4f} for those, going by earlier runs, and the rewrites on top. {ending}"
-    return f"it pays a real model, and no earlier `skillprobe run` of these tests tells how much. {ending}"
+    return f"not known until `skillprobe run` has run these tests. Each trial pays a real model. {ending}"

@@ -113,20 +113,21 @@ class Search:
         """Each part with a failure in turn. With none left, each that has changed, to be shortened."""
         failing: set[str] = {case.part for case, score in self._version(candidate).scores.items() if score < 1}
         parts = sorted(failing) or [part for part in candidate if candidate[part] != self._original.texts[part]]
-        return [parts[len(self.fates) % len(parts)]]
+        return [self._lab.part_asked(len(self.fates) + 1) or parts[len(self.fates) % len(parts)]]
 
     def _should_stop(self, state: Any) -> bool:
         if self.has_nothing_to_fix or self._was_shortening or state.i + 1 >= MOST_REWRITES:
             return True
         needed = [*self._kept_back, *list(self._original.scores) * self._repeats]
-        is_paid = any(key.startswith(f"{len(self.fates) + 1} ") for key in self._lab.journal.answers)
+        is_paid = self._lab.part_asked(len(self.fates) + 1)
         self.ran_short |= not (is_paid or self._lab.can_afford(needed, rewrites=1))
         return self.ran_short
 
     def _measure_original(self, cases: Sequence[Case], original: Texts) -> _Version:
         """A case that cannot be measured is left out of the search."""
-        self._lab.backend.say(f"Running the original on {count(len(cases), 'case')}")
         requests = self._requests(cases, original)
+        if self._lab.unpaid(requests):
+            self._lab.backend.say(f"Running the original on {count(len(cases), 'case')}")
         measured = self._lab.measure(requests)
         results: dict[Case, list[Measurement]] = {}
         for request, result in zip(requests, measured, strict=True):
@@ -134,7 +135,11 @@ class Search:
                 results.setdefault(request.case, []).append(result)
         if not results:
             raise Halted(f"no trial of the original could be measured ({measured[0].reason}): {measured[0].account}")
-        return _Version(original, results, {case: _share(found) for case, found in results.items()})
+        version = _Version(original, results, {case: _share(found) for case, found in results.items()})
+        if version.is_perfect:
+            lost = (result for request, result in zip(requests, measured, strict=True) if request.case not in results)
+            self._lab.halt_on_outage(lost, "some cases")
+        return version
 
     def _requests(self, cases: Sequence[Case], texts: Texts) -> list[Request]:
         return [Request(case, texts, f"search-{number + 1}") for number in range(self._repeats) for case in cases]
@@ -174,12 +179,15 @@ class Search:
                 self.ran_short = True
                 self._note(part, "dropped, to keep money back for the final test")
                 return None
-            for request, result in zip(batch, self._lab.measure(batch), strict=True):
+            for request, result in zip(batch, measured := self._lab.measure(batch), strict=True):
                 if result.passed is not None:
                     results.setdefault(request.case, []).append(result)
             lead = sum(_share(found) - parent.scores[case] for case, found in results.items())
             if not results or lead < 0 or (lead == 0 and not may_tie):
-                self._drop(part, start + len(batch), is_measured=any(case in results for case in touched[:1]))
+                is_measured = lead < 0 or any(parent.scores[case] < 1 or parent.is_perfect for case in results)
+                if not is_measured:
+                    self._lab.halt_on_outage(measured, "a rewrite")
+                self._drop(part, start + len(batch), is_measured=is_measured)
                 return None
         self.compared += 1
         # gepa needs a number for every case. Where there is none, the parent's says that nothing is known to differ.

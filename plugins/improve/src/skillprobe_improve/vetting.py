@@ -15,6 +15,7 @@ _SHORTEST_PROMPT = 4
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W{_UNSPACED}]+")
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_FRONTMATTER = re.compile(r"\s*---\s*\n[\w-]+:")
 _SHELL_LINE = re.compile(r"!`[^`]+`|^[ \t]*```!.*?```", re.MULTILINE | re.DOTALL)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _CONTROL = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -83,7 +84,7 @@ def longest(part: str, original: str) -> int:
 
 def _new_text(reply: str, part: str) -> str:
     text = _fenced(reply.replace("\r\n", "\n"), is_nested=part == "body").strip()
-    if re.match(r"---\s*\n[\w-]+:", text):  # The whole file, though only a part was asked for.
+    if _FRONTMATTER.match(text):  # The whole file, though only a part was asked for.
         whole = read(text)
         if whole.flaw:
             raise RefusedError(f"the agent would not load it: {whole.flaw}")
@@ -94,13 +95,16 @@ def _new_text(reply: str, part: str) -> str:
 
 
 def _fenced(reply: str, *, is_nested: bool) -> str:
-    """The last block. A body may hold blocks of its own, so it runs from the first long fence to the last."""
+    """The last block. A body or a whole file may hold blocks, so it runs from the first long fence to the last."""
     fences = list(_FENCE.finditer(reply))
     width = max((len(fence[1]) for fence in fences), default=0)
     outer = [fence for fence in fences if len(fence[1]) == width]
-    if len(outer) < 2 or outer[-1][2].strip():
-        raise RefusedError("the reply has no whole fenced block")
-    return reply[outer[0 if is_nested else -2].end() : outer[-1].start()]
+    if outer and not (is_nested or _FRONTMATTER.match(reply, outer[0].end())):
+        outer = outer[-2:]
+    # Fences pair up from the outside in, and one that closes has no label.
+    if not outer or len(outer) % 2 or any(fence[2].strip() for fence in (outer[-1], *outer[2:-1:2])):
+        raise RefusedError("the reply is not one whole fenced block")
+    return reply[outer[0].end() : outer[-1].start()]
 
 
 def _words(text: str) -> list[str]:
