@@ -51,6 +51,7 @@ def load(project, text=None, *paths):
         (HEAD + "assert:\n- file_exists: '{1..9999999}'", 5, "not a usable glob"),
         (HEAD + "assert: []", 4, "at least one"),
         (HEAD, 1, "needs the key `assert`"),
+        (SOUND + "user: true", 5, "Its keys are: goal, knows"),
         ("", 1, "the file is empty"),
         (SOUND + "prompt: again", 5, "duplicate key `prompt`, first given on line 3"),
         (SOUND.replace("trap", "trapp"), 1, "Did you mean `trap`?"),

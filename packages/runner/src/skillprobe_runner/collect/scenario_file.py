@@ -105,7 +105,6 @@ class TurnEntry(Struct):
 
 
 class UserEntry(Struct):
-    shorthand = "goal"
     goal: Annotated[Prompt, _about("What the user wants, in their own words.")]
     knows: Annotated[tuple[Prompt, ...], _about("Facts, each told word for word, and only when asked for.")] = ()
     max_replies: Annotated[int, Meta(ge=1, le=100), _about("How often the user may answer.")] = 10
