@@ -10,6 +10,7 @@ from skillprobe_runner.collect import collect
 from skillprobe_runner.grade import arguments_of
 from skillprobe_runner.plan import load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.replay import image_mark
 from skillprobe_runner.trial import relocated, why_unsupported
 from support.harbor import INSTRUCTION, VERIFY, skill, write_task
 
@@ -221,6 +222,14 @@ def test_another_version_of_the_skills_is_the_one_in_the_image_too(project, load
 def test_an_agent_with_no_tools_is_refused_before_it_is_paid_for(project, plan, registry):
     write_task(project)
     assert "has no tools" in why_unsupported(plan(agent=["api"]).trials[0], registry.agent("api"), confined=True)
+
+
+def test_an_edit_of_a_skill_leaves_the_recorded_image_one_that_can_be_built_again(project, load):
+    write_task(project, "a")
+    write_task(project, "b", files={"environment/skills/adding/SKILL.md": skill("edited")})
+    write_task(project, "c", files={"environment/numbers.txt": "1"})
+    a, b, c = map(image_mark, load().scenarios)
+    assert a == b != c
 
 
 def test_a_chosen_skill_takes_the_place_of_the_tasks_own(project, plan):

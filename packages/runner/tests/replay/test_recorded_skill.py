@@ -25,7 +25,9 @@ def record(project, **keys):
     kept, ignored = SkillStore(project).save(
         files, marks_of(files), unrecorded_names(trial.scenario, files), Redactor({})
     )
-    cassette = SimpleNamespace(cassette_version=2, skill=kept, skill_ignored=ignored, requires=trial.scenario.requires)
+    cassette = SimpleNamespace(
+        cassette_version=2, skill=kept, skill_ignored=ignored, requires=trial.scenario.requires, image=""
+    )
     return cassette, lambda: RecordedSkill(project, trial.scenario, cassette, project.root / "cassette.yaml")
 
 

@@ -118,7 +118,7 @@ class RecordedSkill:
 
     @functools.cached_property
     def _has_other_image(self) -> bool:
-        return self._cassette.image != image_mark(self._scenario.image)
+        return self._cassette.image != image_mark(self._scenario)
 
     def _write(self, name: str, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -190,10 +190,12 @@ class RecordedSkill:
                     yield _relocated(scenario, {old: new for old, new in copies.items() if new}, keep_extras=True)
 
 
-def image_mark(image: Image | None) -> str:
-    """As a cassette keeps it."""
-    if image is None:
+def image_mark(scenario: Scenario) -> str:
+    """As a cassette keeps it. A set's skills are left out, since a control can build the recorded ones in."""
+    if scenario.image is None:
         return ""
+    skills = (skill.path for skill in scenario.skill_set)
+    image = structs.replace(scenario.image, without=(*scenario.image.without, *skills))
     return image.reference if image.reference and not image.as_built else _BUILT + image.digest()
 
 

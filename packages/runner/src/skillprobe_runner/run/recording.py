@@ -98,7 +98,7 @@ class Recorder:
             skill=skill,
             skill_ignored=skill_ignored,
             requires=scenario.requires,
-            image=image_mark(scenario.image),
+            image=image_mark(scenario),
             files={path: digest(content) for path, content in written.items()},
             checks={check_identity(check, graded.turn): graded.status for check, graded in checks},
             unprompted=unprompted_values(calls, view.secrets),
