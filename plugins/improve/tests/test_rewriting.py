@@ -103,6 +103,7 @@ def vet(tmp_path):
         ),
         ("description", "```yaml\ndescription: 'Keeps all of the notes, too.'\n```", "Keeps all of the notes, too."),
         ("description", "```md\n---\nname: a\ndescription: New.\n---\n```sh\nls\n```\nEnd\n```", "New."),
+        ("body", "```\nRun\n````sh\nls\n````\n```\n", "Run\n````sh\nls\n````"),
         ("body", "````md\nRun\n```sh\nls\n```\n````", "Run\n```sh\nls\n```"),
         ("body", "```\nRun !`date`\n```sh\nls\n```\n```", "Run !`date`\n```sh\nls\n```"),
         ("body", "```\n---\ndescription: Other.\nallowed-tools: Bash\n---\nNew\n```", "New"),

@@ -97,7 +97,8 @@ def _new_text(reply: str, part: str) -> str:
 def _fenced(reply: str, *, is_nested: bool) -> str:
     """The last block. A body or a whole file may hold blocks, so it runs from the first long fence to the last."""
     fences = list(_FENCE.finditer(reply))
-    width = max((len(fence[1]) for fence in fences), default=0)
+    is_wrapped = fences and fences[0][1] == fences[-1][1] and not reply[fences[-1].end() :].strip()
+    width = len(fences[0][1]) if is_wrapped else max((len(fence[1]) for fence in fences), default=0)
     outer = [fence for fence in fences if len(fence[1]) == width]
     if outer and not (is_nested or _FRONTMATTER.match(reply, outer[0].end())):
         outer = outer[-2:]
