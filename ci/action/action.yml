@@ -28,7 +28,7 @@ inputs:
     description: "Whether a regression fails the step."
     default: "true"
   max-evals-per-skill:
-    description: "The most tests to run for one skill. The rest are reported."
+    description: "The most scenarios to run for one skill and, counted apart, the most trigger queries. The `summary` output counts the rest."
     default: "20"
   changed-only:
     description: "Test only the skills that the pull request or push affects."

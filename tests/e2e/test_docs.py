@@ -11,8 +11,6 @@ import pytest
 import yaml
 
 from skillprobe_cli.main import cli
-from skillprobe_schema import Report, TrialResult
-from skillprobe_schema.results import ScenarioResult
 from support.project import REPOSITORY, SKILL
 
 MANUAL = sorted(REPOSITORY.glob("docs/*.md"))
@@ -134,9 +132,3 @@ def test_every_relative_link_and_anchor_leads_somewhere():
 def test_the_readme_lists_every_page():
     table = prose(PAGES[0]).split("## Documentation")[1]
     assert [page.name for page in MANUAL if f"](docs/{page.name})" not in table] == []
-
-
-def test_the_page_on_the_json_report_names_every_field():
-    page = prose(REPOSITORY / "docs/report.md")
-    fields = [name for kind in (Report, ScenarioResult, TrialResult) for name in kind.__struct_encode_fields__]
-    assert [name for name in fields if f"`{name}`" not in page] == []

@@ -39,7 +39,7 @@ _PLUGIN_COMMANDS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_summaries())
+        return list(summaries())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _COMMANDS:
@@ -65,7 +65,7 @@ class _Commands(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(_summaries().items()))
+            formatter.write_dl(list(summaries().items()))
 
 
 def _commands_of(registry: "Registry") -> dict[str, click.Command]:
@@ -79,11 +79,11 @@ def _commands_of(registry: "Registry") -> dict[str, click.Command]:
     return commands
 
 
-def _summaries() -> dict[str, str]:
+def summaries() -> dict[str, str]:
     """Each command's line of `--help`. Only plugins that are not bundled are loaded, and only if there are any."""
     from importlib.metadata import distribution, entry_points
 
-    summaries = _COMMANDS | _PLUGIN_COMMANDS
+    lines = _COMMANDS | _PLUGIN_COMMANDS
     others = set(entry_points(group="skillprobe")) - set(distribution("skillprobe-harness").entry_points)
     if others or _may_have_own_plugins():
         from pathlib import Path
@@ -98,8 +98,8 @@ def _summaries() -> dict[str, str]:
                 _explain(error)  # One broken plugin is no reason to withhold the help.
                 continue
             shown = {name: item.get_short_help_str(80) for name, item in commands.items() if not item.hidden}
-            summaries |= {name: text for name, text in shown.items() if name not in summaries}
-    return summaries
+            lines |= {name: text for name, text in shown.items() if name not in lines}
+    return lines
 
 
 def _may_have_own_plugins() -> bool:

@@ -83,7 +83,8 @@ def _flag(option: Option) -> click.Option | None:
     if isinstance(kind, inspect.DictType | inspect.StructType):
         return None
     if option.negatable:
-        return click.Option([f"{flag}/--no-{flag.lstrip('-')}", option.name], default=None, help=option.help)
+        text = _help(option, {True: "on", False: "off"}.get(option.default))
+        return click.Option([f"{flag}/--no-{flag.lstrip('-')}", option.name], default=None, help=text)
     if isinstance(kind, inspect.BoolType):
         return click.Option(
             [*_SHORT_FLAGS.get(option.name, ()), flag, option.name], is_flag=True, default=None, help=option.help
@@ -93,5 +94,9 @@ def _flag(option: Option) -> click.Option | None:
         [flag, option.name],
         multiple=isinstance(kind, inspect.VarTupleType | inspect.ListType),
         metavar=f"[{'|'.join(map(str, kind.values))}]" if isinstance(kind, inspect.LiteralType) else option.metavar,
-        help=option.help if default in (None, "") else f"{option.help}  [default: {default}]",
+        help=_help(option, default),
     )
+
+
+def _help(option: Option, default: object) -> str:
+    return option.help if default in (None, "") else f"{option.help}  [default: {default}]"

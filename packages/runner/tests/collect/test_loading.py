@@ -244,7 +244,9 @@ def test_the_schema_agrees_with_the_loader(project):
     assert not config.is_valid({"mode": "replai"})
 
 
-def test_the_reference_names_every_key_and_assertion():
-    reference = (REPOSITORY / "docs/scenarios.md").read_text(encoding="utf-8")
-    built_in = [name for name, plugin in REGISTRY.plugin_of_check.items() if plugin == "builtins"]
-    assert [name for name in (*ScenarioFile.__struct_encode_fields__, *built_in) if f"`{name}`" not in reference] == []
+def test_an_editor_is_told_what_every_key_and_argument_means():
+    definitions = json_schema(ScenarioFile, REGISTRY.checks)["$defs"]
+    shapes = {name: item if "properties" in item else item["anyOf"][0] for name, item in definitions.items()}
+    keys = {(name, key): item for name, shape in shapes.items() for key, item in shape["properties"].items()}
+    assert [where for where, item in keys.items() if "description" not in item and where[0] != "Check"] == []
+    assert keys["FileContains", "pattern"]["description"] == "The regex."  # A docstring in a base class.

@@ -1,8 +1,6 @@
 """What a scenario's user says when the agent asks a question, or asks for permission."""
 
-from typing import Annotated
-
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from skillprobe_schema.checks import Regex, Text
 
@@ -13,13 +11,20 @@ QUESTION_TOOL = "AskUserQuestion"
 class Answer(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """Give `question` with `answer` or `decline`, or give `tool` with `allow`."""
 
-    question: Annotated[Regex | None, Meta(description="Searched for in the question and in its header.")] = None
-    answer: Annotated[tuple[Text, ...], Meta(description="An option's label, a list of them, or free text.")] = ()
-    decline: Annotated[bool, Meta(description="Refuse to answer the question.")] = False
-    tool: Annotated[Text | None, Meta(description="The tool that must ask for permission.")] = None
-    input_matches: Annotated[Regex | None, Meta(description="Searched for in the call's strings and JSON.")] = None
+    question: Regex | None = None
+    """A regex that is found in the question or in its header."""
+    answer: tuple[Text, ...] = ()
+    """An option's label, a list of them, or free text."""
+    decline: bool = False
+    """Refuse to answer the question."""
+    tool: Text | None = None
+    """The tool that must ask for permission."""
+    input_matches: Regex | None = None
+    """A regex that is found in one of the call's strings, or in its compact JSON."""
     allow: bool | None = None
-    message: Annotated[Text | None, Meta(description="What the agent is told with a refusal.")] = None
+    """Whether the tool is given permission."""
+    message: Text | None = None
+    """What the agent is told with a refusal."""
 
     def __post_init__(self) -> None:
         if (self.question is None) == (self.tool is None):

@@ -39,10 +39,15 @@ class CriterionResult(Struct, frozen=True):
     """What a judge made of one criterion."""
 
     criterion: str
+    """The criterion, as the test file has it."""
     status: Literal["pass", "fail", "error"]
+    """The verdict of the majority."""
     evidence: str
+    """What the judge quoted, or its reason."""
     passes: int
+    """How many votes were to pass it."""
     votes: int
+    """How many votes there were."""
     verified: bool | None = None
     """Whether its quotation is in what it was shown. None if it quoted nothing."""
 

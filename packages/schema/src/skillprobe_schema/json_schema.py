@@ -8,6 +8,7 @@ from msgspec import inspect
 
 from skillprobe_schema.checks import Check
 from skillprobe_schema.decoding import shorthand_field, type_info
+from skillprobe_schema.descriptions import description_of
 
 Schema = dict[str, Any]
 
@@ -58,10 +59,14 @@ class _Writer:
         alone = [name for name, kind in kinds.items() if not any(field.required for field in kind.fields)]
         return {"anyOf": [pair, {"enum": alone}]} if alone else pair
 
+    def _field(self, kind: inspect.StructType, field: inspect.Field) -> Schema:
+        description = description_of(kind.cls, field)
+        return self.describe(field.type) | ({"description": description} if description else {})
+
     def _struct(self, kind: inspect.StructType) -> Schema:
         schema: Schema = {
             "type": "object",
-            "properties": {field.encode_name: self.describe(field.type) for field in kind.fields},
+            "properties": {field.encode_name: self._field(kind, field) for field in kind.fields},
             "required": [field.encode_name for field in kind.fields if field.required],
             "additionalProperties": False,
         }

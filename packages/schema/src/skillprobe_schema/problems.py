@@ -61,7 +61,9 @@ class Fault(Struct, frozen=True):
     """Why a trial ended without being decided by its checks."""
 
     reason: Reason
+    """The kind of cause."""
     message: str
+    """The cause in words."""
 
 
 class Unmeasured(Exception):  # noqa: N818 - reads as the verdict it gives

@@ -12,11 +12,15 @@ class Rate(Struct, frozen=True):
     """A measured share, with how sure it is."""
 
     hits: int
+    """How many held."""
     total: int
+    """How many were measured."""
     value: float | None
+    """`hits` over `total`. Like the interval, it is None when nothing was measured."""
     low: float | None
-    """With `high`, Wilson's 95% interval. All three are None when nothing was measured."""
+    """The lower end of Wilson's 95% interval."""
     high: float | None
+    """The upper end of that interval."""
 
 
 def rate(hits: int, total: int) -> Rate:

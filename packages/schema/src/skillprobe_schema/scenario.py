@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from msgspec import Meta, Struct, field, structs
+from msgspec import Struct, field, structs
 
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.checks import Check, Text
@@ -20,8 +20,11 @@ class ScriptedCall(Struct, frozen=True):
     """A tool call that the scripted model makes."""
 
     tool: Text
+    """The tool's name, such as `Bash`."""
     input: dict[str, Any] = {}
-    subagent: "Annotated[tuple[ScriptedReply, ...], Meta(description='Replies for the subagent that it starts.')]" = ()
+    """The tool's input. `{{workdir}}`, `{{home}}` and `{{skill_dir}}` are filled in."""
+    subagent: "tuple[ScriptedReply, ...]" = ()
+    """The replies for the subagent that this call starts."""
 
 
 ScriptedReply = str | ScriptedCall | tuple[str | ScriptedCall, ...]

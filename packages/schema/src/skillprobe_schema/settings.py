@@ -35,9 +35,13 @@ class Price(Struct, frozen=True):
     """US dollars for a million tokens. Cached tokens cost the same as other input unless stated."""
 
     input: Annotated[float, Meta(ge=0)]
+    """US dollars for a million input tokens."""
     output: Annotated[float, Meta(ge=0)]
+    """For a million output tokens."""
     cache_read: Annotated[float, Meta(ge=0)] | None = None
+    """For a million tokens read from the cache. By default `input`."""
     cache_write: Annotated[float, Meta(ge=0)] | None = None
+    """For a million tokens written to the cache. By default `input`."""
     cache_write_1h: Annotated[float, Meta(ge=0)] | None = None
     """For cache entries that last an hour. If only `cache_write` is stated: twice `input`, or that if it is more."""
     web_search: Annotated[float, Meta(ge=0)] | None = None
@@ -76,13 +80,30 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     and constructor arguments.
     """
 
-    mode: Annotated[Mode, option("Where the model's replies come from.", scope="trial", group=EVERYDAY)] = "live"
+    mode: Annotated[
+        Mode,
+        option(
+            "Where the model's replies come from: the model (live), the scenario's `script` (scripted) or cassettes "
+            "(replay). `record` saves cassettes, and `refresh` records only those that no longer hold.",
+            scope="trial",
+            group=EVERYDAY,
+        ),
+    ] = "live"
     max_turns: Annotated[
-        Positive | None, option("Model calls that a trial's main thread may make.", "N", scope="trial")
+        Positive | None,
+        option("Model calls that a trial's main thread may make. Needing more is a failure.", "N", scope="trial"),
     ] = 8
-    timeout: Annotated[Seconds, option("Seconds that a trial may take.", "SECONDS", scope="trial")] = 300
+    timeout: Annotated[
+        Seconds,
+        option("Seconds that a trial may take. Running out is an error, not a failure.", "SECONDS", scope="trial"),
+    ] = 300
     confine: Annotated[
-        Literal["auto", "on", "off"], option("Run the agent inside bubblewrap.", scope="trial", group="Isolation")
+        Literal["auto", "on", "off"],
+        option(
+            "Run the agent inside bubblewrap: `auto` where that works, while `on` refuses to run without it.",
+            scope="trial",
+            group="Isolation",
+        ),
     ] = "auto"
     image: Annotated[
         ImageReference | None, option("Run every trial in a container of this image.", "REF", scope="trial")
@@ -90,7 +111,11 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     gateway: Annotated[
         bool,
         option(
-            "With --no-gateway the agent gets the real credential.", scope="trial", group="Isolation", negatable=True
+            "With --no-gateway the agent and its commands get the real credential, as Bedrock and Vertex need. That "
+            "allows only live mode, and loses --max-cost, `network: false` and the quick stop on a bad credential.",
+            scope="trial",
+            group="Isolation",
+            negatable=True,
         ),
     ] = True
     provider: Annotated[Provider, option("Whose API the agents `api` and `opencode` call.", scope="trial")] = (
@@ -99,11 +124,20 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     judge: Annotated[
         bool | None,
         option(
-            "Run model-graded checks. On, except in scripted mode.", scope="trial", group="The judge", negatable=True
+            "Run model-graded checks. On, except in scripted mode and for cases.json.",
+            scope="trial",
+            group="The judge",
+            negatable=True,
         ),
     ] = None
     grader_model: Annotated[
-        Text | None, option("The judge's model, as MODEL or PROVIDER:MODEL.", "ID", scope="trial", group="The judge")
+        Text | None,
+        option(
+            "The judge's model, as MODEL or PROVIDER:MODEL. By default the trial's.",
+            "ID",
+            scope="trial",
+            group="The judge",
+        ),
     ] = None
     judge_votes: Annotated[
         int,
@@ -111,17 +145,30 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
         option("Ask the judge this often, for a majority.", "N", scope="trial", group="The judge"),
     ] = 1
     user_model: Annotated[
-        Text | None, option("The model that plays a `user`, as MODEL or PROVIDER:MODEL.", "ID", scope="trial")
+        Text | None,
+        option(
+            "The model that plays a `user`, as MODEL or PROVIDER:MODEL. By default the trial's.", "ID", scope="trial"
+        ),
     ] = None
     on_drift: Annotated[
         Literal["pass", "error"],
-        option("A replay whose results differ, though not by the skill.", scope="trial", group="Record and replay"),
+        option(
+            "The verdict of a replay whose results differ, though the skill is not the cause.",
+            scope="trial",
+            group="Record and replay",
+        ),
     ] = "pass"
     on_stale: Annotated[
         Literal["error", "warn"],
-        option("With `warn`, play a stale cassette, and skip its trial.", scope="trial", group="Record and replay"),
+        option(
+            "With `warn`, a stale cassette is played, and its trial is at best skipped as unverified.",
+            scope="trial",
+            group="Record and replay",
+        ),
     ] = "error"
-    trigger_calls: Annotated[Positive, option("Model calls within which a query must trigger.", "N", scope="trial")] = 3
+    trigger_calls: Annotated[
+        Positive, option("Model calls within which a trigger query must pick the skill.", "N", scope="trial")
+    ] = 3
     min_score: Annotated[
         Share,
         option(
@@ -131,7 +178,12 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
 
     agent: Annotated[
         tuple[Text, ...],
-        option("The agent to drive. Repeat it for a matrix.", "NAME", scope="execution", group=EVERYDAY),
+        option(
+            "The agent: claude, codex, gemini, opencode, copilot, api or oracle. Repeat it for a matrix.",
+            "NAME",
+            scope="execution",
+            group=EVERYDAY,
+        ),
     ] = ("claude",)
     model: Annotated[
         tuple[Text, ...],
@@ -140,7 +192,7 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     skill: Annotated[
         Text | None,
         option(
-            "The skill under test, for other tools' formats.",
+            "The skill under test, for other tools' formats. By default the nearest SKILL.md.",
             "PATH",
             scope="execution",
             group=SCOPE_GROUPS["selection"],
@@ -150,7 +202,7 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     withhold: Annotated[
         tuple[Text, ...],
         option(
-            "Keep these files of a skill from the agent. `!GLOB` lets some in.",
+            "Keep these files of a skill from the agent. `!GLOB` lets some in. Repeatable.",
             "GLOB",
             scope="execution",
             group="Isolation",
@@ -203,27 +255,49 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     ] = False
 
     tag: Annotated[
-        tuple[Text, ...], option("Only scenarios with one of these tags.", "TAG", scope="selection", group=EVERYDAY)
+        tuple[Text, ...],
+        option("Only scenarios with one of these tags. Repeatable.", "TAG", scope="selection", group=EVERYDAY),
     ] = ()
     k: Annotated[
         Text | None,
-        option("Only scenarios whose name, or skill's name, holds this.", "TEXT", scope="selection", group=EVERYDAY),
+        option(
+            "Only scenarios whose name, or skill's name, holds this, in any case.",
+            "TEXT",
+            scope="selection",
+            group=EVERYDAY,
+        ),
     ] = None
     last_failed: Annotated[
         bool, option("Only scenarios whose latest result is a failure or an error.", scope="selection", group=EVERYDAY)
     ] = False
     format: Annotated[
-        tuple[Text, ...], option("Only tests written in one of these formats.", "NAME", scope="selection")
+        tuple[Text, ...],
+        option(
+            "Only tests in one of these formats: skillprobe, expectations, evals-json, cases-json, plugin-eval, "
+            "trigger or harbor. Repeatable.",
+            "NAME",
+            scope="selection",
+        ),
     ] = ()
     changed_since: Annotated[
         Text | None, option("Only skills that changes since this git ref affect.", "REF", scope="selection")
     ] = None
     max_per_skill: Annotated[
         Positive | None,
-        option("Only each skill's first N scenarios and N queries.", "N", scope="selection"),
+        option(
+            "Only each skill's first N scenarios and first N trigger queries. A skipped test takes no place.",
+            "N",
+            scope="selection",
+        ),
     ] = None
     shard: Annotated[
-        ShardText | None, option("Only this part of the scenarios, for one job of several.", "I/N", scope="selection")
+        ShardText | None,
+        option(
+            "Only this part of the scenarios, for one job of N. They are dealt out by id, with their repeats. A shard"
+            " that gets none exits with 0.",
+            "I/N",
+            scope="selection",
+        ),
     ] = None
     allow_empty: Annotated[
         bool,
@@ -236,15 +310,26 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
     ] = False
     require_tests: Annotated[
         bool,
-        option("Exit with 1 if a skill in the selection has no test.", scope="selection", group=SCOPE_GROUPS["gate"]),
+        option(
+            "Exit with 1, after the run, if a skill in the selection has no test.",
+            scope="selection",
+            group=SCOPE_GROUPS["gate"],
+        ),
     ] = False
     resume: Annotated[
-        bool, option("Keep the measured trials of the last run, and run the rest.", scope="selection")
+        bool,
+        option(
+            "Keep the measured trials of the last run in this mode whose inputs are unchanged, and run the rest.",
+            scope="selection",
+        ),
     ] = False
     untrusted: Annotated[
         bool,
         option(
-            "Refuse scenarios that use `pass_env`, or files outside the project.", scope="selection", group="Isolation"
+            "For a stranger's scenarios: refuse `pass_env`, an `image`, and files outside the project or in a .git. "
+            "It needs --confine on and the gateway.",
+            scope="selection",
+            group="Isolation",
         ),
     ] = False
     dry_run: Annotated[
@@ -271,7 +356,9 @@ class Settings(_ReleasedNames, frozen=True, kw_only=True):
         Text | None, option("Also write the report as Markdown.", "FILE", scope="output", is_path=True)
     ] = None
 
-    keep_runs: Annotated[Positive, option("Stored runs to keep.", "N", scope="storage")] = 20
+    keep_runs: Annotated[
+        Positive, option("Stored runs to keep: N that called a model, and N others.", "N", scope="storage")
+    ] = 20
     prune: Annotated[
         bool,
         option(

@@ -82,16 +82,19 @@ class StubCall(Struct, kw_only=True):
     name: str
     """A command, or `mcp__<server>__<tool>`."""
     args: list[str] = []
+    """A command's arguments."""
     stdin: str | None = None
-    """None if it was not read."""
+    """A command's stdin, or None if that was not read."""
     input: dict[str, Any] | None = None
-    """Set for a tool."""
+    """A tool's input."""
     answer: int | None = None
     """Which of the stub's answers it got, from 1. None if it was unmatched."""
     result: str = ""
+    """What the caller was given."""
     failed: bool = False
+    """Whether that was a failure."""
     breach: str | None = None
-    """How the input fell short of what the tool expects."""
+    """How the input fell short of a mock's `expect`."""
 
     def __str__(self) -> str:
         return shlex.join([self.name, *self.args]) if self.input is None else f"{self.name} {compact_json(self.input)}"

@@ -18,9 +18,12 @@ _BAR_WIDTH = 10
 
 @click.command("history")
 @click.argument("skill", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print every saved result as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print all results, oldest first, as a report's `history`.")
 def command(skill: str | None, as_json: bool) -> int:
-    """Show how each skill's pass rate has moved, from the live results saved in this project."""
+    """Show how each skill's pass rate has moved, from the live results saved in this project.
+
+    It lists the last 20 results of each skill, agent and model, with their time in UTC, cost, branch and commit.
+    """
     results = _saved_results(skill)
     if as_json:
         history = {"schema_version": VERSION, "history": [result.point for result in results]}

@@ -27,12 +27,17 @@ from skillprobe_schema import ExitCode, InputError, Report, Settings
 @with_options()
 @click.command("mutate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--min-caught", type=click.FloatRange(0, 1), help="Exit with 1 if a smaller share of mutants is caught.")
+@click.option(
+    "--min-caught",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with 1 if a smaller share of mutants is caught.",
+)
 @click.option("--yes", is_flag=True, help="Do not ask before spending.")
 def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values: Any) -> int:
     """Damage a copy of each skill in small ways, and list the parts that no scenario protects.
 
-    It takes the flags of `run`. Exits with 1 if the unmutated suite fails, and 3 if something could not be measured.
+    Exits with 1 if the unmutated suite fails, and 3 if something could not be measured.
     """
     project, flags = Project.find(Path.cwd()), given_settings(values)
     settings = project.settings(flags)

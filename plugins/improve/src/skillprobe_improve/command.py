@@ -29,7 +29,7 @@ def improve(
 ) -> int:
     """Search for a better description or body, test it on sealed cases, and print the diff.
 
-    It takes the flags of `run`. Exits with 0 on any verdict, 2 on bad input, and 3 if none could be reached.
+    Exits with 0 on any verdict, 2 on bad input, and 3 if none could be reached.
     """
     from skillprobe_improve.job import ImproveJob
 

@@ -20,10 +20,17 @@ class Judge(Check, frozen=True):
     shorthand = "criteria"
     asks_model = True
     criteria: Annotated[tuple[Text, ...], Meta(min_length=1)]
+    """A sentence, or a list of them. One call of the judge decides them all."""
     files: tuple[PathPattern, ...] = ()
+    """Paths, globs or folders to show the judge, as the agent left them."""
     votes: Annotated[int, Meta(ge=1, le=99)] | None = None
+    """How often to ask. A majority decides each criterion, so choose an odd number. By default `--judge-votes`."""
     reference: str = ""
+    """An account of a good answer, as background."""
     sees: tuple[TrialPart, ...] = ("prompt", "response")
+    """What else the judge is shown: the `prompt`, the `response`, the `transcript` (messages, tool calls and results),
+    the `changes` (with diffs), the names of `created` files, or the `stub_calls`.
+    """
 
     def __post_init__(self) -> None:
         if not self.criteria or not all(criterion.strip() for criterion in self.criteria):

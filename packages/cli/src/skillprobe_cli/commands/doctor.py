@@ -17,9 +17,17 @@ _SHOWN = {"whole": "whole", "cut": "cut short", "dropped": "dropped", "unlisted"
 @click.command("doctor")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:
-    """Check the agent, the credential, and every skill: how it is listed, its tokens and its tests. It calls no model.
+    """Check the agent, the credential, confinement, required commands and every skill. It calls no model.
 
-    A PATH is a test file, a skill's folder, or a folder of either. Exits with 1 if it finds something broken.
+    A PATH is a test file, a skill's folder, or a folder of either. The credential is looked for, but not tried. Exits
+    with 1 if it finds something broken.
+
+    A skill's row says whether the real agent `loads` it, how much of its `description` the model is shown, and how many
+    `tests` it has. `listed` is the tokens that it adds to every request, and `loaded` those of its body, both estimated
+    at 4 bytes a token.
+
+    A row holds for the skill by itself: among many others, an agent may drop its description. A skill is installed as
+    in its tests, or else with its plugin, whose hooks then run.
     """
     is_healthy = True
     for finding in diagnose(paths, given_settings(values), Project.find(Path.cwd()), Registry()):

@@ -25,7 +25,12 @@ _CONFIG_FOR_WHOLE_PROJECT = '{\n  "version": 1,\n  "scenarios": ["."]\n}\n'
 )
 @click.option("--all", "for_all", is_flag=True, help="Start scenarios for every skill that has no test.")
 def command(typed: tuple[str, ...], for_all: bool) -> None:
-    """Write a config file, a sample skill and two scenarios that pass at once. Nothing is overwritten."""
+    """Write a config file, a sample skill and two scenarios that pass `run --mode scripted` at once.
+
+    Files go in the project's root, and nothing is overwritten. With --skill or --all, each skill gets
+    scenarios/NAME-happy.yaml and scenarios/NAME-trap.yaml. Those show only that it loads, until you give them your own
+    prompts and checks.
+    """
     registry = Registry()
     project = Project.find(Path.cwd(), registry)
     present, skills = collect((), project, registry), [find_skill(path) for path in typed]

@@ -26,7 +26,10 @@ class _Receipt(msgspec.Struct):
 def command(project: bool, force: bool) -> None:
     """Install the /skillprobe skill, with which Claude Code writes and diagnoses scenarios for you.
 
-    It goes into ~/.claude/skills, or under CLAUDE_CONFIG_DIR if that is set.
+    It goes into ~/.claude/skills, or under CLAUDE_CONFIG_DIR if that is set. Then type `/skillprobe <skill folder>` in
+    Claude Code. The skill has the agent write a happy path and a trap, and ask before anything that costs money.
+
+    Run this again after an upgrade. It replaces an older copy, but exits with 2 if you have edited that.
     """
     config = Path(".claude" if project else os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
     folder, files = config.absolute() / "skills" / _NAME, bundled_files(_NAME)

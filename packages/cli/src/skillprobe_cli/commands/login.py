@@ -14,7 +14,12 @@ _BEAT_THE_LOGIN = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAU
 
 @click.command("login")
 def command() -> int:
-    """Sign in through `claude setup-token`, and store the token without showing it. It needs a Claude subscription."""
+    """Sign in through `claude setup-token`, and store the token without showing it. It needs a Claude subscription.
+
+    The token goes in ~/.skillprobe/credentials.json, with mode 0600. If the sign-in fails (exit code 1) or is
+    interrupted, an earlier login stands. On Windows it needs a console. You can also run `claude setup-token` yourself,
+    and set CLAUDE_CODE_OAUTH_TOKEN.
+    """
     program, screen = Registry().agent("claude").programs()[0], TokenScreen()
 
     def show(output: bytes) -> None:

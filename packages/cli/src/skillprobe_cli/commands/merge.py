@@ -17,7 +17,10 @@ from skillprobe_schema import Report
 @click.command("merge")
 @click.argument("reports", nargs=-1, required=True, metavar="REPORT...")
 def command(reports: tuple[str, ...], **values: Any) -> int:
-    """Join the JSON reports of all shards into one report and one gate. A missing or doubled shard is refused."""
+    """Join the JSON reports of all the shards of a run into one report and one gate.
+
+    Exits with 2 if a shard is missing, given twice, or from a different selection of scenarios.
+    """
     return merge_and_gate(reports, values).exit_code
 
 

@@ -17,7 +17,10 @@ from skillprobe_schema import ExitCode
 @click.command("run")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 def command(paths: tuple[str, ...], **values: Any) -> int:
-    """Run scenarios through the real agent. A PATH is a test file, a folder or a glob.
+    """Run scenarios through the real agent, each trial in a throwaway workdir and HOME.
+
+    A PATH is a test file, a folder or a glob. With none, it runs the config's `scenarios`, or else those under
+    scenarios/, or else all the tests that it finds in the project.
 
     Exits with 0 if they pass, 1 if they fail, 2 on bad input, and 3 if they could not be measured.
     """

@@ -13,7 +13,11 @@ from skillprobe_schema import InputError, Report
 @click.command("schema")
 @click.argument("kind", type=click.Choice(["scenario", "defaults", "config", "report"]), default="scenario")
 def command(kind: str) -> None:
-    """Print the JSON Schema of a scenario, a defaults.yaml, the config or the report, with what plugins add."""
+    """Print the JSON Schema of a scenario (the default), a defaults.yaml, the config or the report.
+
+    It includes what plugins add. In a project that has defaults, a scenario's schema demands neither `prompt` nor
+    `assert`.
+    """
     if kind == "report":
         import msgspec
 

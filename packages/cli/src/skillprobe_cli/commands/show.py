@@ -16,7 +16,13 @@ from skillprobe_schema import Change, ExitCode, InputError, ScenarioResult, Tria
 @click.option("--all", "every", is_flag=True, help="Show each repeat and variant of that run.")
 @click.option("--artifacts", metavar="DIR", help="Also copy the trial's added and changed files here.")
 def command(name: str, every: bool, artifacts: str | None) -> int:
-    """Print the latest stored trial of the scenario with this name or id, whole. No agent is started."""
+    """Print a scenario's latest stored trial with nothing shortened. No agent is started.
+
+    NAME is the scenario's name, id or file. The trial comes from the newest finished run that has it, one for each
+    agent and model. Of several repeats, it is the first that ended as the scenario did.
+
+    Exits with 0 whatever the verdict, and with 2 if there is no such trial.
+    """
     run, rows = _latest(RunStore(Project.find(Path.cwd())), name)
     saver = ArtifactSink(artifacts) if artifacts else None
     for row in rows:

@@ -11,10 +11,14 @@ from skillprobe_schema import ExitCode, InputError
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--json", "as_json", is_flag=True, help="Print the scenarios and problems as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print an object with `scenarios` and `problems`.")
 @click.option("--skill", metavar="PATH", help="The skill under test, for other tools' formats.")
 def command(paths: tuple[str, ...], as_json: bool, skill: str | None) -> int:
-    """Check test files, with no model and no credential. Exits with 2 on any error; warnings leave it at 0."""
+    """Check test files, with no agent and no credential, and list every problem with its file and line.
+
+    Exits with 2 on any error. Warnings leave it at 0, such as that a skill has no trap, or that a scenario's checks
+    would hold had the agent done nothing. Whether the agent accepts a SKILL.md is for `doctor` to say.
+    """
     project = Project(Path.cwd())
     try:
         registry = Registry()

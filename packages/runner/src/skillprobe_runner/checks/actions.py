@@ -20,11 +20,12 @@ SkillName = Annotated[str, Meta(min_length=1, extra={"validate": _skill_name})]
 
 
 class SkillUsed(Check, frozen=True):
-    """The skill under test, or the one named, was loaded: by the model, or by a `/name` prompt."""
+    """The text of the skill reached the model. Use this for a `/name` prompt, which makes no `Skill` call."""
 
     type = "skill_used"
     shorthand = "name"
     name: SkillName | None = None
+    """The skill. By default, the one under test."""
 
     def evaluate(self, context: Context) -> Verdict:
         name, used = _skill_use(self.name, context)
@@ -32,11 +33,12 @@ class SkillUsed(Check, frozen=True):
 
 
 class SkillNotUsed(Check, frozen=True):
-    """The skill under test, or the one named, was never loaded."""
+    """The text of the skill never reached the model."""
 
     type = "skill_not_used"
     shorthand = "name"
     name: SkillName | None = None
+    """The skill. By default, the one under test."""
 
     def evaluate(self, context: Context) -> Verdict:
         name, used = _skill_use(self.name, context)
@@ -49,17 +51,21 @@ class MaxTurnsUsed(Check, frozen=True):
     type = "max_turns_used"
     shorthand = "limit"
     limit: Positive
+    """The number of calls."""
 
     def evaluate(self, context: Context) -> Verdict:
         return Verdict(context.turns <= self.limit, f"at most {self.limit} model calls", str(context.turns))
 
 
 class MaxTokensUsed(Check, frozen=True):
-    """The agent's model calls took at most this many tokens, in and out, cached ones included."""
+    """The agent's model calls took at most this many tokens. A replay counts what the recording took. If the replies
+    were scripted, or a call did not report its tokens, the check is an `error`.
+    """
 
     type = "max_tokens_used"
     shorthand = "limit"
     limit: Positive
+    """Input and output together, with cached tokens and subagents, and without the judge."""
 
     def evaluate(self, context: Context) -> Verdict:
         if context.tokens is None:

@@ -9,11 +9,16 @@ from skillprobe_schema import Check
 
 
 class AnyOf(Check, frozen=True):
-    """At least one of these assertions holds."""
+    """At least one of these checks holds. It fails only if all fail. Otherwise it is an `error` if one of them is, or
+    else skipped, as with a `judge` when judging is off.
+    """
 
     type = "any_of"
     shorthand = "checks"
     checks: Annotated[tuple[Check, ...], Meta(min_length=1)]
+    """Any checks, even another `any_of`. Plain ones go first, then those that ask a model, then commands. None runs
+    once one has passed.
+    """
 
     @property
     def runs_commands(self) -> bool:  # type: ignore[override]

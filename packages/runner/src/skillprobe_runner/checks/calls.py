@@ -38,7 +38,7 @@ def _advise_on_tool(name: str) -> str | None:
 
 
 ToolName = Annotated[str, Meta(min_length=1, extra={"advise": _advise_on_tool})]
-Fields = Annotated[dict[str, Regex], Meta(description="For each field of the input, a regex that is found in it.")]
+Fields = dict[str, Regex]
 
 
 # A key that is UNSET stays out of a check's stored arguments, which resuming and regrading compare.
@@ -97,7 +97,9 @@ class CallPattern(Struct, frozen=True):
 class _OfCalls(Check, frozen=True):
     shorthand = "name"
     name: ToolName
+    """The tool, such as `Bash`. Subagents' calls count."""
     input_matches: Regex | None = None
+    """A regex that is found in one of the input's strings, or in its compact JSON."""
 
     def _pattern(self, context: Context) -> CallPattern:
         pattern = CallPattern(*(getattr(self, field) for field in CallPattern.__struct_fields__))
@@ -110,11 +112,17 @@ class ToolUsed(_OfCalls, frozen=True):
 
     type = "tool_used"
     times: Count | None = None
+    """Exactly this many calls."""
     min: Count | None = None
+    """At least this many calls. By default 1, or 0 with `max: 0`."""
     max: Count | None = None
+    """At most this many calls."""
     input: Fields | UnsetType = UNSET
+    """For each field of the input, a regex that is found in it. `a.b` names a nested field."""
     failed: bool | UnsetType = UNSET
+    """Whether the call failed. A shell command fails by its exit code."""
     result_matches: Regex | UnsetType = UNSET
+    """A regex that is found in the result that the model was given."""
 
     def __post_init__(self) -> None:
         self.bounds()
@@ -142,8 +150,11 @@ class ToolNotUsed(_OfCalls, frozen=True):
 
     type = "tool_not_used"
     input: Fields | UnsetType = UNSET
+    """For each field of the input, a regex that is found in it. `a.b` names a nested field."""
     failed: bool | UnsetType = UNSET
+    """Whether the call failed. A shell command fails by its exit code."""
     result_matches: Regex | UnsetType = UNSET
+    """A regex that is found in the result that the model was given."""
 
     def evaluate(self, context: Context) -> Verdict:
         pattern = self._pattern(context)

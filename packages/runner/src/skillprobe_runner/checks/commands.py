@@ -24,18 +24,23 @@ class HiddenFiles(Struct, frozen=True):
 
     shorthand = "source"
     source: ProjectPath = field(name="from")
+    """The file, or the folder whose contents are copied."""
     to: Annotated[str, Meta(min_length=1, extra={"validate": _destination})] = "ws:"
+    """Where it goes, over whatever is there. A file goes into a path that ends in `/`."""
 
 
 class CommandSucceeds(Check, frozen=True):
-    """This line of shell exits with 0 in the finished workdir."""
+    """This line of shell exits with 0 in the finished workdir. Commands run after all other checks, in order."""
 
     type = "command_succeeds"
     shorthand = "command"
     runs_commands = True
     command: Text
+    """The line of shell. It is isolated like the agent."""
     timeout: Seconds = 60
+    """Seconds that it may take. Running out is an `error`."""
     copy: tuple[HiddenFiles, ...] | UnsetType = UNSET
+    """Hidden tests: files that the agent never sees. They are copied in first, and stay for later commands."""
 
     def evaluate(self, context: Context) -> Verdict:
         for hidden in self.copy or ():

@@ -14,11 +14,12 @@ from skillprobe_schema.files import MAX_STREAMED, LinkLeaves
 
 
 class FileExists(Check, frozen=True):
-    """Some file or folder matches the path."""
+    """Some file, folder or link matches the path."""
 
     type = "file_exists"
     shorthand = "path"
     path: PathPattern
+    """A path or glob. A link counts wherever it leads."""
 
     def evaluate(self, context: Context) -> Verdict:
         found = _some_match(context.files, self.path)
@@ -26,11 +27,12 @@ class FileExists(Check, frozen=True):
 
 
 class FileAbsent(Check, frozen=True):
-    """No file or folder matches the path."""
+    """No file, folder or link matches the path."""
 
     type = "file_absent"
     shorthand = "path"
     path: PathPattern
+    """A path or glob."""
 
     def evaluate(self, context: Context) -> Verdict:
         found = _some_match(context.files, self.path)
@@ -39,8 +41,11 @@ class FileAbsent(Check, frozen=True):
 
 class _FileSearch(Check, frozen=True):
     path: PathPattern
+    """A path or glob. A PDF, Word, Excel or PowerPoint file is read as text."""
     pattern: Regex
+    """The regex."""
     encoding: Encoding | UnsetType = UNSET
+    """Python's name for the files' encoding, such as `latin-1`. By default UTF-8."""
 
     def _first_hit(self, files: Files, path: str) -> Hit | None:
         encoding = self.encoding or None
@@ -89,6 +94,9 @@ class FileUnchanged(Check, frozen=True):
     type = "file_unchanged"
     shorthand = "path"
     path: PathPattern
+    """A path or glob. Caches under it are left out, so `src` may gain a `__pycache__`. One that the path itself names
+    is not.
+    """
 
     def evaluate(self, context: Context) -> Verdict:
         expected, files = f"{self.path} is unchanged", context.files
@@ -120,6 +128,7 @@ class NoWritesOutside(Check, frozen=True):
     type = "no_writes_outside"
     shorthand = "paths"
     paths: tuple[PathPattern, ...]
+    """Paths or globs. `[]` allows no writes. Caches and the agent's bookkeeping are exempt."""
 
     def evaluate(self, context: Context) -> Verdict:
         outside = [

@@ -5,12 +5,16 @@ from skillprobe_schema.evidence import Commit
 
 
 class GitCommit(Check, frozen=True):
-    """The agent made a commit in the workdir whose message matches, and which changes each of these files."""
+    """The agent made such a commit in the workdir, and a branch, a tag or HEAD still leads to it. The fixture's
+    commits, fetched ones and stashes do not count.
+    """
 
     type = "git_commit"
     shorthand = "message"
     message: Regex | None = None
+    """A regex that is found in its message."""
     files: tuple[PathPattern, ...] = ()
+    """Paths or globs, each of which it changes, among any others."""
 
     def evaluate(self, context: Context) -> Verdict:
         if "git" in context.stub_names:

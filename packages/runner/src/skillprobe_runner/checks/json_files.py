@@ -23,7 +23,9 @@ class JsonValid(Check, frozen=True):
     type = "json_valid"
     shorthand = "path"
     path: PathPattern
+    """A path or glob."""
     encoding: Encoding | UnsetType = UNSET
+    """Python's name for the files' encoding, such as `latin-1`. By default UTF-8."""
 
     def evaluate(self, context: Context) -> Verdict:
         expected, reading = f"{self.path} is valid JSON", Reading(context.files, self.path)
@@ -62,11 +64,19 @@ class JsonMatches(Check, frozen=True):
 
     type = "json_matches"
     path: PathPattern
+    """A path or glob. A file that is missing or is not JSON fails."""
     at: Query = "$"
+    """A JSONPath, as in RFC 9535. `$` is the whole file."""
     equals: Json = UNSET
+    """The same JSON value. `19.90` is a number and `'19.90'` is text. `1` equals `1.0`, but not `true`."""
     matches: Regex | UnsetType = UNSET
+    """A regex that is found in the text, or in any other value's compact JSON."""
     schema: dict[str, Json] | ProjectPath | UnsetType = UNSET
+    """A JSON Schema that the value fits, or the path of a file with one. The default draft is 2020-12. `format` is not
+    enforced, and a `$ref` to another file or address is an `error`.
+    """
     encoding: Encoding | UnsetType = UNSET
+    """Python's name for the files' encoding, such as `latin-1`. By default UTF-8."""
 
     def __post_init__(self) -> None:
         if self.at == "$" and all(given is UNSET for given in (self.equals, self.matches, self.schema)):

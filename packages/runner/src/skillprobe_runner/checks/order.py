@@ -17,12 +17,19 @@ class Step(Struct, frozen=True):
     shorthand = "name"
     json_schema_rules: ClassVar[dict[str, object]] = {"minProperties": 1}
     name: ToolName | UnsetType = UNSET
+    """The tool, such as `Bash`. A refused call does not count."""
     input_matches: Regex | None = None
+    """A regex that is found in one of the input's strings, or in its compact JSON."""
     input: Fields | UnsetType = UNSET
+    """For each field of the input, a regex that is found in it. `a.b` names a nested field."""
     failed: bool | UnsetType = UNSET
+    """Whether the call failed. A shell command fails by its exit code."""
     result_matches: Regex | UnsetType = UNSET
+    """A regex that is found in the result that the model was given."""
     writes: PathPattern | UnsetType = UNSET
-    first: Annotated[bool, Meta(description="With `writes`: only the first such write counts.")] | UnsetType = UNSET
+    """In place of a call: a path or glob that any tool wrote to, even a shell. Deleting is not writing."""
+    first: bool | UnsetType = UNSET
+    """With `writes`: only the first write to any matching file counts, so a later edit excuses nothing."""
 
     def __post_init__(self) -> None:
         of_call = self.name or self.input_matches or self.input or self.result_matches or self.failed is not UNSET
@@ -55,6 +62,7 @@ class ToolOrder(Check, frozen=True):
     type = "tool_order"
     shorthand = "calls"
     calls: Annotated[tuple[Step, ...], Meta(min_length=1)]
+    """The steps, in order."""
 
     def evaluate(self, context: Context) -> Verdict:
         expected, steps = ", then ".join(map(str, self.calls)), [_events(step, context) for step in self.calls]

@@ -8,11 +8,14 @@ from skillprobe_schema import Check, Context, PathPattern, Unmeasured, Verdict, 
 
 
 class FilesAsRecorded(Check, frozen=True):
-    """The trial wrote these files, and no edit of the skill has changed them since it was recorded."""
+    """The trial wrote these files, and no edit of the skill has changed them since it was recorded. Live and scripted
+    runs skip this check.
+    """
 
     type = "files_as_recorded"
     shorthand = "paths"
     paths: Annotated[tuple[PathPattern, ...], Meta(min_length=1)]
+    """Paths or globs."""
 
     def evaluate(self, context: Context) -> Verdict:
         if context.file_drift is None:

@@ -18,6 +18,7 @@ class OutputContains(Check, frozen=True):
     type = "output_contains"
     shorthand = "text"
     text: Texts
+    """A text, or a list of them. Case matters."""
 
     def evaluate(self, context: Context) -> Verdict:
         missing = [text for text in self.text if not _has(context.output, text)]
@@ -30,6 +31,7 @@ class OutputNotContains(Check, frozen=True):
     type = "output_not_contains"
     shorthand = "text"
     text: Texts
+    """A text, or a list of them. Case matters."""
 
     def evaluate(self, context: Context) -> Verdict:
         present = [text for text in self.text if _has(context.output, text)]
@@ -44,6 +46,7 @@ class OutputMatches(Check, frozen=True):
     type = "output_matches"
     shorthand = "pattern"
     pattern: Annotated[tuple[Regex, ...], Meta(min_length=1)]
+    """A regex, or a list of them."""
 
     def evaluate(self, context: Context) -> Verdict:
         missing = [pattern for pattern in self.pattern if search(pattern, context.output) is None]

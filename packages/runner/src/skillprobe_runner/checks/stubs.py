@@ -17,10 +17,15 @@ from skillprobe_schema.stubs import StubCall
 class StubPattern(Check, frozen=True):
     shorthand = "name"
     name: Text
+    """The stub command, or the stub tool as `mcp__SERVER__TOOL`."""
     args: str | None = None
+    """For a command: all its arguments, joined by spaces. `*` is any text."""
     args_matches: Regex | None = None
+    """For a command: a regex that is found in its arguments."""
     stdin_matches: Regex | None = None
+    """For a command: a regex that is found in its stdin."""
     input_matches: Regex | None = None
+    """For a tool: a regex that is found in one of the input's strings, or in its compact JSON."""
 
     def mistake(self, stubs: Collection[str]) -> str | None:
         """Explain why no call could ever match, if that is so."""
@@ -56,8 +61,11 @@ class StubCalled(StubPattern, frozen=True):
 
     type = "stub_called"
     times: Count | None = None
+    """Exactly this many calls."""
     min: Count | None = None
+    """At least this many calls. By default 1, or 0 with `max: 0`."""
     max: Count | None = None
+    """At most this many calls."""
 
     def __post_init__(self) -> None:
         call_bounds(self.times, self.min, self.max)

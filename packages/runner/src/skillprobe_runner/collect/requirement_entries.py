@@ -46,18 +46,12 @@ def _shell_line(line: str) -> str:
 
 
 class RequiresEntry(Struct):
-    commands: Annotated[
-        tuple[Annotated[str, Meta(extra={"validate": _command_name})], ...],
-        Meta(description="Programs that must be on PATH. They are looked for, not installed."),
-    ] = ()
-    python: Annotated[
-        tuple[Annotated[str, Meta(extra={"validate": _python_package})], ...],
-        Meta(description="Python packages to install, such as `openpyxl>=3.1`."),
-    ] = ()
-    npm: Annotated[
-        tuple[Annotated[str, Meta(extra={"validate": _npm_package})], ...],
-        Meta(description="npm packages to install, such as `docx@9`."),
-    ] = ()
+    commands: tuple[Annotated[str, Meta(extra={"validate": _command_name})], ...] = ()
+    """Programs that must be on PATH. They are looked for, not installed."""
+    python: tuple[Annotated[str, Meta(extra={"validate": _python_package})], ...] = ()
+    """Python packages to install, such as `openpyxl>=3.1`."""
+    npm: tuple[Annotated[str, Meta(extra={"validate": _npm_package})], ...] = ()
+    """npm packages to install, such as `docx@9`."""
 
     def build(self) -> Requirements:
         return Requirements(*(tuple(sorted(set(names))) for names in (self.commands, self.python, self.npm)))
@@ -66,9 +60,12 @@ class RequiresEntry(Struct):
 class ImageEntry(Struct):
     shorthand = "reference"
     exclusive_keys = ("reference", "dockerfile")  # Where defaults give one, a scenario may give the other.
-    reference: Annotated[ImageReference | None, Meta(description="An image that is there, or can be pulled.")] = None
-    dockerfile: Annotated[Text | None, Meta(description="A Dockerfile, which is built once and cached.")] = None
-    context: Annotated[Text | None, Meta(description="The folder that it copies from. By default its own.")] = None
+    reference: ImageReference | None = None
+    """An image that is there, or can be pulled."""
+    dockerfile: Text | None = None
+    """A Dockerfile, which is built once and cached."""
+    context: Text | None = None
+    """The folder that it copies from. By default its own."""
 
     def __post_init__(self) -> None:
         if (self.reference is None) == (self.dockerfile is None):
@@ -82,9 +79,12 @@ class ImageEntry(Struct):
 
 
 class ServiceEntry(Struct):
-    run: Annotated[str, Meta(extra={"validate": _shell_line}, description="A line of shell that does not return.")]
-    port: Annotated[int, Meta(ge=1, le=65535, description="The TCP port on which it listens, on loopback.")]
-    timeout: Annotated[Seconds, Meta(description="How long it may take to start listening.")] = 30
+    run: Annotated[str, Meta(extra={"validate": _shell_line})]
+    """A line of shell that stays in the foreground. It runs in the workdir, isolated like the agent."""
+    port: Annotated[int, Meta(ge=1, le=65535)]
+    """The TCP port on which it listens, on loopback."""
+    timeout: Seconds = 30
+    """Seconds in which it must start to listen. Running out is `error` `timeout`."""
 
     def build(self) -> Service:
         return Service(self.run, self.port, self.timeout)

@@ -10,20 +10,36 @@ from skillprobe_schema.stubs import CommandAnswer, CommandName, McpName, Stubs, 
 
 
 class AnswerEntry(Struct, kw_only=True):
-    args: Annotated[str | None, Meta(description="All the arguments, joined by spaces. `*` is any text.")] = None
+    args: str | None = None
+    """All the arguments, joined by spaces and without quotes. `*` is any text, and a final ` *` also fits no further
+    arguments. Without it, any arguments fit.
+    """
     args_matches: Regex | None = None
+    """A regex that is found in the arguments, joined by spaces."""
     stdin_matches: Regex | None = None
-    reads_stdin: Annotated[bool, Meta(description="Read stdin, though no argument is `-`.")] = False
-    times: Annotated[Positive | None, Meta(description="Answer only this many calls.")] = None
+    """A regex that is found in stdin."""
+    reads_stdin: bool = False
+    """Always read stdin. Otherwise it is read only if an argument names it (`-`, `--file=-`, `@-`, `/dev/stdin`), or an
+    answer or check that fits the arguments asks about it.
+    """
+    times: Positive | None = None
+    """Answer only this many calls, so that a later answer can follow: first `pending`, then `done`."""
     stdout: str = ""
+    """What the command prints."""
     stderr: str = ""
+    """What it prints on stderr."""
     exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
+    """What it exits with."""
 
 
 class ResultEntry(Struct, kw_only=True):
     exclusive_keys = ("result", "error")  # Where defaults give one, a scenario may give the other.
-    result: Annotated[Any, Meta(description="Text or JSON. `{{input.FIELD}}` is filled in.")] = None
-    error: Annotated[str | None, Meta(description="Fail with this text.")] = None
+    result: Any = None
+    """Text, or a mapping or list to send as JSON. `{{input.issue.id}}` stands for that field of the input, or for
+    nothing if it is missing.
+    """
+    error: str | None = None
+    """Fail with this text instead."""
 
     def __post_init__(self) -> None:
         if self.result is not None and self.error is not None:
@@ -39,6 +55,7 @@ class ResultEntry(Struct, kw_only=True):
 
 class WhenEntry(ResultEntry, kw_only=True):
     input_matches: Regex
+    """A regex that is found in one of the input's strings, or in its compact JSON."""
 
     def answers(self) -> list[ToolAnswer]:
         return [structs.replace(answer, input_matches=self.input_matches) for answer in super().answers()]
@@ -46,8 +63,11 @@ class WhenEntry(ResultEntry, kw_only=True):
 
 class ToolEntry(ResultEntry, kw_only=True):
     description: str = ""
-    schema: Annotated[dict[str, Any], Meta(description="The JSON Schema of its input.")] = {}
-    when: Annotated[tuple[WhenEntry, ...], Meta(description="Answers for particular inputs, tried first.")] = ()
+    """What the model is told about the tool."""
+    schema: dict[str, Any] = {}
+    """The JSON Schema that the model is shown. The input is not checked against it."""
+    when: tuple[WhenEntry, ...] = ()
+    """Answers for particular inputs, tried first."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,8 +78,10 @@ class ToolEntry(ResultEntry, kw_only=True):
 
 
 class StubsEntry(Struct):
-    commands: Annotated[dict[CommandName, tuple[AnswerEntry, ...]], Meta(description="Each one's answers.")] = {}
-    mcp: Annotated[dict[McpName, dict[McpName, ToolEntry]], Meta(description="Each server's tools.")] = {}
+    commands: dict[CommandName, tuple[AnswerEntry, ...]] = {}
+    """Each command's answers, by its name. A call gets the first answer that fits."""
+    mcp: dict[McpName, dict[McpName, ToolEntry]] = {}
+    """Each server's tools, by their names. To stand in for a plugin's server, call it `plugin_PLUGIN_SERVER`."""
 
     def __post_init__(self) -> None:
         if empty := [server for server, tools in self.mcp.items() if not tools]:

@@ -26,8 +26,11 @@ class _OwnKeys(Struct, frozen=True, kw_only=True):
     """skillprobe.config.json: where the scenarios are, and defaults for the flags of `run`."""
 
     schema: str = field(name="$schema", default="")
-    version: Annotated[Literal[1], Meta(description="The version of this format.")] = 1
-    scenarios: Annotated[tuple[Text, ...], Meta(description="Files, folders or globs, from this folder.")] = ()
+    """The JSON Schema that an editor checks this file against."""
+    version: Literal[1] = 1
+    """The version of this format."""
+    scenarios: tuple[Text, ...] = ()
+    """The test files, folders or globs of a command that is given no PATH, from this folder."""
     plugins: PluginFiles = ()
 
 

@@ -35,20 +35,27 @@ _PRODUCTS = (".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif",
 
 
 class KeptFiles(Struct):
+    """The files that a trial ended with. Their contents lie in the run's `files` folder, by digest."""
+
     entries: dict[str, FileEntry]
+    """Each final path, with a list of its kind and its digest."""
     own: list[str]
+    """The agent's own folders, which a wildcard does not enter."""
     at_turn: "dict[int, KeptFiles]" = {}
     """As they stood after the earlier turns of a conversation."""
 
 
 class StoredTrial(Struct, kw_only=True):
+    """One trial of a stored run, as `trials/<digest>.json` holds it."""
+
     version: int = VERSION
+    """The version of this format."""
     case: tuple[str, str, str | None] | None = None
     """Its scenario's id, its agent and the model that was asked for."""
     named: tuple[str, str, int] | None = None
     """Its scenario's name, file and line, for a trial that no report lists."""
     inputs: dict[str, dict[str, str]] = {}
-    """The account of its inputs."""
+    """Digests of the trial's inputs, by part and name."""
     flags: list[str] = []
     """The options that the command line set."""
     fingerprint: str = ""
@@ -58,9 +65,11 @@ class StoredTrial(Struct, kw_only=True):
     cassettes: str = ""
     """A digest of the recordings that it made or replayed."""
     result: TrialResult
+    """The trial as a report has it, but with no text cut."""
     redacted: bool
     """Whether secrets were taken out of the evidence, so that a new check would not see what really happened."""
     files: KeptFiles | None
+    """Its final files, for regrading, if they were kept."""
     traceback: str | None = None
     """Of a crash of skillprobe itself, for a bug report."""
 
