@@ -55,6 +55,10 @@ def ask(
 ) -> Reply:
     """The reply, which may be cut off or refused, and need not follow the schema. Raises `Unmeasured` without one.
 
+    A rate limit, a server error or a broken connection is tried again, after as long as the provider asks. A wait of
+    over `MAX_WAIT_SECONDS`, or a used-up quota, ends it at once. A model that OpenAI does not serve over chat
+    completions is asked through the Responses API.
+
     `cancelled` is also the only time limit. If the gateway has stopped the session, that fault is the one to report.
     """
     import stamina

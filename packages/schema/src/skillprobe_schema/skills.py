@@ -126,6 +126,7 @@ class Plugin(Struct, frozen=True):
         return [skill.by_listed_name() if skill.name in taken else skill for skill in added]
 
     def _skill_places(self) -> list[Path]:
+        """The manifest's `skills` add to `skills/`. With neither, the plugin's own folder may be the skill."""
         declared, usual = self.manifest.get("skills"), self.path / "skills"
         if declared is None and not usual.is_dir():
             return [self.path] if os.path.isfile(self.path / "SKILL.md") else []

@@ -47,6 +47,8 @@ class Grader(ForeignEntry, kw_only=True):
 
 
 class Regex(Grader, kw_only=True):
+    """`pattern`, or the file's body, is found in `target`; or is absent, or is found N times, as `match` says."""
+
     pattern: str = ""
     flags: str = ""
     match: Text = "contains"
@@ -63,6 +65,8 @@ class Regex(Grader, kw_only=True):
 
 
 class ToolUsed(Grader, kw_only=True):
+    """The matching calls number from `min` to `max`. A refused call counts towards `max` only."""
+
     tool: Text
     input_match: JsRegex | None = None
     min: Count = 1
@@ -80,6 +84,8 @@ class ToolUsed(Grader, kw_only=True):
 
 
 class ToolOrder(Grader, kw_only=True):
+    """The first `before` call precedes the first `after` call."""
+
     before: CallEntry
     after: CallEntry
 
@@ -88,6 +94,8 @@ class ToolOrder(Grader, kw_only=True):
 
 
 class FileExists(Grader, kw_only=True):
+    """The run created a file that matches `path`, or with `exists: false` created none."""
+
     path: PathPattern
     exists: bool = True
 
@@ -96,6 +104,8 @@ class FileExists(Grader, kw_only=True):
 
 
 class Llm(Grader, kw_only=True):
+    """Two of three votes pass `criteria`, or the file's body, given the prompt and `focus`."""
+
     criteria: str = ""
     focus: Text | FileTarget = "last_message"
 

@@ -30,7 +30,10 @@ def skill_at(folder: Path, root: Path) -> Skill:
 
 
 def named_as_called(scenario: Scenario, root: Path) -> Scenario:
-    """A test that calls its skill or plugin by a folder's name gets it under that name. Its id stays the same."""
+    """A test that calls its skill or plugin by a folder's name gets it under that name. Its id stays the same.
+
+    A plugin that has no name of its own takes the prefix of the test's `/prefix:skill`.
+    """
     renamed = scenario
     for plugin in scenario.plugins:
         if plugin.installed_as and (wanted := _plugin_as_called(plugin, scenario)) != plugin:

@@ -1,4 +1,8 @@
-"""Our side of the exchange with a running Claude Code: the messages, answers, and knowing when it is over."""
+"""Our side of the exchange with a running Claude Code: the messages, answers, and knowing when it is over.
+
+It merges the messages that arrive while it works, so each turn is sent only once it is idle. It waits without limit for
+a background command, and it sends a `/name` that it cannot resolve to the model as plain text.
+"""
 
 import threading
 from typing import Any

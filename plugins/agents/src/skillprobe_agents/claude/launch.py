@@ -34,6 +34,7 @@ def command(program: Path, job: Job, plugins: Sequence[Path]) -> list[str]:
     argv = [str(program), "--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
     # The echo tells whether a /name resolved. Without the forwarding, a nested subagent's calls go unreported.
     argv += ["--replay-user-messages", "--forward-subagent-text"]
+    # We answer its requests for permission ourselves, which works as root too.
     argv += ["--permission-mode", "default", "--permission-prompt-tool", "stdio"]
     argv += ["--settings", workspace.inside(settings_file)]
     if job.trial.max_turns:
@@ -54,6 +55,7 @@ def environment(job: Job) -> dict[str, str]:
     scenario = job.trial.scenario
     chosen = {*scenario.env, *scenario.pass_env}
     env = {name: value for name, value in DEFAULT_ENV.items() if name not in chosen}
+    # The last makes it say when it is idle.
     env |= pinned_shell(scenario) | temp_folder(job.workspace) | {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
     if job.endpoint is None:
         return env | job.direct_env

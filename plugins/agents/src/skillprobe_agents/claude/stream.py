@@ -1,4 +1,8 @@
-"""Read Claude Code's stream of events into a transcript."""
+"""Read Claude Code's stream of events into a transcript.
+
+An API error comes as an assistant message and a `result`, and neither is the response. A fallback to another model is
+announced in a `system` event.
+"""
 
 import re
 from collections.abc import Callable

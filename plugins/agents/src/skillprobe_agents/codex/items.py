@@ -1,4 +1,9 @@
-"""Read the items that Codex reports as tool calls under the common names."""
+"""Read the items that Codex reports as tool calls under the common names.
+
+A patch that adds a file is a `Write`, and one that changes, moves or deletes it an `Edit`, with the removed and added
+lines. One that does not apply is a failed call with `file_path`, and with the call's text as `patch`. Viewing an image
+is a `Read`. After a question to the user, Codex goes on without an answer.
+"""
 
 import contextlib
 import json

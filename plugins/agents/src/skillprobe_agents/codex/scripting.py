@@ -1,4 +1,8 @@
-"""Turn a script's calls, under the common tool names, into what Codex's model would send."""
+"""Turn a script's calls, under the common tool names, into what Codex's model would send.
+
+That is JavaScript for the default model, function calls for `gpt-5.5`, and shell commands for a model that Codex does
+not know. A script may also name any tool of Codex's own that is on offer.
+"""
 
 import json
 import re

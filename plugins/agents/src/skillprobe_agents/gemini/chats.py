@@ -1,4 +1,7 @@
-"""Gemini CLI's chat logs. They hold what its stream leaves out: tools' real results, and all that subagents do."""
+"""Gemini CLI's chat logs. They hold what its stream leaves out: tools' real results, and all that subagents do.
+
+They lie in `~/.gemini/tmp`, and a trial that deletes them is a `crash`.
+"""
 
 import contextlib
 from collections.abc import Iterable

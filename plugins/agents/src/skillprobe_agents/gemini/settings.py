@@ -1,4 +1,7 @@
-"""The files in HOME that set Gemini CLI up. It takes these settings from no flag, and from no file elsewhere."""
+"""The files in HOME that set Gemini CLI up. It takes these settings from no flag, and from no file elsewhere.
+
+It skips a system settings file that lies under /tmp.
+"""
 
 import json
 from collections.abc import Sequence

@@ -63,6 +63,7 @@ def _hide_parent_folders(workspace: Workspace, *, has_git: bool) -> None:
         cure = "Use confinement, or set TMPDIR to another folder."
         raise Unmeasured("unsupported", f"with git missing or stubbed, OpenCode would load {found}. {cure}")
     # The skill's git does not see this repository, which lies at GIT_CEILING_DIRECTORIES.
+    # OpenCode does tell the model that it is in one, so it is made only when there is something to hide.
     for folder in ("objects", "refs"):
         (root / ".git" / folder).mkdir(parents=True)
     (root / ".git/HEAD").write_bytes(b"ref: refs/heads/main\n")
