@@ -56,7 +56,7 @@ inputs:
   args:
     description: "Further flags, quoted as in a shell but never expanded."
   packages:
-    description: "Python packages to install beside skillprobe, such as plugins, one a line."
+    description: "Python packages to install beside skillprobe, such as plugins, one a line. They are held to the pins of ci/constraints.txt, and skills do not see them."
   system-packages:
     description: "Packages to install with apt-get, such as libreoffice-calc."
   set-up-confinement:
@@ -66,7 +66,7 @@ inputs:
     description: "Keep what scenarios' `requires` installs in GitHub's cache."
     default: "true"
   upload-report:
-    description: "Upload the HTML report as an artifact."
+    description: "Upload the HTML report as an artifact, named skillprobe-report-JOB-SUFFIX."
     default: "true"
 
 outputs:
@@ -77,7 +77,7 @@ outputs:
     description: The result in one line.
     value: ${{ steps.run.outputs.summary }}
   results-json:
-    description: A JSON list with each skill's results.
+    description: A JSON list with each skill's results. After a merge, `path` and each `prompt` are empty.
     value: ${{ steps.run.outputs.results-json }}
 
 # Inputs reach the steps only as variables: an expression inside `run` would be pasted into the script.

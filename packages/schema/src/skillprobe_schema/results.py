@@ -196,9 +196,9 @@ class TriggerScore(Struct, kw_only=True):
     accuracy: float | None
     """The share of all measured queries that went as they should."""
     errors: int
-    """How many could not be measured."""
+    """How many queries could not be measured."""
     true_positives: int
-    """How many picked the skill, rightly."""
+    """How many queries picked the skill, rightly."""
     false_negatives: int
     """How many should have picked it, and did not."""
     true_negatives: int
@@ -208,7 +208,7 @@ class TriggerScore(Struct, kw_only=True):
     rates: dict[str, Rate]
     """The four rates again, with their counts and intervals."""
     median_detection_s: float | None = None
-    """The median number of seconds until the skill was picked."""
+    """The median number of seconds until the skill was picked, over live trials."""
     listing: Listing | None = None
     """How much of the skill's description the model was shown, if that is known."""
     detector: str | None = None
