@@ -11,7 +11,6 @@ const { findUser, giveFiles, owner } = require("./users.js");
 
 const SOCKET = "/skillprobe/socket";
 const CERTIFICATES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"];
-const DRAIN_MS = 2000;
 
 const commands = new Map();
 const connections = new Map();
@@ -79,6 +78,15 @@ async function leavesProcesses(command) {
   return !command.wasKilled;
 }
 
+// A server may hold the output open for ever. Turns are counted, since time also passes while a slow reader blocks us.
+async function drained(outputs) {
+  let isOpen = true;
+  const closing = Promise.all(outputs).then(() => (isOpen = false));
+  for (let turns = 200; isOpen && turns > 0; turns -= !process.stdout.writableNeedDrain) {
+    await Promise.race([closing, sleep(10)]);
+  }
+}
+
 async function run({ id, argv, env, cwd, user, hasPipes, isServer }) {
   const { uid, gid } = user ? findUser(user) : usualUser;
   if (usualUser.uid !== owner.uid && !foreground().length) giveFiles(usualUser);
@@ -102,7 +110,7 @@ async function run({ id, argv, env, cwd, user, hasPipes, isServer }) {
     await killAll(() => processesOf(command));
     commands.delete(id);
     if (!foreground().length) giveFiles(owner);
-    await Promise.race([Promise.all(read), sleep(DRAIN_MS)]);
+    await drained(read);
     return { number, flag };
   });
   return command.ending;
