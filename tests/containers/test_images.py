@@ -18,7 +18,7 @@ _INDEX_SETTINGS = ("PIP_", "UV_", "SSL_", "NPM_", "NODE_EXTRA", "HTTPS_PROXY", "
 
 def test_an_image_needs_no_runtime_and_the_engine_is_told_no_secret(project, model, podman):
     log = project.home / "engine.log"
-    engine = project.write("../engine", f'#!/bin/sh\necho "$@" >> {log}\nexec {podman.program} "$@"\n')
+    engine = project.write("../engine", f'#!/bin/sh\n(echo "$@"; env) >> {log}\nexec {podman.program} "$@"\n')
     inspections = []
 
     def inspect(request):
@@ -38,7 +38,7 @@ def test_an_image_needs_no_runtime_and_the_engine_is_told_no_secret(project, mod
     assert [call["result"] for call in outcome.trial["tool_calls"]] == ["posted\n2", "open"]
     assert ["left a background" in warning for warning in outcome.trial["warnings"]] == [True]
     told = log.read_text() + inspections[0]
-    assert ("--interactive" in told, KEY in told, PASSED in told, "ANTHROPIC" in told) == (True, False, False, False)
+    assert ("--interactive" in told, KEY in told, PASSED in told, "API_KEY" in told) == (True, False, False, False)
 
 
 def test_no_container_outlives_a_killed_run(project, model, podman):

@@ -64,6 +64,7 @@ def test_commands_have_fixed_paths_their_variables_and_real_pipes(image, make, p
     assert box.run(["no-such-program"]).exit_code != 0
     assert box.run(["ls", str(project.root)]).exit_code != 0
     assert box.run("kill -TERM $$").exit_code == 143
+    assert box.run("fallocate --length 65M /dev/shm/more-than-an-engine-gives").exit_code == 0
     endless = box.run("yes", timeout=0.3)
     assert (endless.timed_out, 0 < len(endless.output) <= 1_000_000) == (True, True)
 

@@ -111,7 +111,7 @@ class Podman:
     def _import_debian(self):
         script = (
             'root=$(mktemp -d) && trap \'rm -rf --one-file-system "$root"\' EXIT && chmod 755 "$root"'
-            ' && debootstrap --variant=minbase --include=python3,git bookworm "$root" > /dev/null'
+            ' && DPKG_FORCE=unsafe-io debootstrap --variant=minbase --include=python3,git bookworm "$root" > /dev/null'
             ' && tar -C "$root" --exclude="*.deb" --exclude=./usr/share/doc --exclude=./usr/share/locale -c .'
         )
         as_root = ["sudo"] * (os.getuid() != 0)

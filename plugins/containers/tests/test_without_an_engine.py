@@ -1,13 +1,19 @@
+import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
+from skillprobe_containers import programs
 from skillprobe_containers.engine import ContainerEngine, Mount
-from skillprobe_containers.environment import container_env, proxy_ports
+from skillprobe_containers.environment import container_env, engine_env, proxy_ports
+from skillprobe_containers.images import ImageStore
 from skillprobe_runner.collect import collect
 from skillprobe_runner.plan import plan
 from skillprobe_runner.project import Project, Registry
-from skillprobe_schema import Image, InputError
+from skillprobe_runner.requirements import require_in_image
+from skillprobe_sandbox import Sandbox
+from skillprobe_schema import Image, InputError, Unmeasured
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="an image cannot be used on Windows")
 
@@ -45,6 +51,53 @@ def test_this_machines_paths_stay_out_of_a_container_and_its_certificates_go_in(
     assert proxy_ports({"https_proxy": "http://a:b@localhost:31", "HTTP_PROXY": "far:32", "URL": "localhost:33"}) == [
         31
     ]
+
+
+def test_the_gateway_is_not_called_through_an_images_proxy(project):
+    env = container_env({"http_proxy": "http://far:1", "NO_PROXY": "a.test,localhost"}, {}, project.tmp)
+    assert env["NO_PROXY"] == env["no_proxy"] == "a.test,localhost,127.0.0.1"
+
+
+def test_the_engine_is_given_only_its_own_secrets():
+    own = {"PATH": "/bin", "CONTAINER_HOST": "ssh://me@vm", "CONTAINER_SSHKEY": "/id", "http_proxy": "http://far:1"}
+    for_pulls = {"AWS_SESSION_TOKEN": "1", "HTTPS_PROXY": "http://me:word@far:1"}
+    others = {"ANTHROPIC_API_KEY": "2", "CLAUDE_CODE_OAUTH_TOKEN": "3", "OPENAI_BASE_URL": "https://me:word@far"}
+    outer = own | for_pulls | others
+    assert (engine_env(outer), engine_env(outer, may_pull=True)) == (own, own | for_pulls)
+
+
+def test_node_is_fetched_only_for_an_image_that_has_none_for_every_user(project, monkeypatch):
+    monkeypatch.setenv("SKILLPROBE_CACHE_DIR", str(project.tmp))
+    monkeypatch.setattr(programs, "_own_node", lambda: None)
+
+    def offline(key, package, system):
+        raise Unmeasured("unsupported", f"{package} could not be installed")
+
+    def programs_for(node):
+        engine = SimpleNamespace(
+            ask=lambda *_: subprocess.CompletedProcess([], 0, '[{"Id": "1", "Architecture": "arm64"}]'),
+            probe=lambda *_: (True, f"glibc 2.36\nnode {node}\n"),
+        )
+        image = ImageStore(engine).ready(Image(reference="office"))
+        return programs.ProgramFinder(engine, image, offline).find(SimpleNamespace(programs=list))
+
+    found = programs_for("/usr/bin/node")
+    assert (found.node.argv, found.mounts) == (["/usr/bin/node"], [])
+    with pytest.raises(Unmeasured, match="installed\nNone is fetched if the image `office` has Node"):
+        programs_for("/root/.nvm/bin/node")
+
+
+def test_an_image_is_asked_for_git_and_its_shells_own_words_are_no_answer(project):
+    file, registry = project.scenario(fixture={"git": True}), Registry(start=project.root)
+    [scenario] = collect([str(file)], Project.find(project.root, registry), registry).scenarios
+    with Sandbox() as box:
+
+        def image(start):
+            return SimpleNamespace(run=lambda line, timeout: box.run(f"{start}; {line}"))
+
+        require_in_image(scenario, image("echo 'bash: warning: cannot change locale' >&2"))
+        with pytest.raises(Unmeasured, match="needs `git`, which the image lacks"):
+            require_in_image(scenario, image("PATH=/absent"))
 
 
 @pytest.mark.parametrize(

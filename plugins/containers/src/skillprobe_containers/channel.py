@@ -7,6 +7,7 @@ so what it sends is no more trusted than any of the trial's output.
 import contextlib
 import itertools
 import logging
+import os
 import queue
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from skillprobe_containers.engine import ContainerEngine, Mount, new_name
+from skillprobe_containers.environment import engine_env
 from skillprobe_schema import Unmeasured
 
 _MAX_LINE_BYTES = 1_000_000
@@ -87,6 +89,7 @@ class Channel:
         # When we end, however that happens, its stdin closes, the relay ends, and the engine removes the container.
         self._process = subprocess.Popen(
             [engine.program, *argv],
+            env=engine_env(os.environ),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._complaints,

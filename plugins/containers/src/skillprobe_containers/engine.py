@@ -18,6 +18,7 @@ from typing import Self
 import filelock
 import platformdirs
 
+from skillprobe_containers.environment import engine_env
 from skillprobe_schema import InputError
 
 ENGINE_VARIABLE = "SKILLPROBE_CONTAINER_BIN"
@@ -30,6 +31,8 @@ _EVERY_RUN = (
     *("--user=0:0", "--workdir=/", "--entrypoint=/bin/sh"),
     # A log would keep all that passes to and from the container.
     "--log-driver=none",
+    # The usual 64 MB crash a browser. Unlike --shm-size, this holds however the engine shares memory.
+    "--mount=type=tmpfs,target=/dev/shm",
     *("--security-opt=no-new-privileges", "--security-opt=label=disable", "--cap-drop=ALL"),
     *(f"--cap-add={name}" for name in _CAPABILITIES),
 )
@@ -77,6 +80,7 @@ class ContainerEngine:
         try:
             return subprocess.run(
                 [self.program, *arguments],
+                env=engine_env(os.environ),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",
@@ -89,8 +93,13 @@ class ContainerEngine:
     def show(self, *arguments: str) -> str | None:
         """Run it with its progress on stderr. If it fails, return its last lines."""
         last: collections.deque[str] = collections.deque(maxlen=_SHOWN_LINES)
-        argv = [self.program, *arguments]
-        with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as run:
+        with subprocess.Popen(
+            [self.program, *arguments],
+            env=engine_env(os.environ, may_pull=True),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as run:
             for line in run.stdout or ():
                 last.append("".join(filter(str.isprintable, line.decode(errors="replace"))))
                 say(f"  {last[-1]}")

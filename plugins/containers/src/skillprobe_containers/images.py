@@ -21,6 +21,7 @@ _SURVEY = """
 for name in bash cp env mkfifo; do command -v $name >/dev/null || echo "lacks $name"; done
 getconf GNU_LIBC_VERSION 2>/dev/null || for file in /lib/ld-musl-*; do [ ! -e "$file" ] || echo "musl 1"; done
 python3 -c 'import sys; print("python %d.%d.%d" % sys.version_info[:3])' 2>/dev/null
+NODE_OPTIONS= node -p '"node " + process.execPath' 2>/dev/null
 exit 0
 """
 
@@ -45,6 +46,8 @@ class ReadyImage:
     env: dict[str, str]
     user: str
     workdir: str
+    node: str | None
+    """Its own Node.js, unless that lies in a home, where another user could not run it."""
 
 
 class ImageStore:
@@ -77,7 +80,7 @@ class ImageStore:
             if found := self._inspect(reference):
                 return found
             if (info := self._engine.ask("info")).returncode:
-                raise InputError(f"{self._engine.program} does not work: {info.stderr.strip()}")
+                raise InputError(f"{self._engine.program} does not work: {info.stderr.strip() or '`info` fails'}")
             if image.dockerfile:
                 self._build(image, image.dockerfile, reference)
             else:
@@ -135,7 +138,8 @@ class ImageStore:
             path=env["PATH"],
             python=python[1] if python else None,
         )
-        return ReadyImage(name, system, env, config.user or "0:0", config.working_dir or "/")
+        node = re.search(r"^node (/(?!root/|home/).+)", said, re.MULTILINE)
+        return ReadyImage(name, system, env, config.user or "0:0", config.working_dir or "/", node[1] if node else None)
 
 
 def _copy_context(image: Image, context: Path) -> None:

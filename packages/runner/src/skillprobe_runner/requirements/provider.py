@@ -156,10 +156,12 @@ def requirement_problems(scenarios: Iterable[Scenario]) -> dict[str, bool]:
 def require_in_image(scenario: Scenario, workspace: GuestWorkspace) -> None:
     """Raise `Unmeasured` if the image lacks a command that the scenario requires."""
     names = {*scenario.requires.commands, *["node"] * bool(scenario.requires.npm)}.difference(scenario.stubs.commands)
+    names |= {"git"} if scenario.fixture.git else set()
     line = f'for name in {shlex.join(sorted(names))}; do type -P -- "$name" >/dev/null || echo "$name"; done'
-    if names and (missing := workspace.run(line, timeout=60).output.split()):
+    # The image's bash may have words of its own, such as on a locale.
+    if names and (missing := [name for name in workspace.run(line, timeout=60).output.splitlines() if name in names]):
         raise Unmeasured(
-            "unsupported", f"`requires` needs `{'`, `'.join(missing)}`, which the image lacks. Add it there."
+            "unsupported", f"the scenario needs `{'`, `'.join(missing)}`, which the image lacks. Add it there."
         )
 
 
