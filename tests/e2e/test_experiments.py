@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -137,7 +138,11 @@ def test_one_protected_and_one_unprotected_section_yield_exactly_that(project, m
     assert (outcome.code, len(model.requests), outcome.report["model_calls"]) == (0, 6, 6)
     assert outcome.err.startswith("Plan: 2 unmutated trials, then 4 mutants")
     assert "about 4 model calls and $0.0008 if none is caught" in outcome.err
-    assert all("SKILL.md:11" in (project.root / name).read_text() for name in ("mutants.html", "mutants.md"))
+    assert "SKILL.md:11" in (project.root / "mutants.md").read_text()
+    marked = re.findall(
+        r'(?s)>(\w+rotected)</b>.*?data-line="(\d+)">(.*?)\n', (project.root / "mutants.html").read_text()
+    )
+    assert marked[1:] == [("Protected", "7", "## Greeting"), ("Unprotected", "11", "## Tone")]
     assert (project.root / "skills/notes/SKILL.md").read_text() == SKILL
     assert project.cli("mutate", "--min-caught", 0.5, "-k", "first").code == 1
 

@@ -34,7 +34,7 @@ def test_the_rule_the_selection_and_the_trials_are_given(render):
         "At least 10% of scenarios must pass (--pass-threshold 0.1), and 1 of 8 did.",
         "A scenario passes if 60% of its trials do (--min-pass-rate).",
         "A trial passes if 50% of its checks hold, by weight (--min-score).",
-        "Selected by -k sum: 8 of 30 scenarios.",
+        "Selected by `-k sum`: 8 of 30 scenarios.",
         "12 trials: 3 passed, 8 failed, 1 not measured.",
     ):
         assert words in shown
@@ -76,7 +76,7 @@ def test_the_rule_is_the_one_that_gave_the_exit_code(statuses, terms, code, rule
 def test_a_cause_names_the_check_that_failed():
     check = CheckResult(type="file_exists", status="fail", message="", expected="ws:a.md exists", found="no such path")
     failed = reports.trial("fail", message="2 of 3 checks failed", checks=[check, check])
-    assert wording.trial_cause(failed) == "Expected: a.md exists. Found: no such path (and 1 more)"
+    assert wording.trial_cause(failed) == "Expected: a.md exists (and 1 more check). Found: no such path"
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from skillprobe_reporters.files import verify_outputs, writable
     from skillprobe_reporters.html import render as render_html
     from skillprobe_reporters.html import render_page
+    from skillprobe_reporters.html.marked import MarkedFile, Passage
     from skillprobe_reporters.json_report import dump
     from skillprobe_reporters.markdown import render as render_markdown
     from skillprobe_reporters.markdown import render_sections
@@ -39,6 +40,8 @@ else:
 
 __all__ = [
     "ArtifactSink",
+    "MarkedFile",
+    "Passage",
     "ReportOptions",
     "Section",
     "Tone",

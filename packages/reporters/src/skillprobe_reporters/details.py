@@ -1,6 +1,5 @@
 """Why one trial failed or was not measured, in lines short enough for a terminal."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import structs
@@ -22,7 +21,6 @@ _MAX_LINE = 1000
 _MAX_FAILED_CALLS = 5
 _MAX_DRIFTS = 3
 _TAIL_LINES = 8
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
 
 def trial_details(trial: TrialResult) -> Iterator[Line]:
@@ -58,7 +56,7 @@ def trial_details(trial: TrialResult) -> Iterator[Line]:
         # A service's own fault has quoted its log.
         if service.log.strip() and f"the service `{service.run}`" not in message:
             yield "dim", f"  the log of the service on port {service.port} ends:"
-            yield from _block("", "\n".join(_COLOUR.sub("", service.log).splitlines()[-_TAIL_LINES:]))
+            yield from _block("", "\n".join(text.without_colour(service.log).splitlines()[-_TAIL_LINES:]))
 
 
 def own_message(trial: TrialResult) -> str:
@@ -106,7 +104,7 @@ def _calls(calls: Sequence[ToolCall]) -> list[Line]:
 
 
 def _tail(result: str) -> list[Line]:
-    lines = [line.rstrip() for line in text.without_binary(_COLOUR.sub("", result)).splitlines() if line.strip()]
+    lines = [line.rstrip() for line in text.without_binary(text.without_colour(result)).splitlines() if line.strip()]
     shown = lines if len(lines) <= _TAIL_LINES + 1 else ["...", *lines[-_TAIL_LINES:]]
     return [("red", f"      | {_clipped(line, 300)}") for line in shown]
 

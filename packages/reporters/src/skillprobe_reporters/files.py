@@ -2,23 +2,29 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from skillprobe_reporters.options import ReportOptions
 from skillprobe_schema import Report, Settings, Sink
+from skillprobe_schema.extensions import FilesOf
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import write_atomically
+
+Render = Callable[[Report, FilesOf], str]
 
 
 class FileSink(Sink):
     is_required = True
 
-    def __init__(self, path: Path, render: Callable[[Report], str]) -> None:
+    def __init__(self, path: Path, render: Render) -> None:
         self._path, self._render = path, render
+        self._files_of: FilesOf = lambda trial: None
+
+    def files_stored(self, files_of: FilesOf) -> None:
+        self._files_of = files_of
 
     def run_finished(self, report: Report) -> None:
-        write_atomically(self._path, self._render(report).encode())
+        write_atomically(self._path, self._render(report, self._files_of).encode())
 
 
 def file_sinks(settings: Settings) -> list[Sink]:
@@ -26,10 +32,11 @@ def file_sinks(settings: Settings) -> list[Sink]:
         return []
     from skillprobe_reporters import html, junit, markdown
 
-    wanted: list[tuple[str, str | None, Callable[[Report], str]]] = [
-        ("--junit", settings.junit, junit.render),
+    each_file = ReportOptions.of(settings).coverage
+    wanted: list[tuple[str, str | None, Render]] = [
+        ("--junit", settings.junit, lambda report, _: junit.render(report)),
         ("--html", settings.html, html.render),
-        ("--markdown", settings.markdown, partial(markdown.render, each_file=ReportOptions.of(settings).coverage)),
+        ("--markdown", settings.markdown, lambda report, _: markdown.render(report, each_file=each_file)),
     ]
     sinks: dict[Path, Sink] = {}
     for flag, typed, render in wanted:

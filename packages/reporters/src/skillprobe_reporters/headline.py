@@ -26,7 +26,7 @@ def selection(report: Report) -> str:
     amount = text.count(chosen, "scenario")
     if report.collected > chosen:
         amount = f"{chosen:,} of {text.count(report.collected, 'scenario')}"
-    return f"Selected by {' '.join(report.selection)}: {amount}."
+    return f"Selected by `{' '.join(report.selection)}`: {amount}."
 
 
 def lines(report: Report) -> list[str]:

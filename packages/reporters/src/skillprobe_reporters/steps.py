@@ -5,7 +5,7 @@ from typing import Any
 from skillprobe_reporters import text
 from skillprobe_schema import TrialResult
 from skillprobe_schema.answers import QUESTION_TOOL
-from skillprobe_schema.evidence import ToolCall
+from skillprobe_schema.evidence import Asked, ToolCall
 from skillprobe_schema.storage import compact_json
 
 
@@ -29,8 +29,8 @@ def timeline(trial: TrialResult) -> list[dict[str, Any]]:
     said = [
         (item.after_calls, {"kind": speaker(item.role, item.by_model), "text": item.text}) for item in trial.messages
     ]
-    played = {item.text for item in trial.asked if item.by_model and not item.in_reply}
-    called = [(index, _call(call, played)) for index, call in enumerate(trial.tool_calls)]
+    questions = [item for item in trial.asked if item.kind == "question" and not item.in_reply]
+    called = [(index, _call(call, questions)) for index, call in enumerate(trial.tool_calls)]
     # The sort is stable, so a message comes before the call that followed it.
     steps: list[dict[str, Any]] = [step for _, step in sorted([*said, *called], key=lambda pair: pair[0])]
     if trial.output:
@@ -46,15 +46,29 @@ def speaker(role: str, by_model: bool) -> str:
     return f"{role} (played by a model)" if by_model else role
 
 
-def _call(call: ToolCall, played: set[str]) -> dict[str, Any]:
-    """`played` are the questions that a model answered for the user."""
+def _call(call: ToolCall, questions: list[Asked]) -> dict[str, Any]:
+    """It takes its own `questions` out of that list, so that one that was asked twice gets each answer once."""
     given = compact_json(call.input) if call.name == QUESTION_TOOL else ""
-    note = f" [to the {speaker('user', True)}]" * any(compact_json(question) in given for question in played)
+    asked: list[Asked] = []
+    for item in list(questions):
+        if compact_json(item.text) in given and all(item.text != other.text for other in asked):
+            asked.append(item)
+            questions.remove(item)
+    tool = f"{'subagent: ' * call.subagent}{call.name}"
+    note = f" [to the {speaker('user', True)}]" * any(item.by_model for item in asked)
     return {
         "kind": "tool",
-        "name": f"{'subagent: ' * call.subagent}{call.name}{text.outcome(call)}{note}",
-        "title": f"{'subagent: ' * call.subagent}{text.tool_call(call)}{note}",
+        "name": f"{tool}{text.outcome(call)}{note}",
+        "tool": tool,
+        "main": text.MAIN_INPUTS.get(call.name),
+        "outcome": text.outcome(call).strip(" ()"),
         "failed": call.failed or call.refused,
         "input": [[key, value if isinstance(value, str) else compact_json(value)] for key, value in call.input.items()],
         "result": call.result,
+        "asked": [_question(item) for item in asked],
     }
+
+
+def _question(item: Asked) -> dict[str, Any]:
+    answer = ", ".join(item.answer) or f"({item.outcome})"
+    return {"text": item.text, "options": item.options, "kind": speaker("user", item.by_model), "answer": answer}

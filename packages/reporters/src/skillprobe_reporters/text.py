@@ -12,6 +12,7 @@ MAIN_INPUTS = {"Bash": "command", "Skill": "skill"} | dict.fromkeys(["Read", "Wr
 
 # A path starts a word, outside quotes. `ws://` starts an address, and `home: ` a line of YAML.
 _ROOTED_PATH = re.compile(r"`[^`]*`|(?<![^\s(])(?:ws|home):(?:[^\s/,]|(?=,|$))")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 # Control characters drive a terminal, and the bidirectional ones reorder what is shown around them.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -46,6 +47,10 @@ def without_binary(text: str) -> str:
         return f"[binary data, {len(run[0]):,} characters]" if is_dense else run[0]
 
     return _JUNK_RUN.sub(note, text)
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
 
 
 def one_line(text: str, limit: int = 200) -> str:

@@ -105,15 +105,18 @@ def cause(scenario: ScenarioResult) -> str:
 
 
 def trial_cause(trial: TrialResult) -> str:
-    """In one line: how the trial ended, or else the first check that failed."""
+    return ". Found: ".join(filter(None, cause_and_found(trial)))
+
+
+def cause_and_found(trial: TrialResult) -> tuple[str, str]:
+    """Each in one line: how the trial ended, or else the first check that failed and what that found."""
     failed = [plain_check(check) for check in trial.checks if check.status == "fail"]
     if own_message(trial) or not failed or trial.status == "error":
-        return text.one_line(trial.message or trial.reason or trial.status, 300)
-    check, more = failed[0], f" (and {len(failed) - 1} more)" * (len(failed) > 1)
+        return text.one_line(trial.message or trial.reason or trial.status, 300), ""
+    check, more = failed[0], f" (and {text.count(len(failed) - 1, 'more check')})" * (len(failed) > 1)
     if unmet := [item.criterion for item in check.criteria if item.status == "fail"]:
-        return f"The judge found this untrue: {text.one_line(unmet[0])}{more}"
-    found = f". Found: {text.one_line(check.found, 120)}" if check.found.strip() else ""
-    return f"Expected: {text.one_line(check.expected or check.message, 160)}{found}{more}"
+        return f"The judge found this untrue: {text.one_line(unmet[0])}{more}", ""
+    return f"Expected: {text.one_line(check.expected or check.message, 160)}{more}", text.one_line(check.found, 120)
 
 
 def trial_title(trial: TrialResult) -> str:

@@ -1,6 +1,6 @@
 """Base classes for loaders of test files, and for sinks of results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -84,6 +84,9 @@ class Loader:
         raise NotImplementedError
 
 
+FilesOf = Callable[[TrialResult], Files | None]
+
+
 class Sink:
     """Receives results. Override what you need; every method is called on the main thread."""
 
@@ -101,6 +104,9 @@ class Sink:
 
     def trial_files(self, trial: Trial, result: TrialResult, files: Files) -> None:
         """Follows `trial_finished` if it was graded or changed files. Reading one not kept raises `Unmeasured`."""
+
+    def files_stored(self, files_of: Callable[[TrialResult], Files | None]) -> None:
+        """Precedes `run_finished`. It gives a trial's final files if they are stored here, and it met no secret."""
 
     def run_finished(self, report: Report) -> None:
         pass

@@ -12,13 +12,14 @@ from msgspec import structs
 from skillprobe_cli import given_settings, with_options
 from skillprobe_experiments import estimate
 from skillprobe_experiments.findings import MutationReport, publish
+from skillprobe_experiments.marking import marked_files
 from skillprobe_experiments.mutation import run_mutants
 from skillprobe_experiments.plans import MutantPlan, MutantResult, UnmutatedResults, plan_mutants
 from skillprobe_reporters import strip_control_chars, verify_outputs
 from skillprobe_runner.grade import exact
 from skillprobe_runner.plan import Suite, load_suite, skip_reason
 from skillprobe_runner.project import Project, Registry
-from skillprobe_runner.run import Engine, run_suite
+from skillprobe_runner.run import Engine, Sinks, run_suite
 from skillprobe_runner.store import earlier_results, results_by_case
 from skillprobe_runner.trial import tested_skills
 from skillprobe_schema import ExitCode, InputError, Report, Settings
@@ -66,7 +67,10 @@ def mutate(paths: tuple[str, ...], min_caught: float | None, yes: bool, **values
     report = _measure(suite, plans, asks=asks)
     report.not_run = _not_run(suite, plans)
     report.exit_code = report.exit_code or _exit_code(report.mutants, settings, min_caught)
-    publish(report, settings)
+    redact = Sinks(
+        suite.registry, suite.settings, {name for trial in trials for name in trial.scenario.pass_env}
+    ).redact
+    publish(report, settings, marked_files(plans, redact) if report.mutants else [])
     return report.exit_code
 
 

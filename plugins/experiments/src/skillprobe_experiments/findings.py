@@ -2,12 +2,14 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from skillprobe_experiments.plans import MutantResult
 from skillprobe_reporters import (
+    MarkedFile,
     Section,
     Tone,
     cost,
@@ -40,28 +42,42 @@ class MutationReport(Struct, kw_only=True):
     """With --dry-run, the mutants that would be tried."""
 
 
-def publish(report: MutationReport, settings: Settings) -> None:
+def publish(report: MutationReport, settings: Settings, marked: Sequence[MarkedFile] = ()) -> None:
     found = _sections(report)
     for _, line in (line for section in found for line in section_lines(section)):
         print(strip_control_chars(line), file=sys.stderr if settings.json else sys.stdout)
     if settings.json:
         dump(report, sys.stdout)
     if settings.html:
-        write_atomically(writable("--html", settings.html), render_page("skillprobe mutate", found).encode())
+        write_atomically(writable("--html", settings.html), _page(report, marked).encode())
     if settings.markdown:
         write_atomically(writable("--markdown", settings.markdown), render_sections(found).encode())
+
+
+def _page(report: MutationReport, marked: Sequence[MarkedFile]) -> str:
+    if report.planned:
+        return render_page("nothing was tried", "plain", [], [], _sections(report))
+    counts = Counter(mutant.status for mutant in report.mutants)
+    title = f"{counts['survived']} of {count(counts.total(), 'change')} to the skill went unnoticed"
+    tone: Tone = "bad" if counts["survived"] else "good" if counts["caught"] and not counts["error"] else "unsure"
+    paths = {file.path for file in marked}
+    tables = _tables([mutant for mutant in report.mutants if mutant.file not in paths])
+    return render_page(title if report.mutants else "nothing was tried", tone, _totals(report), marked, tables)
 
 
 def _sections(report: MutationReport) -> list[Section]:
     if report.planned:
         rows = [[f"{item['file']}:{item['line']}", item["description"]] for item in report.planned]
         return [Section(title="Mutants that would be tried", columns=["Where", "Damage"], rows=rows)]
-    tables = [
+    return [*_tables(report.mutants), Section(title="Mutation", notes=_totals(report))]
+
+
+def _tables(mutants: list[MutantResult]) -> list[Section]:
+    return [
         Section(title=title, columns=["Where", "Damage", "Result"], rows=rows)
         for status, title in _TITLES.items()
-        if (rows := [[f"{m.file}:{m.line}", m.description, m.message] for m in report.mutants if m.status == status])
+        if (rows := [[f"{m.file}:{m.line}", m.description, m.message] for m in mutants if m.status == status])
     ]
-    return [*tables, Section(title="Mutation", notes=_totals(report))]
 
 
 def _totals(report: MutationReport) -> list[tuple[Tone, str]]:

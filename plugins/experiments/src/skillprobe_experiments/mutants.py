@@ -29,6 +29,10 @@ class Mutant(Struct, frozen=True):
     description: str
     content: str
     """What the file holds once it is damaged."""
+    last_line: int = 0
+    """In SKILL.md, where the damaged part ends."""
+    original: str = ""
+    """SKILL.md as it was read."""
 
 
 def mutants_of(scenario: Scenario) -> list[Mutant]:
@@ -51,7 +55,10 @@ def _blank_description(skill: Skill, text: str) -> Iterator[Mutant]:
     if front and first and skill.text.model_may_invoke:
         blanked = _DESCRIPTION.sub(lambda found: _BLANK_DESCRIPTION if found[1] == "description" else "", front[0])
         line = text.count("\n", 0, first.start()) + 1
-        yield Mutant(skill, "description", "SKILL.md", line, "blank the description", blanked + text[front.end() :])
+        last = line + first[0].rstrip("\n").count("\n")
+        yield Mutant(
+            skill, "description", "SKILL.md", line, "blank the description", blanked + text[front.end() :], last, text
+        )
 
 
 def _drop_sections(skill: Skill, text: str) -> Iterator[Mutant]:
@@ -64,7 +71,16 @@ def _drop_sections(skill: Skill, text: str) -> Iterator[Mutant]:
         if filled:
             what = f'the section "{title}"' if title else "the text before any heading"
             content = "\n".join([*lines[:start], *lines[end:], *[""] * (end == len(lines))])
-            yield Mutant(skill, "section", "SKILL.md", (start if title else filled[0]) + 1, f"drop {what}", content)
+            yield Mutant(
+                skill,
+                "section",
+                "SKILL.md",
+                (start if title else filled[0]) + 1,
+                f"drop {what}",
+                content,
+                filled[-1] + 1,
+                text,
+            )
 
 
 def _headings(lines: list[str], first: int) -> Iterator[tuple[int, int, str]]:

@@ -16,7 +16,7 @@ from skillprobe_reporters import dump, render_html, writable
 from skillprobe_runner.plan import Suite, load_suite
 from skillprobe_runner.project import Project, Registry, recording_folders
 from skillprobe_runner.run import run_suite
-from skillprobe_runner.store import write_atomically
+from skillprobe_runner.store import RunStore, write_atomically
 from skillprobe_runner.trial import find_credential
 from skillprobe_schema import ExitCode, InputError, Report
 
@@ -37,7 +37,7 @@ def command() -> int:
         path = writable("the input `report`", inputs.text("report"), is_json=True) if inputs.text("report") else None
         report = _merge(inputs) if inputs.text("merge") else _run(inputs, project)
         if inputs.is_on("upload-report"):
-            _save_page(report)
+            _save_page(report, project)
         return _save(report, path) if path else report.exit_code
     except InputError as error:
         for problem in error.problems:
@@ -80,11 +80,11 @@ def _save(report: Report, path: Path) -> int:
     return report.exit_code
 
 
-def _save_page(report: Report) -> None:
+def _save_page(report: Report, project: Project) -> None:
     """Apart from `--html`, which stays the user's to give."""
     try:
         if page := page_path():
-            write_atomically(page, render_html(report).encode())
+            write_atomically(page, render_html(report, RunStore(project).files_of(report)).encode())
     except OSError as error:
         workflow.annotate("warning", f"the HTML report could not be written: {error}")
 

@@ -29,4 +29,4 @@ def command(run: str | None, regrade: bool, **values: Any) -> int:
             report = regrade_run(store.find(saved.run_id if saved else run), project, registry)
         else:
             report = saved or store.find(run).report()
-        return sinks.finish(report).exit_code
+        return sinks.finish(report, store).exit_code

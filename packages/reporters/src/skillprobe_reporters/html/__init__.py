@@ -1,65 +1,64 @@
-"""Self-contained HTML pages. They load nothing, and their policy lets only their own style and script run."""
+"""The HTML reports. Each is one file that loads nothing."""
 
-import base64
-import hashlib
 from collections.abc import Sequence
-from importlib.resources import files
-from typing import Any
 
-from skillprobe_reporters import text, wording
-from skillprobe_reporters.html import grid, plots
-from skillprobe_reporters.sections import sections
-from skillprobe_reporters.sections.section import Section
+from skillprobe_reporters import headline, text, wording
+from skillprobe_reporters.html import answers, comparing, grid, history
+from skillprobe_reporters.html.marked import MarkedFile
+from skillprobe_reporters.html.page import fill
+from skillprobe_reporters.html.previews import Previews
+from skillprobe_reporters.sections import coverage, drift, experiments, improvement, triggers
+from skillprobe_reporters.sections.section import Section, Tone
+from skillprobe_reporters.summary import warnings
 from skillprobe_schema import Report
+from skillprobe_schema.extensions import FilesOf
+
+_SCRIPTS = ("address.js", "blocks.js", "grid.js", "trial.js", "report.js")
 
 
-def render(report: Report) -> str:
-    findings = [wording.skills(report), *sections(report, each_file=True), wording.warning_section(report)]
+def render(report: Report, files_of: FilesOf = lambda trial: None) -> str:
+    """Without `files_of`, what a trial made is shown from its diffs alone."""
+    shared = {
+        "title": wording.verdict(report),
+        "report": report,
+        "spending": text.spending(report),
+        "footnote": wording.footnote(report),
+        "warnings": list(warnings(report)),
+    }
     if report.improvement:
-        spent = Section(title="This run", notes=[("plain", f"{text.spending(report)}. {wording.footnote(report)}")])
-        shown = [section for section in findings if section.rows or section.notes]
-        return render_page(f"skillprobe: {wording.verdict(report)}", [*shown, spent])
-    return _fill(
+        *cases, outcome = improvement.sections(report)
+        return fill("improve.html", (), **shared, found=report.improvement, cases=cases, outcome=outcome)
+    previews = Previews(files_of)
+    index, details = grid.build(report, previews)
+    models = comparing.models(report)
+    return fill(
         "report.html",
-        _asset("grid.js") + _asset("trial.js"),
-        title=f"skillprobe: {wording.verdict(report)}",
-        report=report,
+        _SCRIPTS,
+        **shared,
+        rules=headline.rules(report),
+        selection=headline.selection(report),
         notices=list(wording.notices(report)),
-        spending=text.spending(report),
-        cost=text.cost(report.totals.usage),
-        footnote=wording.footnote(report),
-        grid=grid.build(report),
-        plots=plots.build(report.history),
-        sections=[section for section in findings if section.rows or section.notes],
+        counts=answers.counts(report),
+        questions=answers.questions(report),
+        index=index,
+        details=details,
+        pictures=previews.pictures,
+        models=models,
+        caveats=list(comparing.caveats(report)),
+        by_skill=comparing.by_skill(report),
+        lifts=list(comparing.lifts(report)),
+        overall=list(experiments.overall(report)),
+        triggers=list(zip(report.triggers, triggers.sections(report), comparing.trigger_columns(report), strict=True)),
+        baselines=answers.baselines(report),
+        drifted=answers.drifted(report),
+        controls=list(drift.controls(report)),
+        plots=history.build(report),
+        coverage=list(coverage.sections(report, each_file=True)),
     )
 
 
-def render_page(title: str, sections: Sequence[Section]) -> str:
-    """A plain page, in the report's style."""
-    return _fill("page.html", "", title=title, sections=sections)
-
-
-def _fill(template: str, script: str, **values: Any) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FunctionLoader(_asset),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    style, script = _asset("style.css"), _asset("theme.js") + script
-    policy = (
-        f"default-src 'none'; base-uri 'none'; form-action 'none'; "
-        f"style-src {_source(style)}; script-src {_source(script)}"
-    )
-    return text.printable(environment.get_template(template).render(values, style=style, script=script, policy=policy))
-
-
-def _asset(name: str) -> str:
-    return files(__name__).joinpath("assets", name).read_text(encoding="utf-8")
-
-
-def _source(content: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(content.encode()).digest()).decode()}'"
+def render_page(
+    title: str, tone: Tone, notes: Sequence[tuple[Tone, str]], files: Sequence[MarkedFile], others: Sequence[Section]
+) -> str:
+    """A page of findings about a skill's text."""
+    return fill("marked.html", title=title, tone=tone, notes=notes, files=files, sections=others, report=None)

@@ -24,7 +24,12 @@ def sections(report: Report) -> Iterator[Section]:
         rest = f"{len(drifted) - _MAX_TRIALS} more trials drifted. " * (len(drifted) > _MAX_TRIALS)
         notes.append(("plain", f"{rest}The JSON report has each diff. With --on-drift error, drift is an error."))
         yield Section(title="Drift: results that differ from the recording, but not through the skill", notes=notes)
-    if controlled := [trial.control_runs for _, trial in trials if trial.control_runs]:
+    yield from controls(report)
+
+
+def controls(report: Report) -> Iterator[Section]:
+    trials = [trial for item in report.scenarios for trial in item.own_trials]
+    if controlled := [trial.control_runs for trial in trials if trial.control_runs]:
         runs, trial_count = text.count(sum(controlled), "time"), text.count(len(controlled), "trial")
         said = f"To tell an edit from noise, the skill as recorded ran {runs} for {trial_count}."
         said += " Its tools acted for real: `replay: {controls: false}` forbids that."

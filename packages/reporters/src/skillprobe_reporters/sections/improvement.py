@@ -37,11 +37,11 @@ def _figures(found: Improvement) -> Iterator[str]:
     interval = f"{found.confidence or 0:.1%} interval".replace(".0%", "%")
     yield (
         f"On {count(sum(case.pairs > 0 for case in found.sealed), 'sealed case')}, {found.before:.0%} passed before "
-        f"and {found.after:.0%} after: {_points(found.difference)} points "
-        f"({interval} {_points(found.low)} to {_points(found.high)})."
+        f"and {found.after:.0%} after: {points(found.difference)} points "
+        f"({interval} {points(found.low)} to {points(found.high)})."
     )
 
 
-def _points(share: float) -> str:
+def points(share: float) -> str:
     """A bound just above zero must not be shown as zero, which would contradict the verdict."""
     return f"{share * 100:+.{1 if abs(share) < 0.01 else 0}f}" if share else "0"

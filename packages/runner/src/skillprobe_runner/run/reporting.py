@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from skillprobe_runner.grade import settle
 from skillprobe_runner.project import Project, Registry
+from skillprobe_runner.store import RunStore
 from skillprobe_runner.trial import Credentials
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Report, Settings, Sink
@@ -51,8 +52,9 @@ class Sinks:
                 level = "error: a report could not be written" if is_loss else "warning"
                 print(f"{level}: {self.failures[-1]}", file=sys.stderr)
 
-    def finish(self, report: Report) -> Report:
+    def finish(self, report: Report, store: RunStore) -> Report:
         """CI must not go on as if a report that it asked for were there."""
+        self.tell("files_stored", store.files_of(report))
         self.tell("run_finished", report)
         if self._lost_a_report and not report.exit_code:
             report.exit_code, report.status = int(ExitCode.UNMEASURED), "error"
@@ -64,7 +66,7 @@ class Reporting:
         self, project: Project, registry: Registry, settings: Settings, report: Report, passed: Iterable[str] = ()
     ) -> None:
         """Made before the run, so that a plugin can refuse its settings before anything is spent."""
-        self.sinks = Sinks(registry, settings, passed)
+        self.sinks, self._store = Sinks(registry, settings, passed), RunStore(project)
         stores = [store for _, store in registry.provided("skillprobe_baseline_stores")]
         self.run = FinishedRun(root=project.root, settings=settings, report=report, stores=stores)
         self._analysers: list[tuple[str, Analyser]] = list(registry.provided("skillprobe_analysers", settings=settings))
@@ -86,4 +88,4 @@ class Reporting:
         settle(report)
 
     def publish(self) -> Report:
-        return self.sinks.finish(self.run.report)
+        return self.sinks.finish(self.run.report, self._store)

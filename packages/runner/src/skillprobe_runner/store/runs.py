@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -237,6 +237,19 @@ class RunStore:
             known = f"The latest are {', '.join(run.id for run in runs[:3])}." if runs else "Run `skillprobe run`."
             raise InputError(f"there is no stored run{f' `{name}`' if name else ''} in {self._folder}. {known}")
         return found
+
+    def files_of(self, report: Report) -> Callable[[TrialResult], Files | None]:
+        """A trial's final files, to be shown to others. One that met a secret may have drawn it in a picture."""
+        run = Run(self._folder / Path(report.run_id).name)
+
+        def files(trial: TrialResult) -> Files | None:
+            stored = run.trial(trial.id)
+            # Version 1 did not look for secrets inside documents, and --resume may have replaced a report's trial.
+            if not stored or stored.version < 2 or stored.redacted or stored.result.duration_s != trial.duration_s:
+                return None
+            return run.files(stored.files) if stored.files else None
+
+        return files
 
     def prune(self, keep: int, after: Run) -> None:
         """Paid runs and free ones are counted apart, so that no number of free runs can push out a paid one."""

@@ -1,0 +1,97 @@
+"""The data from which the page builds one trial."""
+
+from typing import Any
+
+import msgspec
+
+from skillprobe_reporters import text
+from skillprobe_reporters.details import own_message, plain_check
+from skillprobe_reporters.html import prose
+from skillprobe_reporters.html.previews import Previews
+from skillprobe_reporters.steps import facts, timeline
+from skillprobe_schema import ScenarioResult, TrialResult
+from skillprobe_schema.stubs import StubCall
+
+_ORIGINS = {"live": "a live model", "replay": "a recording", "scripted": "the scenario's script"}
+_REASONS = {
+    "auth": "The credential was refused",
+    "budget": "The budget ran out",
+    "cassette_missing": "There is no recording",
+    "cassette_stale": "The recording is out of date",
+    "check_crashed": "A check could not be made",
+    "crash": "The agent crashed",
+    "diverged": "The replay went another way than the recording",
+    "drifted": "Something other than the skill has changed",
+    "interrupted": "The run was interrupted",
+    "judge": "The judge gave no verdict",
+    "max_turns": "It reached the limit on model calls",
+    "model_changed": "Another model answered than the one asked for",
+    "provider": "The model's service failed",
+    "rate_limit": "The model's service limited the rate",
+    "skill_not_loaded": "The agent did not load the skill",
+    "timeout": "It ran out of time",
+    "unsupported": "Something that it needs is missing",
+}
+
+
+def build(scenario: ScenarioResult, trial: TrialResult, previews: Previews) -> dict[str, Any]:
+    reason, made = trial.reason or "", previews.of(trial)
+    return {
+        "reason": _REASONS.get(reason, reason.replace("_", " ").capitalize()) if reason != "checks" else "",
+        "message": text.plain_paths(own_message(trial)),
+        "facts": list(_facts(scenario, trial).items()),
+        "warnings": trial.warnings,
+        "checks": [msgspec.to_builtins(plain_check(check)) | {"arguments": None} for check in trial.checks],
+        "drift": differences(trial),
+        "steps": [_step(step) for step in timeline(trial)],
+        "asked": [msgspec.to_builtins(item) for item in trial.asked if item.kind == "permission"],
+        "stub_calls": [_stub_call(call) for call in trial.stub_calls],
+        "services": msgspec.to_builtins(trial.services),
+        "commits": msgspec.to_builtins(trial.commits or []),
+        "changes": [
+            msgspec.to_builtins(change) | made.get(change.path, {}) | {"path": text.plain_path(change.path)}
+            for change in trial.changes
+        ],
+    }
+
+
+def differences(trial: TrialResult) -> list[dict[str, str]]:
+    """From the recording: in what the model was told, and in the files."""
+    causes = {"edit": "because of an edit", "machine": "because of the machine", "unknown": "for an unknown cause"}
+    return [{"what": item.what, "diff": item.diff} for item in trial.drift] + [
+        {"what": f"the file {text.plain_path(item.path)}, {causes[item.cause]}", "diff": item.detail}
+        for item in trial.file_drift or ()
+    ]
+
+
+def _facts(scenario: ScenarioResult, trial: TrialResult) -> dict[str, str]:
+    is_scored = trial.score is not None and scenario.min_score < 1
+    more = {
+        "Score": f"{trial.score or 0:.0%}, of which {scenario.min_score:.0%} passes" * is_scored,
+        "Replies from": _ORIGINS[trial.origin],
+        "Agent": " ".join(filter(None, [scenario.agent, trial.agent_version])),
+        "Container image": scenario.image or "",
+    }
+    return facts(trial) | {name: value for name, value in more.items() if value}
+
+
+def _step(step: dict[str, Any]) -> dict[str, Any]:
+    if step["kind"] == "tool":
+        return step | {"result": text.without_colour(step["result"] or "")}
+    if step["kind"].startswith("user"):
+        return step
+    tree = prose.tree(step["text"])
+    return step if tree == [["p", step["text"].strip()]] else step | {"prose": tree}
+
+
+def _stub_call(call: StubCall) -> dict[str, Any]:
+    return {
+        "kind": "tool",
+        "tool": "Unanswered" if call.answer is None else "Stub",
+        "main": "call",
+        "outcome": "failed" * call.failed,
+        "failed": call.failed,
+        "input": [["call", str(call)], *([["stdin", call.stdin]] if call.stdin else [])],
+        "result": call.result,
+        "asked": [],
+    }
