@@ -216,6 +216,8 @@ class Job(Struct, frozen=True, kw_only=True):
     """Say whether the trial has been cut short. An agent with no process to kill must poll this."""
     mcp_servers: tuple[McpServer, ...] = ()
     """Stub servers to load before the first model call. Given only to an agent that `loads_mcp_servers`."""
+    unpacked: Path | None = None
+    """The folder that its executable filled for `Agent.unpack_variable`, if it could. Commands read it there."""
 
 
 class Inquiry(Struct, frozen=True, kw_only=True):
@@ -277,6 +279,8 @@ class Agent:
     """Exceptions inside `own_paths`: whatever would change its behaviour in a later session."""
     id_patterns: ClassVar[tuple[str, ...]] = ()
     """Regexes whose one group captures an id that it invents, and that the model may repeat."""
+    unpack_variable: ClassVar[str | None] = None
+    """The variable that says where its executable unpacks itself. `--version` is run with it once for all trials."""
     accepts_login: ClassVar[bool] = False
     """Whether it may be given a subscription token."""
     has_tools: ClassVar[bool] = True

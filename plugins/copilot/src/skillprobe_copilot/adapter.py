@@ -1,7 +1,6 @@
 """Copilot CLI behind the agent interface."""
 
 import functools
-import shutil
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
@@ -48,6 +47,7 @@ class Copilot(Agent):
         r"(\d{13})-copilot-tool-output-",
         rf"-copilot-tool-output-(\d+-{requests.UUID})",
     )
+    unpack_variable = launch.PACKAGE_VARIABLE
     lacks_tools = ("WebFetch", "WebSearch", "NotebookEdit", "TodoWrite", "AskUserQuestion")
     holds_dialogues = True
     asks_permission = True
@@ -80,11 +80,9 @@ class Copilot(Agent):
             hook.install(workspace)
 
     def run(self, job: Job) -> Transcript:
-        child = AgentProcess(job.workspace, launch.command(self._program, job), launch.environment(job))
-        try:
+        with launch.package_folder(job) as packages:
+            child = AgentProcess(job.workspace, launch.command(self._program, job), launch.environment(job, packages))
             return CopilotSession(child, job).converse()
-        finally:
-            shutil.rmtree(launch.package_folder(job.workspace), ignore_errors=True)
 
     def read_request(self, headers: dict[str, str], body: bytes) -> tuple[dict[str, str], bytes]:
         return requests.read_request(headers, body)
@@ -105,7 +103,7 @@ class Copilot(Agent):
 
     def is_own_call(self, command: str, variables: Collection[str]) -> bool:
         """Spot Copilot's own calls: only the model's commands are told of the session."""
-        is_copilots = "COPILOT_PKG_CACHE_HOME" in variables and "COPILOT_AGENT_SESSION_ID" not in variables
+        is_copilots = launch.PACKAGE_VARIABLE in variables and "COPILOT_AGENT_SESSION_ID" not in variables
         return command in ("git", "gh") and is_copilots
 
     def listed_name(self, skill: Skill) -> str:

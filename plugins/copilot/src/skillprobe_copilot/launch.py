@@ -1,10 +1,15 @@
 """The command line, environment and settings with which Copilot is started."""
 
+import contextlib
 import json
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from skillprobe_copilot.acp.permissions import is_restricted
 from skillprobe_schema import Job, Scenario, Trial, Workspace
+
+PACKAGE_VARIABLE = "COPILOT_PKG_CACHE_HOME"
 
 _DEFAULT_MODEL = "gpt-6.2-sol"
 _DEFAULT_URL = "https://api.openai.com/v1"
@@ -43,13 +48,13 @@ def command(program: Path, job: Job) -> list[str]:
     return argv
 
 
-def environment(job: Job) -> dict[str, str]:
+def environment(job: Job, packages: Path) -> dict[str, str]:
     endpoint, direct = job.endpoint, job.direct_env
     return {
         # No login, no telemetry and no GitHub MCP server. Its web tools go too.
         "COPILOT_OFFLINE": "true",
         "COPILOT_AUTO_UPDATE": "false",
-        "COPILOT_PKG_CACHE_HOME": job.workspace.inside(package_folder(job.workspace)),
+        PACKAGE_VARIABLE: job.workspace.inside(packages),
         "COPILOT_PROVIDER_TYPE": "openai",
         "COPILOT_PROVIDER_WIRE_API": "responses" if uses_responses(job.trial) else "completions",
         "COPILOT_PROVIDER_BASE_URL": f"{endpoint.url}/v1" if endpoint else direct.get("OPENAI_BASE_URL", _DEFAULT_URL),
@@ -57,9 +62,22 @@ def environment(job: Job) -> dict[str, str]:
     }
 
 
-def package_folder(workspace: Workspace) -> Path:
-    """Where the executable unpacks its 235 MB. In HOME they would be among the trial's changes."""
-    return workspace.tmp / "copilot"
+@contextlib.contextmanager
+def package_folder(job: Job) -> Iterator[Path]:
+    """Where the executable looks for its 235 MB of files. In HOME they would be among the trial's changes.
+
+    It holds a link to what was unpacked before. Another build, as in an image on a Mac, unpacks its own beside that.
+    """
+    folder = job.workspace.tmp / "copilot"
+    for version in job.unpacked.glob("pkg/*/*") if job.unpacked else ():
+        link = folder.joinpath(*version.parts[-3:])
+        with contextlib.suppress(OSError):  # Windows lets few users make links.
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(version, target_is_directory=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def prepare(scenario: Scenario, workspace: Workspace) -> None:

@@ -40,6 +40,12 @@ class Provided(Struct):
     readable: list[Path] = []
     places: dict[str, str] = {}
     """By the name of their placeholder in a cassette."""
+    unpacked: Path | None = None
+    """The agent's own files, if it unpacks any."""
+
+    def add_unpacked(self, folder: Path) -> None:
+        self.unpacked, self.places["agent_files"] = folder, str(folder)
+        self.readable.append(folder)
 
 
 class Caller(Protocol):

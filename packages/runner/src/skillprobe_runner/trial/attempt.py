@@ -344,6 +344,7 @@ class Attempt:
             endpoint=self.endpoint if self._direct_env is None else None,
             direct_env=self._direct_env or {},
             mcp_servers=self._stubs.servers,
+            unpacked=self.provided.unpacked,
             begin=self._begin,
             tasks=self.session.tasks,
             user=self._user,

@@ -17,6 +17,7 @@ from skillprobe_runner.trial.control import Control
 from skillprobe_runner.trial.credentials import Credentials, api_of
 from skillprobe_runner.trial.judge_model import JudgeModel
 from skillprobe_runner.trial.temp_disk import TempDisk
+from skillprobe_runner.trial.unpacking import Unpacker
 from skillprobe_sandbox import confinement_problem
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema import Settings, Trial
@@ -57,6 +58,7 @@ class Launcher:
         self._temp_disk = TempDisk()
         self._hidden = (project.root, Path.home() / STATE_FOLDER)
         self._provider = Provider(project.root, self._hidden, confined=self.confined, untrusted=settings.untrusted)
+        self._unpacker = Unpacker(self._hidden, confined=self.confined)
         self.gateway = Gateway()
 
     def close(self) -> None:
@@ -84,6 +86,8 @@ class Launcher:
         scenario, agent, api = trial.scenario, self._registry.agent(trial.agent), api_of(trial, self._registry)
         system = self._registry.system_of(trial.image) if trial.image else None
         provided = self._provider.provide(scenario, control, system) if agent.has_tools else Provided()
+        if unpacked := self._unpacker.folder(agent, self.programs(agent), control):
+            provided.add_unpacked(unpacked)
         direct_env = None if source else self._credentials.direct_env(agent, api)
         session = Session(
             api,

@@ -7,7 +7,9 @@ from skillprobe_agents.conformance.bench import Bench
 
 @pytest.fixture
 def bench(tmp_path: Path, agent: str, request: pytest.FixtureRequest) -> Bench:
-    return Bench(tmp_path, agent, request.config.getoption("--model"))
+    made = Bench(tmp_path, agent, request.config.getoption("--model"))
+    made.env["SKILLPROBE_CACHE_DIR"] = str(tmp_path.with_name("cache"))  # So that an agent unpacks itself only once.
+    return made
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
