@@ -21,6 +21,8 @@ from skillprobe_schema.storage import map_text
 
 _HOLD_SECONDS = 60
 _UNANSWERED_SECONDS = 2
+_SILENCE = "\x1f"
+"""White space to Python, and so neither a turn nor a message. To an agent it is text, so that it does not ask again."""
 
 Key = tuple[object, ...]
 
@@ -69,6 +71,8 @@ class Replay(Source):
         self._notices: dict[str, deque[InputPart]] = {}
         for part in (part for call in cassette.calls for part in call.heard if part.kind == "notice"):
             self._notices.setdefault(part.id, deque()).append(part)
+        self._put_off: list[InputPart] = []
+        """Notices that came ahead of the rest of their recorded call."""
 
     def start(self, normalizer: Normalizer, referee: Referee) -> None:
         self._normalizer, self._referee = normalizer, referee
@@ -89,6 +93,11 @@ class Replay(Source):
         by_content = self.cassette.cassette_version > 1
         heard = [] if self.has_left else in_reading_order(self._normalizer.heard(call.request, by_content=by_content))
         with call.session.tasks.changed:
+            if call.request.thread == MAIN and not self.has_left:
+                heard, self._put_off = [*heard, *(part for part in self._put_off if part not in heard)], []
+                if self._is_part_of_a_waking(heard, call.session.tasks):
+                    self._put_off = heard
+                    return call.send(Reply([Block(text=_SILENCE)]))
             try:
                 found = None if self.has_left else self._recorded_reply(call, heard)
             except Unmeasured as error:  # An `ignore` pattern ran out of time.
@@ -103,6 +112,19 @@ class Replay(Source):
         if self._live and self.went_live:
             return self._live.answer(call)
         raise StopTrial("cassette_stale", "the trial departed from its recording")
+
+    def _is_part_of_a_waking(self, heard: list[InputPart], tasks: Tasks) -> bool:
+        """Whether the recording has a single reply to these notices and to others, which are about to come.
+
+        Tasks that end together may wake the agent once, or once each. Until the last, the model then says nothing.
+        """
+        waiting = self._threads.get(MAIN)
+        if not (waiting and heard) or any(part.kind != "notice" for part in heard):
+            return False
+        recorded, told = self.cassette.calls[waiting[0]], {self._ids.with_recorded(part.id) for part in heard}
+        due = {part.id for part in recorded.heard if part.kind == "notice" and part in self._notices[part.id]} - told
+        goes_on = any(block.tool for block in recorded.reply)  # Then the others come with its results.
+        return bool(due) and not goes_on and all(self._has_ended(task, tasks) for task in due)
 
     def _recorded_reply(self, call: Call, heard: list[InputPart]) -> tuple[int, Reply] | None:
         index = self._next_call(call, heard)
