@@ -100,6 +100,12 @@ def test_a_patch_is_a_call_for_each_file():
     ]
 
 
+def test_a_patchs_header_may_be_indented_unless_it_is_context():
+    patch = "  *** Add File: a\n+one\n\t*** Delete File: b\n*** Update File: c\n@@\n *** Add File: d\n+new"
+    made = common_calls("apply_patch", {"patchText": f"*** Begin Patch\n{patch}\n*** End Patch"})
+    assert [(call.name, call.input["file_path"]) for call in made] == [("Write", "a"), ("Edit", "b"), ("Edit", "c")]
+
+
 def test_the_order_of_a_skills_files_is_set_aside_but_not_their_names():
     def heard(*names):
         files = "".join(f"<file>{name}</file>\n" for name in names)

@@ -9,7 +9,7 @@ from skillprobe_schema.agents import Offer, Workspace
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.problems import Unmeasured
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n((?:(?!\*\*\* \w+ File: ).*\n)*)", re.MULTILINE)
+_HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 
 
 def as_patch(call: ToolCall, offer: Offer) -> str:
@@ -27,12 +27,20 @@ def as_patch(call: ToolCall, offer: Offer) -> str:
 
 def calls_in_patch(patch: str) -> list[ToolCall]:
     """The input of `apply_patch` as one `Write` or `Edit` for each file in it."""
-    return [_patched(*file) for file in _PATCHED_FILE.findall(f"{patch}\n")]
+    files: list[tuple[str, str, list[str]]] = []
+    for line in patch.split("\n"):
+        # Agents take an indented header, except where it may be a line of context.
+        is_in_update = files and files[-1][0] == "Update"
+        if header := _HEADER.match(line if is_in_update else line.lstrip()):
+            files.append((header[1], header[2], []))
+        elif files:
+            files[-1][2].append(line)
+    return [_patched(*file) for file in files]
 
 
-def _patched(action: str, path: str, hunks: str) -> ToolCall:
+def _patched(action: str, path: str, lines: list[str]) -> ToolCall:
     def side(sign: str) -> str:
-        return "".join(f"{line[1:]}\n" for line in hunks.split("\n") if line.startswith((" ", sign)))
+        return "".join(f"{line[1:]}\n" for line in lines if line.startswith((" ", sign)))
 
     if action == "Add":
         return ToolCall("Write", {"file_path": path.strip(), "content": side("+")}, native_name="apply_patch")
