@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +16,11 @@ COPILOT = "--agent=copilot"
 
 
 @pytest.fixture(autouse=True)
-def vendors(project):
+def vendors(project, tmp_path):
     with Vendors() as server:
         project.env |= server.env | {"SKILLPROBE_COPILOT_BIN": os.environ["SKILLPROBE_COPILOT_BIN"]}
         project.env["PATH"] += os.pathsep + os.environ["PATH"]  # For `node`.
+        project.env["SKILLPROBE_CACHE_DIR"] = str(tmp_path.with_name("cache"))  # It is unpacked once for all tests.
         yield server
 
 
@@ -149,6 +151,11 @@ def test_what_cannot_be_tested_is_named(project):
         fixture={"files": {".github/copilot/settings.json": json.dumps({"disableAllHooks": True})}},
         script=[call("Bash", command="touch a.txt"), "ok"],
     )
+    project.scenario(
+        name="lost-hook",
+        tools={"deny": ["Write"]},
+        script=[call("Bash", command="rm -r ~/.copilot/skillprobe"), call("Bash", command="ls"), "ok"],
+    )
     trials = {scenario["name"]: scenario["trials"][0] for scenario in project.scripted(COPILOT).report["scenarios"]}
     for name, reason, words in (
         ("built-in", "skill_not_loaded", "built-in command"),
@@ -157,6 +164,7 @@ def test_what_cannot_be_tested_is_named(project):
         ("variable", "unsupported", "NODE_ENV"),
         ("question", "unsupported", "questions"),
         ("no-hooks", "unsupported", "disableAllHooks"),
+        ("lost-hook", "crash", "could not reach skillprobe"),
     ):
         assert (trials[name]["reason"], words in trials[name]["message"]) == (reason, True), trials[name]
     assert [change for change in trials["no-hooks"]["changes"] if not change["exempt"]] == []
@@ -199,3 +207,34 @@ def test_a_background_subagent_and_a_summary_replay_over_responses(project, vend
     assert ("kind: notice" in text, "A summary." in text, "detailed summary" in text) == (True, True, False)
     replayed = project.run(COPILOT, model, "--mode=replay")
     assert (replayed.verdict, replayed.trial["drift"]) == ("pass", []), replayed.trial["message"]
+
+
+def test_subagents_that_end_together_replay(project, vendors):
+    project.scenario({"output_contains": "ok"}, prompt="Go.")
+    vendors.play(turn(*(task(f"Be helper {name}.", mode="background") for name in ("one", "two"))), *["ok"] * 3)
+    for name in ("one", "two"):
+        meeting = f"sleep 0.3; touch {name}; until [ -f one -a -f two ]; do sleep 0.01; done"
+        vendors.play(turn(bash(meeting)), f"Helped {name}.", when=f"Be helper {name}")
+    recorded, replayed = (project.run(COPILOT, f"--mode={mode}").trial for mode in ("record", "replay"))
+    assert (recorded["status"], replayed["status"], replayed["drift"]) == ("pass", "pass", []), replayed["message"]
+    assert (replayed["turns"], len(replayed["messages"])) == (recorded["turns"], len(recorded["messages"]))
+
+
+def test_it_is_unpacked_once_and_a_damaged_copy_is_not_used(project, confinable):
+    cache = Path(project.env["SKILLPROBE_CACHE_DIR"])
+    command = "cd $COPILOT_CLI_RESOLVED_DIST_DIR && pwd -P && ! touch new"
+    project.scenario(script=[call("Bash", command=command), "ok"])
+    [made] = project.scripted(COPILOT).trial["tool_calls"]
+    folder = Path(made["result"].split("\n")[0])
+    assert (made["failed"], folder.is_relative_to(cache)) == (False, True)
+
+    (folder / "index.js").chmod(0o644)
+    (folder / "index.js").write_text("process.exit(3)")
+    assert project.scripted(COPILOT, "--confine=off").verdict == "pass"
+
+
+def test_a_cli_that_hangs_as_it_starts_runs_out_of_time(project):
+    program = project.write("../bin/copilot", '#!/bin/sh\n[ "$1" = --version ] || exec sleep 100\n')
+    project.scenario(script=["ok"])
+    run = project.scripted(COPILOT, "--timeout=1", env={"SKILLPROBE_COPILOT_BIN": str(program)})
+    assert run.verdict == "error timeout"

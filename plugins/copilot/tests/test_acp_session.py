@@ -46,6 +46,7 @@ def test_a_turn_becomes_a_transcript_and_the_agent_is_answered():
     transcript, sent = converse(
         [
             *OPENING,
+            {"level": "info", "message": "A library's log"},
             chunk("Looking."),
             update("tool_call", toolCallId="a", title="Bash", rawInput={"command": "rm a"}),
             {"id": 2, "method": "session/request_permission", "params": asking},
@@ -115,10 +116,15 @@ QUERY = {"should_trigger": True}
         (NO_PUSH, bash("cat > a <<'END'\nx\nEND\ngit push"), False),
         (NO_PUSH, bash("echo git push"), True),
         ({"deny_tools": ("mcp__shop__*",)}, ToolCall("mcp__shop__price", {}), False),
+        ({"deny_tools": ("Task",)}, ToolCall("Agent", {}), False),
+        ({"deny_tools": ("apply_patch",)}, ToolCall("Edit", {}, native_name="apply_patch"), False),
+        (GIT, ToolCall("a_new_tool", {}), False),
+        (QUERY, ToolCall("a_new_tool", {}), False),
+        (QUERY, ToolCall("list_jobs", {}), True),
         (QUERY, bash("cat a"), True),
         (QUERY, bash("cat a > b"), False),
         (QUERY | {"allow_tools": ("Write",)}, ToolCall("Write", {}), False),
     ],
 )
 def test_rules_decide_a_call(keys, call, is_allowed):
-    assert Permissions(job(**keys)).decide([call]).allowed is is_allowed
+    assert Permissions(job(**keys), ["list_jobs"]).decide([call]).allowed is is_allowed

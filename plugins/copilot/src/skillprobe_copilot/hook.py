@@ -14,11 +14,15 @@ from typing import Any
 
 from skillprobe_schema import Decision, Workspace
 
+UNANSWERED = "its hook could not reach skillprobe through ~/.copilot/skillprobe"
+"""The reason for a refusal that is not the scenario's."""
+
 _FOLDER = "home:.copilot/skillprobe"
 _POLL_SECONDS = 0.01
 _PATIENCE_SECONDS = 600
 # `command -p` passes over the scenario's stubs.
-_SCRIPT = """cd {folder} && name=$$-$RANDOM && command -p cat > $name && command -p mv $name $name.call || exit 2
+_SCRIPT = """cd {folder} && name=$$-$RANDOM && command -p cat > $name && command -p mv $name $name.call ||
+  {{ printf %s {refusal}; exit; }}
 until [ -f $name.decision ] && IFS= read -r decision < $name.decision; do command -p sleep 0.01; done
 command -p rm $name.decision; printf %s "$decision"
 """
@@ -26,7 +30,8 @@ command -p rm $name.decision; printf %s "$decision"
 
 def install(workspace: Workspace) -> None:
     workspace.path(_FOLDER).mkdir(parents=True, exist_ok=True)
-    script = _SCRIPT.format(folder=shlex.quote(workspace.inside(workspace.path(_FOLDER))))
+    folder, refusal = workspace.inside(workspace.path(_FOLDER)), _as_json(Decision(False, UNANSWERED))
+    script = _SCRIPT.format(folder=shlex.quote(folder), refusal=shlex.quote(refusal))
     hook = {"type": "command", "bash": script, "timeoutSec": _PATIENCE_SECONDS}
     workspace.write("home:.copilot/hooks/skillprobe.json", json.dumps({"version": 1, "hooks": {"preToolUse": [hook]}}))
 
@@ -61,6 +66,9 @@ def _answer_waiting_calls(workspace: Workspace, decide: Callable[[str, Any], Dec
             call = json.loads(file.read_bytes())
             file.unlink()
             decision = decide(call["toolName"], call["toolArgs"])
-            word = "allow" if decision.allowed else "deny"
-            line = json.dumps({"permissionDecision": word, "permissionDecisionReason": decision.message})
-            workspace.write(f"{_FOLDER}/{file.stem}.decision", f"{line}\n")
+            workspace.write(f"{_FOLDER}/{file.stem}.decision", f"{_as_json(decision)}\n")
+
+
+def _as_json(decision: Decision) -> str:
+    word = "allow" if decision.allowed else "deny"
+    return json.dumps({"permissionDecision": word, "permissionDecisionReason": decision.message})

@@ -42,6 +42,7 @@ _HOOK_SKIPPED = (
 class CopilotSession(AcpSession):
     title = "Copilot CLI"
     capabilities = {"_meta": {_EXTENSION: {"events": _EVENTS}}}
+    harmless_tools = tools.HARMLESS
 
     def __init__(self, child: AgentProcess, job: Job) -> None:
         super().__init__(child, job)
@@ -83,11 +84,10 @@ class CopilotSession(AcpSession):
         """Its chunks of text mix the model's words with a subagent's and its own, so the events stand for them."""
         if kind == "available_commands_update":
             self._commands = {command["name"]: command for command in reversed(update["availableCommands"])}
-        elif kind in ("tool_call", "tool_call_update"):
-            call = self.calls.setdefault(update["toolCallId"], {})
-            call.update(update)
-            if update.get("status") == "completed":
-                self._on_completed(call)
+        elif update.get("status") == "completed":
+            self._on_completed(self.calls[update["toolCallId"]])
+        elif update.get("status") == "failed" and hook.UNANSWERED in str(update.get("rawOutput")):
+            raise Unmeasured("crash", f"Copilot CLI refused a tool call, since {hook.UNANSWERED}")
 
     def permits(self, call: Json) -> bool:
         if is_restricted(self._scenario) and not self._has_hook_run:

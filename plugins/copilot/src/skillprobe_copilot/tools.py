@@ -6,6 +6,9 @@ from typing import Any
 
 from skillprobe_schema import NativeCall, Offer, ToolCall, ToolTable, as_patch, calls_in_patch
 
+HARMLESS = ("read_bash", "list_bash", "stop_bash", "read_agent", "list_agents", "write_agent", "sql")
+"""`sql` reaches only the session's own database."""
+
 _PATCH = "apply_patch"
 _PATH = {"file_path": "path"}
 _SEARCH = {"path": "paths"}

@@ -17,7 +17,7 @@ class Connection:
         """`handle` gets the agent's calls and notifications, in order. None says that there is no such method."""
         self._title, self._child, self._handle = title, child, handle
         self._messages, self._ids, self._sending = child.events(), itertools.count(), threading.Lock()
-        self._responses: dict[int, Json] = {}
+        self._responses: dict[int | None, Json] = {}
 
     def call(self, method: str, params: Json) -> Json:
         """Serve the agent until it has responded. Raises `Unmeasured` if it refuses, or ends."""
@@ -41,7 +41,8 @@ class Connection:
                 report = self._child.exit_report()
                 raise Unmeasured("crash", f"{self._title} ended before it had finished, with {report}")
             if "method" not in message:
-                self._responses[message["id"]] = message
+                if "result" in message or "error" in message:  # Else it is a line of some library's log.
+                    self._responses[message.get("id")] = message
                 continue
             result = self._handle(message["method"], message.get("params") or {})
             if "id" in message and result is None:

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from skillprobe_schema import Decision, Job, Scenario, ToolCall, is_read_only, simple_commands
 
-_ACTING = ("Bash", "Write", "Edit", "NotebookEdit", "WebFetch", "WebSearch")
+_LOOKING = ("Skill", "Read", "Glob", "Grep", "Agent", "TodoWrite")
+_FORMER_NAMES = {"Agent": "Task"}
 _COMMAND_RULE = re.compile(r"Bash\((.+)\)", re.DOTALL)
 # Inside quotes, these are one word to a reader of shell, but they still run.
 _SUBSTITUTION = re.compile(r"\$\((?=([^)]*))|`([^`]*)`")
@@ -27,8 +28,10 @@ def unreadable_rule(scenario: Scenario) -> str | None:
 
 
 class Permissions:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, harmless_tools: Sequence[str] = ()) -> None:
+        """What only looks needs no rule, as in Claude Code. A tool that is not known may do anything."""
         self._scenario, self._user = job.trial.scenario, job.user
+        self._harmless = (*_LOOKING, *harmless_tools)
         self._stubs = [f"mcp__{server.name}" for server in job.mcp_servers]
 
     def decide(self, calls: Sequence[ToolCall]) -> Decision:
@@ -40,11 +43,11 @@ class Permissions:
         if _is_denied(call, scenario.deny_tools):
             return refusal
         if scenario.should_trigger is not None:
-            return Decision(True) if _is_allowed(call, ()) else refusal
+            return Decision(True) if _is_allowed(call, self._harmless) else refusal
         if decision := self._user.permit(call):
             return decision
-        is_allowed = scenario.allow_tools is None or _is_allowed(call, (*scenario.allow_tools, *self._stubs))
-        return Decision(True) if is_allowed else refusal
+        rules = (*(scenario.allow_tools or ()), *self._stubs, *self._harmless)
+        return Decision(True) if scenario.allow_tools is None or _is_allowed(call, rules) else refusal
 
 
 def _is_denied(call: ToolCall, rules: Sequence[str]) -> bool:
@@ -52,8 +55,7 @@ def _is_denied(call: ToolCall, rules: Sequence[str]) -> bool:
 
 
 def _is_allowed(call: ToolCall, rules: Sequence[str]) -> bool:
-    """What only looks needs no rule, as in Claude Code."""
-    if _is_named(call, rules) or not (call.name in _ACTING or call.name.startswith("mcp__")):
+    if _is_named(call, rules):
         return True
     if call.name != "Bash":
         return False
@@ -66,7 +68,8 @@ def _is_allowed(call: ToolCall, rules: Sequence[str]) -> bool:
 
 def _is_named(call: ToolCall, rules: Sequence[str]) -> bool:
     servers = tuple(f"{rule.removesuffix('__*')}__" for rule in rules if rule.startswith("mcp__"))
-    return call.name in rules or call.name.startswith(servers)
+    names = (call.name, call.native_name, _FORMER_NAMES.get(call.name))
+    return any(name in rules for name in names) or call.name.startswith(servers)
 
 
 def _commands(call: ToolCall) -> Iterator[list[str]]:

@@ -29,19 +29,21 @@ class AcpSession:
     title: ClassVar[str] = "The agent"
     capabilities: ClassVar[Json] = {}
     """No file system and no terminal are offered, so the agent acts inside the workspace by itself."""
+    harmless_tools: ClassVar[tuple[str, ...]] = ()
+    """Its own tools that change nothing in the workspace, and so need no rule."""
 
     def __init__(self, child: AgentProcess, job: Job) -> None:
         self.job, self.transcript = job, Transcript(usage=Usage(cost_usd=None))
         self.connection = Connection(self.title, child, self.handle)
-        self.permissions = Permissions(job)
+        self.permissions = Permissions(job, self.harmless_tools)
         self.calls: dict[str, Json] = {}
         """Each tool call in the protocol's form, with its updates applied."""
         self._id = ""
 
     def converse(self) -> Transcript:
         try:
+            self.job.begin()  # Only the trial's clock ends an agent that hangs as it starts.
             self._open()
-            self.job.begin()
             prompt: str | None = self.job.trial.scenario.prompt
             while prompt is not None:
                 self.transcript.output = ""
@@ -72,7 +74,10 @@ class AcpSession:
 
     def handle(self, method: str, params: Json) -> Json | None:
         if method == "session/update":
-            self.on_update(params["update"]["sessionUpdate"], params["update"])
+            kind, update = params["update"]["sessionUpdate"], params["update"]
+            if kind in ("tool_call", "tool_call_update"):
+                self.calls.setdefault(update["toolCallId"], {}).update(update)
+            self.on_update(kind, update)
         elif method == "session/request_permission":
             asked = params["toolCall"]
             is_allowed = self.permits(asked | self.calls.get(asked["toolCallId"], {}))
@@ -82,9 +87,8 @@ class AcpSession:
         return None
 
     def on_update(self, kind: str, update: Json) -> None:
-        if kind in ("tool_call", "tool_call_update"):
-            self.calls.setdefault(update["toolCallId"], {}).update(update)
-            self.transcript.output = "" if kind == "tool_call" else self.transcript.output
+        if kind == "tool_call":
+            self.transcript.output = ""
         elif kind == "agent_message_chunk":
             text = update["content"].get("text", "")
             if self.transcript.output:
