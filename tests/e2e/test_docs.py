@@ -14,7 +14,7 @@ from skillprobe_cli.main import cli
 from support.project import REPOSITORY, SKILL
 
 MANUAL = sorted(REPOSITORY.glob("docs/*.md"))
-PAGES = [REPOSITORY / "README.md", REPOSITORY / "packages/sandbox/README.md", *MANUAL]
+PAGES = [REPOSITORY / name for name in ("README.md", "CONTRIBUTING.md", "packages/sandbox/README.md")] + MANUAL
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # What an example that shows only some of a scenario's keys is completed with.
 OTHER_KEYS = {"skill": "skills/notes", "prompt": "/notes go", "assert": "[{output_contains: final}]"}

@@ -153,6 +153,7 @@ class Context(Struct, kw_only=True):
     """A finished trial, as a check sees it."""
 
     prompt: str
+    """The scenario's prompt. Several turns are joined by blank lines."""
     skill: str | None
     """The name under which the skill under test was installed."""
     skill_names: Mapping[str, str]
@@ -160,21 +161,32 @@ class Context(Struct, kw_only=True):
     output: str
     """The agent's final message."""
     tool_calls: Sequence[ToolCall]
+    """The agent's calls in order, with those of its subagents and those that were refused."""
     changes: Sequence[Change]
+    """The files that were added, modified or deleted."""
     skills_used: Sequence[str]
+    """The skills that were loaded."""
     turns: int
     """Model calls of the main thread."""
     files: Files
+    """The workdir and HOME as the agent left them."""
     messages: Sequence[Message] = ()
+    """What the user and the agent said."""
     asked: Sequence[Asked] = ()
+    """The agent's questions and requests for permission, with their answers."""
     redated: Sequence[str] = ()
+    """Workdir files that have a new date but the same bytes, and empty folders that were made or removed."""
     rerun: Rerun | None = None
+    """What the second run did, if the scenario has one."""
     file_drift: Sequence[FileDrift] | None = None
     """The written files that differ from the recording. None where there is none to compare with."""
     stub_names: Sequence[str] = ()
     stub_calls: Sequence[StubCall] = ()
+    """The calls that the scenario's stubs got."""
     writes: Mapping[str, Sequence[Write]] = {}
+    """The writes to each path that a `writes` step of `tool_order` names."""
     commits: Sequence[Commit] | None = None
+    """The agent's commits. None unless a built-in check asks for them."""
     tokens: int | None = None
     """What the agent's model calls took, in and out. None if that is not known."""
     copy_in: Callable[[Path, str], None] = _no_workdir
@@ -185,6 +197,7 @@ class Context(Struct, kw_only=True):
     run: Callable[[str, float], CommandResult] = _no_workdir
     """Run a shell command in the finished workdir, within a number of seconds."""
     ask: Ask = _no_model
+    """Put a `Question` to the judge's model. It is for a check that sets `asks_model`."""
     judge_votes: int = 1
     guest: GuestShell | None = None
     """During a run in an image, the trial's container, for a check that `runs_commands` outside the workdir."""

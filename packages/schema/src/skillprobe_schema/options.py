@@ -21,6 +21,10 @@ Scope = Literal["trial", "execution", "variants", "selection", "gate", "output",
 - `gate`: the exit code, once the scenarios are decided.
 - `output`: how results are shown.
 - `storage`: what is kept in the project.
+
+`run`, `mutate` and `improve` take the flags of every scope, though `mutate` ignores `variants`, and leaves `output` at
+its default for the unmutated run. pytest takes `trial` and `execution`, `merge` takes `gate` and `output`, and `report`
+takes `output`.
 """
 
 EVERYDAY = "Everyday"
