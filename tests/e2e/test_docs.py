@@ -1,5 +1,6 @@
 """The examples, command lines and links of the README and docs/ hold for today's product."""
 
+import ast
 import json
 import os
 import re
@@ -11,11 +12,11 @@ import pytest
 import yaml
 
 from skillprobe_cli.main import cli
+from support.pages import FENCE
 from support.project import REPOSITORY, SKILL
 
 MANUAL = sorted(REPOSITORY.glob("docs/*.md"))
 PAGES = [REPOSITORY / name for name in ("README.md", "CONTRIBUTING.md", "packages/sandbox/README.md")] + MANUAL
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # What an example that shows only some of a scenario's keys is completed with.
 OTHER_KEYS = {"skill": "skills/notes", "prompt": "/notes go", "assert": "[{output_contains: final}]"}
 
@@ -63,7 +64,8 @@ def reader(project):
 def test_every_scenario_loads_and_those_with_a_script_pass(reader):
     expected = {}
     for name, text in blocks("yaml"):
-        if isinstance(given := yaml.safe_load(text), dict):
+        # The tutorial's files have a test of their own, in which its scenario first fails.
+        if isinstance(given := yaml.safe_load(text), dict) and not name.startswith("tutorial"):
             keys = {*given, *(["prompt"] if "turns" in given else [])}
             rest = "".join(f"{key}: {value}\n" for key, value in OTHER_KEYS.items() if key not in keys)
             reader.write(f"scenarios/{name}.yaml", text + rest)
@@ -132,3 +134,16 @@ def test_every_relative_link_and_anchor_leads_somewhere():
 def test_the_readme_lists_every_page():
     table = prose(PAGES[0]).split("## Documentation")[1]
     assert [page.name for page in MANUAL if f"](docs/{page.name})" not in table] == []
+
+
+def test_every_message_in_troubleshooting_is_one_that_the_source_has():
+    def texts(source):
+        for node in ast.walk(ast.parse(source.read_text("utf-8"))):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value.replace("`", "")
+
+    said = "\n".join(text for source in REPOSITORY.glob("p*/*/src/**/*.py") for text in texts(source))
+    messages = re.findall(r"^\*\*`(.+?)`\.\*\*", prose(REPOSITORY / "docs/troubleshooting.md"), re.MULTILINE)
+    assert messages
+    fixed_parts = [part.strip() for message in messages for part in re.split(r"\b[A-Z]+\b", message)]
+    assert [part for part in fixed_parts if part not in said] == []
