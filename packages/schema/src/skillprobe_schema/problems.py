@@ -1,6 +1,7 @@
 """The two ways in which work stops short of a verdict: bad input, and a trial that could not be measured."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -27,6 +28,8 @@ ErrorReason = Literal[
 FailReason = Literal["checks", "max_turns", "diverged"]
 Reason = ErrorReason | FailReason | Literal["unverified"]
 """Why a trial failed, or could not be measured."""
+
+_NEGATION = re.compile(r"not|never|unused|(do|does|did|is|was)n.?t", re.IGNORECASE)
 
 
 class Problem(Struct, frozen=True, kw_only=True):
@@ -77,7 +80,11 @@ class Unmeasured(Exception):  # noqa: N818 - reads as the verdict it gives
 def nearest(typed: str, valid: Iterable[str]) -> str | None:
     """Return the valid name that `typed` is probably a misspelling of."""
     names = {name.lower(): name for name in valid}
-    return next((names[match] for match in difflib.get_close_matches(typed.lower(), names, n=1)), None)
+    # `skill_used` and `skill_not_used` look alike, but mean opposite things.
+    opposites = [(name.replace("_not_", "_"), name) for name in names if "_not_" in name]
+    misleading = {plain if _NEGATION.search(typed) else negated for plain, negated in opposites if plain in names}
+    matches = difflib.get_close_matches(typed.lower(), names.keys() - misleading, n=1)
+    return names[matches[0]] if matches else None
 
 
 def suggest(typed: str, valid: Iterable[str]) -> str:
