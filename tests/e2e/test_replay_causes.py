@@ -141,6 +141,9 @@ def test_refresh_goes_live_at_the_first_difference_and_the_cassette_changes_litt
     assert (outcome.verdict, [request.step for request in model.requests]) == ("pass", [3, 4])
     assert '"thinking": "Look first."' in model.requests[0].everything
     assert (outcome.trial["origin"], outcome.trial["saved_calls"], outcome.trial["model_calls"]) == ("replay", 3, 2)
+    paid, saved = (outcome.trial[part]["cost_usd"] for part in ("usage", "saved_usage"))
+    assert paid / 2 == pytest.approx(saved / 3)
+    assert paid > 0
     changed = [
         line for line in difflib.ndiff(before.split("\n"), cassette(project).read_text().split("\n")) if line[0] == "+"
     ]

@@ -66,7 +66,7 @@ class Engine:
         users = UserCalls(registry, launcher, credentials, self._prices)
         self._sources = {
             "scripted": ScriptedReplies(project, launcher, grading),
-            "replay": RecordedReplies(project, launcher, grading, credentials, ledger, users),
+            "replay": RecordedReplies(project, launcher, grading, credentials, ledger, self._prices, users),
             "live": LiveReplies(project, launcher, grading, credentials, ledger, users),
         }
         self._scheduler = Scheduler(self._carry_out, settings.concurrency, credentials.refusal)

@@ -34,7 +34,7 @@ from skillprobe_runner.run.investigation import Investigation
 from skillprobe_runner.run.playing import UserCalls
 from skillprobe_runner.run.recording import Recorder
 from skillprobe_runner.run.sources import ReplySource
-from skillprobe_runner.trial import Control, Credentials, Launcher, Stopped
+from skillprobe_runner.trial import Control, Credentials, Launcher, PriceFinder, Stopped
 from skillprobe_sandbox import Redactor
 from skillprobe_schema import Trial, TrialResult, Unmeasured
 from skillprobe_schema.agents import Agent
@@ -63,10 +63,11 @@ class RecordedReplies(ReplySource):
         grading: Grading,
         credentials: Credentials,
         ledger: Ledger,
+        prices: PriceFinder,
         users: UserCalls,
     ) -> None:
         super().__init__(project, launcher, grading)
-        self._credentials, self._ledger, self._users = credentials, ledger, users
+        self._credentials, self._ledger, self._prices, self._users = credentials, ledger, prices, users
 
     def run(self, trial: Trial, agent: Agent, control: Control) -> GradedTrial:
         trial, cassette, changes = open_cassette(self._project, trial, agent)
@@ -175,6 +176,8 @@ class RecordedReplies(ReplySource):
     def _taken_over(self, runner: CassetteRunner, agent: Agent, run: CassetteRun, recorder: Recorder) -> GradedTrial:
         """Record a run that a model has finished. If the provider refused the recorded part, it is stale."""
         trial, evidence, played = runner.trial, run.evidence, run.replay.played
+        # The agent's own bill would include the replayed calls.
+        evidence.usage = self._prices.with_cost(run.attempt, run.attempt.session.usage(), runner.control.checkpoint)
         if not runner.control.cancelled and _was_refused(run):
             refused = not_run(trial, stale(["the provider would not go on from the recorded calls"]))
             return GradedTrial(structs.replace(refused, model_calls=evidence.model_calls, usage=evidence.usage))
