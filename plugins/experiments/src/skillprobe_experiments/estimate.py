@@ -13,7 +13,8 @@ def describe_plan(first: Sequence[Trial], plans: Sequence[MutantPlan], known: Un
     trials = [*first, *(trial for plan in plans for trial in plan.covering_trials)]
     free = sum(not plan.covering_trials for plan in plans)
     opening = f"{count(len(first), 'unmutated trial')}, then " if first else ""
-    summary = f"Plan: {opening}{count(len(plans), 'mutant')} ({free} at no cost), in {count(len(trials), 'trial')}"
+    untried = f" ({free} with no trial to run)" if free else ""
+    summary = f"Plan: {opening}{count(len(plans), 'mutant')}{untried}, in {count(len(trials), 'trial')}"
     if not any(trial.settings.spends for trial in trials):
         return f"{summary}: no model calls, and no cost."
     further = " A failure costs one more trial to confirm, or up to nine in a flaky scenario."
