@@ -82,3 +82,13 @@ def test_the_lift_of_a_tasks_skills_is_recorded_and_replayed(project, model, tas
     replayed = project.run("tasks", "--ablate", "--mode", "replay", env={"ANTHROPIC_API_KEY": None})
     assert (replayed.code, len(model.requests)) == (0, calls)
     assert [(item["skill"], item["difference"]) for item in replayed.report["comparisons"]] == [("sum", 1)]
+
+
+@pytest.mark.parametrize("agent", ["oracle", "claude"])
+def test_a_server_that_the_agent_started_is_there_for_the_verifier(project, model, task, agent):
+    fetch = "python3 -c 'import urllib.request as r; r.urlopen(\"http://127.0.0.1:8123/numbers.txt\")'"
+    serve = f"nohup python3 -m http.server 8123 >/dev/null 2>&1 & until {fetch} 2>/dev/null; do sleep 0.1; done"
+    verify = script(f"if {fetch}; then echo 1; else echo 0; fi > {REWARD}.txt")
+    task(files={"solution/solve.sh": script(serve), "tests/test.sh": verify})
+    model.play(bash(serve), "It is running.")
+    assert project.run("tasks", "--agent", agent).verdict == "pass"

@@ -44,7 +44,8 @@ class Image(Struct, frozen=True, kw_only=True, omit_defaults=True):
     swapped: tuple[tuple[Path, Path], ...] = ()
     """Folders of the context, each with another that the build finds in its place."""
     as_built: bool = False
-    """Whether commands run as the image's USER, and its WORKDIR with its files is the workdir. It beats `--image`."""
+    """Whether commands run as the image's USER, its WORKDIR with its files is the workdir, and a server outlives the
+    command that started it. It beats `--image`."""
     workdir: str | None = None
     """With `as_built`, in place of the image's WORKDIR."""
     user: str | None = None

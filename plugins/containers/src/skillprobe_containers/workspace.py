@@ -50,7 +50,7 @@ class ContainerWorkspace:
         self.path, self.write, self.copy = folders.path, folders.write, folders.copy
         self._cleanup, self._is_closed = contextlib.ExitStack(), False
         try:
-            self._start(request, (image.user or ready.user) if image.as_built else None)
+            self._start(request, image)
         except BaseException:
             self.close()
             raise
@@ -103,7 +103,7 @@ class ContainerWorkspace:
         self._cleanup.close()
         self._folders.close(keep=keep)
 
-    def _start(self, request: SandboxRequest, user: str | None) -> None:
+    def _start(self, request: SandboxRequest, image: Image) -> None:
         runtime = self.home.parent / "runtime"
         shutil.copytree(Path(__file__).with_name("guest"), runtime)
         self._env = container_env(self._ready.env, self._folders.env, runtime) | request.env
@@ -120,7 +120,8 @@ class ContainerWorkspace:
             mounts.append(Mount(self.workdir, workdir, is_writable=True))
         mounts += [Mount(path, str(path)) for path in dict.fromkeys(request.programs)]
         self._channel = self._cleanup.enter_context(self._open(mounts, is_cut_off))
-        ready = self._channel.ask("begin", user=user, ports=sorted(ports))
+        user = (image.user or self._ready.user) if image.as_built else None
+        ready = self._channel.ask("begin", user=user, ports=sorted(ports), keepsServers=image.as_built)
         self.user_id, self.shares_ports = ready.number, ready.flag
 
     def _take_files_of(self, workdir: str, mounts: Sequence[Mount]) -> None:

@@ -4,6 +4,7 @@ const fs = require("fs");
 const { setTimeout: sleep } = require("timers/promises");
 
 const MARKER = "SKILLPROBE_SANDBOX";
+const LISTENING = "0A";
 
 // All that live below process 1, but for the relay. Each has its `line`: itself, and then its ancestors.
 function descendants() {
@@ -22,19 +23,35 @@ function descendants() {
   return [...found.values()].filter(({ pid, line }) => pid !== 1 && pid !== process.pid && line.at(-1).pid === 1);
 }
 
-// Even root reads another user's variables only as that user.
-function variablesOf(pid) {
+// Even root reads about another user's process only as that user. One that has ended gives an empty list.
+function asOwnerOf(pid, read) {
   try {
     const { uid, gid } = fs.statSync(`/proc/${pid}`);
     process.setegid(gid);
     process.seteuid(uid);
-    return fs.readFileSync(`/proc/${pid}/environ`, "latin1").split("\0");
+    return read();
   } catch {
     return [];
   } finally {
     process.seteuid(0);
     process.setegid(0);
   }
+}
+
+const variablesOf = (pid) => asOwnerOf(pid, () => fs.readFileSync(`/proc/${pid}/environ`, "latin1").split("\0"));
+
+function filesOf(pid) {
+  return asOwnerOf(pid, () => fs.readdirSync(`/proc/${pid}/fd`)).flatMap((number) =>
+    asOwnerOf(pid, () => [fs.readlinkSync(`/proc/${pid}/fd/${number}`)]),
+  );
+}
+
+// Those of the processes that listen on a TCP port.
+function listeners(processes) {
+  const tables = ["/proc/net/tcp", "/proc/net/tcp6"].filter((file) => fs.existsSync(file));
+  const rows = tables.flatMap((file) => fs.readFileSync(file, "latin1").split("\n")).map((row) => row.trim().split(/ +/));
+  const sockets = rows.filter((row) => row[3] === LISTENING).map((row) => `socket:[${row[9]}]`);
+  return processes.filter(({ pid }) => filesOf(pid).some((file) => sockets.includes(file)));
 }
 
 // A daemon leaves its session and its parent, but usually keeps its variables.
@@ -53,4 +70,4 @@ async function killAll(find) {
   }
 }
 
-module.exports = { MARKER, descendants, isOf, killAll };
+module.exports = { MARKER, descendants, isOf, killAll, listeners };

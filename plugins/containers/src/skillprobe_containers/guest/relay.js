@@ -6,7 +6,7 @@ const net = require("net");
 const { signals } = require("os").constants;
 const readline = require("readline");
 const { setTimeout: sleep } = require("timers/promises");
-const { MARKER, descendants, isOf, killAll } = require("./processes.js");
+const { MARKER, descendants, isOf, killAll, listeners } = require("./processes.js");
 const { findUser, giveFiles, owner } = require("./users.js");
 
 const SOCKET = "/skillprobe/socket";
@@ -16,6 +16,8 @@ const commands = new Map();
 const connections = new Map();
 let connectionCount = 0;
 let usualUser = owner;
+// The ids of the servers that commands have left running, or null where nothing may outlive its command.
+let lasting = null;
 
 function send(id, kind, details) {
   process.stdout.write(JSON.stringify({ id, kind, ...details }) + "\n");
@@ -67,7 +69,15 @@ const foreground = () => [...commands.values()].filter((command) => !command.isS
 function processesOf(command) {
   const others = [...commands.values()].filter((other) => other !== command);
   const isAlone = !command.isServer && others.every((other) => other.isServer);
-  return descendants().filter((item) => (isAlone ? !others.some((other) => isOf(item, other)) : isOf(item, command)));
+  return descendants()
+    .filter((item) => (isAlone ? !others.some((other) => isOf(item, other)) : isOf(item, command)))
+    .filter(({ line }) => !line.some(({ pid }) => lasting?.has(pid)));
+}
+
+// An agent's own helpers may listen too, but they stay in its session, and its tools' commands do not.
+function spareServers(command, isAgent) {
+  const left = processesOf(command).filter(({ session }) => !isAgent || session !== command.child.pid);
+  for (const { pid } of listeners(left)) lasting.add(pid);
 }
 
 async function leavesProcesses(command) {
@@ -106,6 +116,7 @@ async function run({ id, argv, env, cwd, user, hasPipes, isServer }) {
       resolve(127);
     });
   }).then(async (number) => {
+    if (lasting) spareServers(command, hasPipes);
     const flag = await leavesProcesses(command);
     await killAll(() => processesOf(command));
     commands.delete(id);
@@ -145,7 +156,8 @@ function supplyCertificates() {
 // Each of these is answered with `done`.
 const requests = {
   start: run,
-  async begin({ user, ports }) {
+  async begin({ user, ports, keepsServers }) {
+    lasting = keepsServers ? new Set() : null;
     usualUser = findUser(user ?? `${owner.uid}:${owner.gid}`);
     supplyCertificates();
     await listen({ path: SOCKET, readableAll: true, writableAll: true }, 0);
