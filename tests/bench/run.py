@@ -19,6 +19,7 @@ from skillprobe_gateway.live import Upstream
 from skillprobe_gateway.prices import Ledger
 from skillprobe_gateway.server import Gateway
 from skillprobe_gateway.session import Session
+from support.browser import CHROMIUM, chromium
 from support.containers import FOLDER_VARIABLE, IMAGE, Podman
 from support.model import Model, bash, tool
 from support.project import KEY, Project
@@ -188,6 +189,34 @@ def validate(project):
     yield "`validate` of 1,000 scenarios, start-up aside", f"{ours / loader:.2f} times the C loader ({ours:.2f} s)"
 
 
+def large_report(project):
+    """Of 2,000 copies of a real trial with long tool output, a quarter of them failing."""
+    if not CHROMIUM:
+        return
+    script = [bash("seq -f 'line %g of the output' 200 | tee notes.md"), bash("cat notes.md"), "ok"]
+    project.scenario(name="passes", script=script)
+    project.scenario({"file_exists": "other.md"}, name="fails", script=script)
+    report = project.scripted().report
+    fails, passes = sorted(report["scenarios"], key=lambda scenario: scenario["name"])
+    copies = [(passes if number % 4 else fails) | {"id": f"c{number}", "name": f"c{number}"} for number in range(2000)]
+    project.write("saved.json", json.dumps(report | {"scenarios": copies}))
+    project.cli("report", "saved.json", "--html=r.html")
+    file = project.root / "r.html"
+
+    def opened(browser):
+        with browser.new_context(offline=True) as context:
+            page = context.new_page()
+            started = time.perf_counter()
+            page.goto(file.as_uri())
+            page.locator("#grid .cell").first.wait_for()
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+            return time.perf_counter() - started
+
+    with chromium() as browser:
+        seconds = interleaved(5, page=lambda: opened(browser))["page"]
+    yield "Opening an HTML report of 2,000 trials", f"{seconds:.2f} s ({file.stat().st_size / 1e6:.0f} MB)"
+
+
 def peak_memory(project, *flags):
     """The high-water mark of skillprobe's own process, without the agent's."""
     with tempfile.TemporaryFile() as out:
@@ -222,7 +251,7 @@ class _Forgetful(list):
         pass
 
 
-USUAL = (trials, slow_trials, container, gateway_delay, start_up, validate, memory)
+USUAL = (trials, slow_trials, container, gateway_delay, start_up, validate, large_report, memory)
 
 if __name__ == "__main__":
     named = {benchmark.__name__: benchmark for benchmark in (*USUAL, memory_at_scale)}
