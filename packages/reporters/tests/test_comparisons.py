@@ -17,3 +17,12 @@ def test_the_lift_of_several_skills_is_added_up_for_each_model():
     assert overall.title == "All skills together, with and without (small)"
     assert [result for _, result in overall.rows] == ["80% (4 of 5)", "40% (2 of 5)", "+40 points"]
     assert overall.notes == [("unsure", "Scenarios left out, as listed above: 1.")]
+
+
+def test_scenarios_that_are_left_out_for_one_cause_share_a_line():
+    item = compared("a", 1, 1, 1, left_out={"x": "it was unused", "y": "it broke", "z": "it was unused"})
+    [section] = sections(report(comparisons=[item]))
+    assert [line for _, line in section.notes[1:]] == [
+        "Left out: x; z, each since it was unused.",
+        "Left out: y, since it broke.",
+    ]

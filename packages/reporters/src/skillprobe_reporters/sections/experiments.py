@@ -83,4 +83,11 @@ def _notes(item: VariantComparison, scripted: bool) -> list[tuple[Tone, str]]:
         notes.append(("unsure", f"The whole plugin {name} was removed, so any part of it may make the difference."))
     if item.pass_anyway and not item.revision:
         notes.append(("unsure", f"These pass without the skill: {', '.join(item.pass_anyway)}"))
-    return notes + [("plain", f"Left out: {name}, since {why}.") for name, why in item.left_out.items()]
+    return notes + [("plain", line) for line in _left_out(item)]
+
+
+def _left_out(item: VariantComparison) -> Iterator[str]:
+    """A line for each cause, since a whole set of trigger queries shares one."""
+    for cause in dict.fromkeys(item.left_out.values()):
+        names = [name for name, why in item.left_out.items() if why == cause]
+        yield f"Left out: {'; '.join(names)}, {'each ' * (len(names) > 1)}since {cause}."
