@@ -145,5 +145,5 @@ def test_every_message_in_troubleshooting_is_one_that_the_source_has():
     said = "\n".join(text for source in REPOSITORY.glob("p*/*/src/**/*.py") for text in texts(source))
     messages = re.findall(r"^\*\*`(.+?)`\.\*\*", prose(REPOSITORY / "docs/troubleshooting.md"), re.MULTILINE)
     assert messages
-    fixed_parts = [part.strip() for message in messages for part in re.split(r"\b[A-Z]+\b", message)]
+    fixed_parts = [part.strip() for message in messages for part in re.split(r"\b(?!HTTP|PATH)[A-Z]+\b", message)]
     assert [part for part in fixed_parts if part not in said] == []

@@ -1,6 +1,7 @@
 """The tutorial and the README's first screen print what they show."""
 
 import re
+import subprocess
 
 import pytest
 import yaml
@@ -39,7 +40,8 @@ def test_the_tutorial(project, model):
         ("skillprobe run --mode replay -k every", 1),
         ("skillprobe run --mode replay -k packages", 3),
     ]
-    assert project.run("--mode=replay", env={"ANTHROPIC_API_KEY": None}).code == 0
+    subprocess.run(["git", "clone", "-q", project.root, project.home / "ci"], env=project.env, check=True)
+    assert project.run("--mode=replay", cwd=project.home / "ci", env={"ANTHROPIC_API_KEY": None}).code == 0
     # The example workflow is the one that actionlint reads.
     workflows = (project.root / ".github/workflows/skills.yml", REPOSITORY / "docs/workflows/replay-and-nightly.yml")
     saved, linted = (yaml.safe_load(path.read_text("utf-8"))["jobs"]["replay"]["steps"] for path in workflows)
