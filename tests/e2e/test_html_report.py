@@ -8,7 +8,15 @@ from playwright.sync_api import expect
 from skillprobe_reporters import html
 from skillprobe_runner.grade import settle
 from skillprobe_runner.store import read_report
-from skillprobe_schema import Change, CheckResult, HistoryPoint, Message, ToolCall, VariantComparison
+from skillprobe_schema import (
+    BaselineComparison,
+    Change,
+    CheckResult,
+    HistoryPoint,
+    Message,
+    ToolCall,
+    VariantComparison,
+)
 from skillprobe_schema.evidence import Asked, Drift
 from skillprobe_schema.rates import rate
 from support import reports
@@ -349,3 +357,31 @@ def test_a_real_run_shows_what_it_made_but_no_secret(show, project):
     assert page.locator("img").count() == 0
     project.cli("report", "--html=again.html")
     assert (project.root / "again.html").read_text(encoding="utf-8").count("data:image/webp") == 1
+
+
+def test_what_made_a_replay_stale_is_among_the_changes(show):
+    said = "the SKILL.md of notes changed:\n--- recorded\n+++ now\n-Be brief.\n+Be kind.\nWith no key, try this."
+    stale = trial("error", said, reason="cassette_stale", origin="replay")
+    diverged = trial("fail", "`sh run.sh` now is:\nnot found", reason="diverged", origin="replay", checks=[])
+    unknown = BaselineComparison(skill="notes", agent="claude", model="small", status="inconclusive", message="unknown")
+    page = show(report(scenario("edited", stale), scenario("broken", diverged), baselines=[unknown]))
+    holds(page, "#decision", "1 not measured. The recording is out of date")
+    holds(page, "#grid", "the SKILL.md of notes changed. With no key, try this.")
+    expect(page.locator("[data-view=changed] .note")).to_have_text("Differences in 2 replays")
+    page.fill("#search", "cassette_stale")
+    expect(names(page)).to_have_text(["edited"])
+    page.click("text=What changed?")
+    holds(page, "#drift", "broken", "not found")
+    expect(page.locator("#drift :is(.removed, .added)")).to_have_text(["-Be brief.", "+Be kind."])
+    page.click("#drift >> text=edited")
+    expect(page.locator("#differences :is(.removed, .added)")).to_have_text(["-Be brief.", "+Be kind."])
+
+
+def test_a_new_file_is_shown_as_text_and_an_unknown_address_is_named(show):
+    made = trial("fail", changes=[Change("ws:a.csv", "added", diff="@@ -0,0 +1,2 @@\n+a,b\n++1,2\n")])
+    page = show(report(scenario("a", made)), "#broke?scenario=gone")
+    expect(page.locator("#gone")).to_be_visible()
+    page.click(".cell")
+    assert page.locator("#made pre").text_content() == "a,b\n+1,2\n"
+    page.click("#back")
+    expect(page.locator("#gone")).to_be_hidden()

@@ -46,7 +46,7 @@ def test_the_json_has_the_same():
         (item["model"], item["trials"]["hits"], item["usage"]["cost_usd"], item["mean_s"]) for item in found["models"]
     ]
     assert figures == [("small", 11, 0.2, 2.0), ("large", 18, 1.0, 6.0)]
-    assert found["gate"] == ["Every scenario must pass, and 4 of 8 did."]
+    assert found["gate"] == ["Every scenario must pass on each model, and 4 of 8 results did."]
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_the_json_has_the_same():
     ],
 )
 def test_the_rule_is_the_one_that_gave_the_exit_code(statuses, terms, code, rules):
-    report = settle(reports.report(*(reports.scenario("a", reports.trial(s)) for s in statuses.split()), **terms))
+    report = settle(reports.report(*(reports.scenario(s, reports.trial(s)) for s in statuses.split()), **terms))
     assert (report.exit_code, report.gate) == (code, rules)
 
 

@@ -17,7 +17,7 @@ def facts(trial: TrialResult) -> dict[str, str]:
         "Time": f"{trial.duration_s:.1f} s",
         "Turns": str(trial.turns),
         "Tokens": f"{usage.input_tokens:,} in, {usage.output_tokens:,} out",
-        "Cost": text.cost(usage),
+        "Cost": "unknown" if usage.cost_usd is None else text.cost(usage),
         "Replay saved": saved,
         "Skills used": ", ".join(trial.skills_used),
         "Verdict": "for comparison only" if trial.variant != "default" else None,

@@ -10,6 +10,7 @@ from skillprobe_schema.storage import compact_json, map_text
 MAIN_INPUTS = {"Bash": "command", "Skill": "skill"} | dict.fromkeys(["Read", "Write", "Edit"], "file_path")
 """For each tool, the input that says most about a call."""
 
+_DIFF = re.compile(r"^(.*):\n(--- .*\n\+\+\+ .*(?:\n(?:[-+].*|\.\.\.$))*)", re.MULTILINE)
 # A path starts a word, outside quotes. `ws://` starts an address, and `home: ` a line of YAML.
 _ROOTED_PATH = re.compile(r"`[^`]*`|(?<![^\s(])(?:ws|home):(?:[^\s/,]|(?=,|$))")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
@@ -113,6 +114,15 @@ def plain_paths(sentence: str) -> str:
     """What follows a colon at a line's end is quoted from a file, and stays as it is."""
     own, colon, quoted = sentence.partition(":\n")
     return _ROOTED_PATH.sub(lambda found: plain_path(found[0]), own) + colon + quoted
+
+
+def diffs_in(message: str) -> list[tuple[str, str]]:
+    """Each diff, after the line that introduces it."""
+    return _DIFF.findall(message)
+
+
+def without_diffs(message: str) -> str:
+    return _DIFF.sub(r"\1.", message)
 
 
 def is_matrix(report: Report) -> bool:

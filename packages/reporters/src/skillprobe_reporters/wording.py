@@ -14,12 +14,39 @@ from skillprobe_schema.rates import rate
 from skillprobe_schema.results import ScenarioResult
 
 VERDICTS = {"pass": "passed", "fail": "failed", "error": "could not be measured"}
+REASONS = {
+    "auth": "The credential was refused",
+    "budget": "The budget ran out",
+    "cassette_missing": "There is no recording",
+    "cassette_stale": "The recording is out of date",
+    "check_crashed": "A check could not be made",
+    "crash": "The agent, the fixture or a service broke",
+    "diverged": "The replay went another way than the recording",
+    "drifted": "Something other than the skill has changed",
+    "inconclusive": "The evidence did not settle it",
+    "interrupted": "The run was interrupted",
+    "judge": "The judge gave no verdict",
+    "max_turns": "It reached the limit on model calls",
+    "model_changed": "Another model answered than the one asked for",
+    "provider": "The model's service failed",
+    "rate_limit": "The model's service limited the rate",
+    "skill_not_loaded": "The agent did not load the skill",
+    "timeout": "It ran out of time",
+    "unsupported": "Something that it needs is missing",
+    "unverified": "The recording is out of date, and nothing broke",
+}
 
 
 def verdict(report: Report) -> str:
     if report.improvement:
         return improvement.verdict(report.improvement)
+    if is_unverified(report):
+        return "passed, unverified"
     return "nothing to run" if report.nothing_to_run and report.status != "fail" else VERDICTS[report.status]
+
+
+def is_unverified(report: Report) -> bool:
+    return report.status == "pass" and any(item.reason == "unverified" for item in report.scenarios)
 
 
 def notices(report: Report) -> Iterator[tuple[Tone, str]]:
@@ -32,8 +59,8 @@ def notices(report: Report) -> Iterator[tuple[Tone, str]]:
         yield "plain", f"Nothing to run: {report.nothing_to_run}."
     elif not (report.totals.passed + report.totals.failed or report.improvement):
         yield "unsure", "Nothing was measured."
-    if reasons := Counter(item.reason for item in report.scenarios if item.status == "error"):
-        yield "unsure", f"Not measured: {', '.join(f'{number} {reason}' for reason, number in reasons.most_common())}."
+    for reason, number in Counter(item.reason for item in report.scenarios if item.status == "error").most_common():
+        yield "unsure", f"{number:,} not measured. {REASONS.get(reason or '', 'No reason was given')} (`{reason}`)."
     if report.interrupted:
         yield "unsure", "The run was interrupted."
     if report.mode in text.MODE_NOTES:
@@ -112,7 +139,7 @@ def cause_and_found(trial: TrialResult) -> tuple[str, str]:
     """Each in one line: how the trial ended, or else the first check that failed and what that found."""
     failed = [plain_check(check) for check in trial.checks if check.status == "fail"]
     if own_message(trial) or not failed or trial.status == "error":
-        return text.one_line(trial.message or trial.reason or trial.status, 300), ""
+        return text.one_line(text.without_diffs(trial.message) or trial.reason or trial.status, 300), ""
     check, more = failed[0], f" (and {text.count(len(failed) - 1, 'more check')})" * (len(failed) > 1)
     if unmet := [item.criterion for item in check.criteria if item.status == "fail"]:
         return f"The judge found this untrue: {text.one_line(unmet[0])}{more}", ""

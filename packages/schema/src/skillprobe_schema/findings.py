@@ -60,6 +60,8 @@ class ModelSummary(Struct, kw_only=True):
     """What cassettes saved."""
     mean_s: float | None
     """The mean number of seconds of a measured trial."""
+    mean_cost_usd: float | None = None
+    """The mean cost of a measured trial. Replayed calls count as they were recorded."""
 
 
 class Shard(Struct, frozen=True):

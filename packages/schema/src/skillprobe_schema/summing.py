@@ -21,6 +21,7 @@ def _summary(scenarios: list[ScenarioResult]) -> ModelSummary:
     trials = [trial for scenario in scenarios for trial in scenario.own_trials]
     seen, decided = Counter(trial.status for trial in trials), Counter(item.status for item in scenarios)
     seconds = [trial.duration_s for trial in trials if trial.measured]
+    cost = sum((trial.usage + trial.saved_usage for trial in trials if trial.measured), Usage()).cost_usd
     return ModelSummary(
         agent=scenarios[0].agent,
         model=next((item.model for item in scenarios if item.model), None),
@@ -31,6 +32,7 @@ def _summary(scenarios: list[ScenarioResult]) -> ModelSummary:
         usage=sum((trial.usage for trial in trials), Usage()),
         saved_usage=sum((trial.saved_usage for trial in trials), Usage()),
         mean_s=round(statistics.fmean(seconds), 3) if seconds else None,
+        mean_cost_usd=round(cost / len(seconds), 8) if seconds and cost is not None else None,
     )
 
 
@@ -69,9 +71,10 @@ def _deciding_rule(report: Report) -> tuple[ExitCode, str]:
 def _threshold(report: Report) -> str:
     totals, needed = report.totals, report.pass_threshold
     noun = "measured scenario" if totals.errors else "scenario"
-    result = f"and {totals.passed:,} of {totals.passed + totals.failed:,} did"
+    is_matrix = len({item.id for item in report.scenarios}) < len(report.scenarios)
+    result = f"and {totals.passed:,} of {totals.passed + totals.failed:,}{' results' * is_matrix} did"
     if needed == 1:
-        return f"Every {noun} must pass, {result}."
+        return f"Every {noun} must pass{' on each model' * is_matrix}, {result}."
     return f"At least {needed * 100:g}% of {noun}s must pass (--pass-threshold {needed:g}), {result}."
 
 

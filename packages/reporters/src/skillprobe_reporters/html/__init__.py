@@ -35,6 +35,7 @@ def render(report: Report, files_of: FilesOf = lambda trial: None) -> str:
         "report.html",
         _SCRIPTS,
         **shared,
+        status="error" if wording.is_unverified(report) else report.status,
         rules=headline.rules(report),
         selection=headline.selection(report),
         notices=list(wording.notices(report)),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from skillprobe_reporters import text
 from skillprobe_reporters.html import grid
 from skillprobe_reporters.html.page import address
-from skillprobe_reporters.html.trial import differences
-from skillprobe_reporters.sections.experiments import sides
+from skillprobe_reporters.html.trial import departures
+from skillprobe_reporters.sections.experiments import lift, sides
 from skillprobe_reporters.sections.repeats import column_name
 from skillprobe_reporters.sections.section import Tone
 from skillprobe_schema import BaselineComparison, Report
@@ -33,7 +33,8 @@ def counts(report: Report) -> dict[str, Counter[str]]:
     scenarios = Counter[str](item.status for item in report.scenarios)
     trials = Counter[str](trial.status for item in report.scenarios for trial in item.own_trials)
     title = text.count(len({item.id for item in report.scenarios}), "scenario")
-    title += f", {len(by_model(report.scenarios))} models" * text.is_matrix(report)
+    if text.is_matrix(report):
+        title = f"{scenarios.total():,} results: {title}, {len(by_model(report.scenarios))} models"
     return {title: scenarios} | (
         {text.count(trials.total(), "trial"): trials} if trials.total() > scenarios.total() else {}
     )
@@ -54,7 +55,7 @@ def drifted(report: Report) -> list[Drifted]:
         Drifted(text.title(scenario, matrix=matrix), grid.link("changed", scenario, trial), found)
         for scenario in report.scenarios
         for trial in scenario.own_trials
-        if (found := differences(trial))
+        if (found := departures(trial))
     ]
 
 
@@ -76,6 +77,8 @@ def _broke(report: Report) -> tuple[Tone | None, str]:
     parts = [f"{seen[status]:,} {grid.WORDS[status].lower()}" for status in ("fail", "error") if seen[status]]
     if parts:
         return "bad" if seen["fail"] else "unsure", ", ".join(parts)
+    if report.require_tests and report.untested_skills:
+        return "bad", f"{text.count(len(report.untested_skills), 'skill')} with no test"
     if lapses := sum(trial.status in ("fail", "error") for item in report.scenarios for trial in item.own_trials):
         return "unsure", f"No scenario, but {text.count(lapses, 'trial')} did not pass"
     return ("good", "Nothing") if seen["pass"] else (None, "Nothing was measured")
@@ -91,8 +94,10 @@ def _better(report: Report) -> tuple[Tone | None, str]:
                 tone,
                 f"Of {verdicts.total()} comparisons: {', '.join(f'{n} {word}' for word, n in verdicts.items())}",
             )
-        if first.verdict == "inconclusive" or first.difference is None:
-            return tone, "Too few trials to tell"
+        if first.difference is None:
+            return tone, "Nothing was measured"
+        if first.verdict == "inconclusive":
+            return tone, f"No clear difference: {lift(first)}"
         return (
             tone,
             f"{sides(first)[first.verdict == 'worse'].capitalize()}, by {abs(first.difference) * 100:.0f} points",
@@ -111,11 +116,13 @@ def _better(report: Report) -> tuple[Tone | None, str]:
 
 def _changed(report: Report) -> tuple[Tone | None, str]:
     seen = Counter(item.status for item in report.baselines)
-    unsure = seen["not_confirmed"] + seen["inconclusive"]
-    drifts = sum(bool(trial.drift or trial.file_drift) for item in report.scenarios for trial in item.own_trials)
+    unsure = [item for item in report.baselines if item.status in ("not_confirmed", "inconclusive")]
+    falls = sum(item.status == "not_confirmed" or bool(item.flipped) for item in unsure)
+    drifts = sum(bool(departures(trial)) for item in report.scenarios for trial in item.own_trials)
     parts = [text.count(seen["regression"], "regression")] * bool(seen["regression"])
-    parts += [text.count(unsure, "unconfirmed fall")] * bool(unsure)
+    parts += [text.count(falls, "unconfirmed fall")] * bool(falls)
     parts += [f"differences in {text.count(drifts, 'replay')}"] * bool(drifts)
+    parts += ["too little was measured to compare with the baseline"] * (len(unsure) > falls and not parts)
     parts += ["a baseline could not be read"] * bool(seen["unavailable"])
     if parts:
         said = ", ".join(parts)

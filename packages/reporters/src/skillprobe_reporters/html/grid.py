@@ -120,7 +120,7 @@ def _states(scenario: ScenarioResult) -> Iterator[str]:
     yield from filter(None, [_trigger_state(scenario, scenario.status, None)])
     yield from dict.fromkeys(f"{trial.status}-trial" for trial in scenario.own_trials)
     yield from ["flaky"] * bool(scenario.repeats and scenario.repeats.flaky)
-    yield from ["drift"] * any(trial.drift for trial in scenario.own_trials)
+    yield from ["drift"] * any(map(trial_data.departures, scenario.own_trials))
 
 
 def _labels(scenario: ScenarioResult) -> Iterator[str]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from skillprobe_reporters import text
+from skillprobe_reporters import text, wording
 from skillprobe_reporters.details import own_message, plain_check
 from skillprobe_reporters.html import prose
 from skillprobe_reporters.html.previews import Previews
@@ -13,32 +13,14 @@ from skillprobe_schema import ScenarioResult, TrialResult
 from skillprobe_schema.stubs import StubCall
 
 _ORIGINS = {"live": "a live model", "replay": "a recording", "scripted": "the scenario's script"}
-_REASONS = {
-    "auth": "The credential was refused",
-    "budget": "The budget ran out",
-    "cassette_missing": "There is no recording",
-    "cassette_stale": "The recording is out of date",
-    "check_crashed": "A check could not be made",
-    "crash": "The agent crashed",
-    "diverged": "The replay went another way than the recording",
-    "drifted": "Something other than the skill has changed",
-    "interrupted": "The run was interrupted",
-    "judge": "The judge gave no verdict",
-    "max_turns": "It reached the limit on model calls",
-    "model_changed": "Another model answered than the one asked for",
-    "provider": "The model's service failed",
-    "rate_limit": "The model's service limited the rate",
-    "skill_not_loaded": "The agent did not load the skill",
-    "timeout": "It ran out of time",
-    "unsupported": "Something that it needs is missing",
-}
 
 
 def build(scenario: ScenarioResult, trial: TrialResult, previews: Previews) -> dict[str, Any]:
-    reason, made = trial.reason or "", previews.of(trial)
+    reason, message, made = trial.reason or "", own_message(trial), previews.of(trial)
     return {
-        "reason": _REASONS.get(reason, reason.replace("_", " ").capitalize()) if reason != "checks" else "",
-        "message": text.plain_paths(own_message(trial)),
+        "reason": wording.REASONS.get(reason, ""),
+        "code": reason,  # So that a search for what the terminal printed finds the trial.
+        "message": text.plain_paths(text.without_diffs(message) if _diffs_in_message(trial) else message),
         "facts": list(_facts(scenario, trial).items()),
         "warnings": trial.warnings,
         "checks": [msgspec.to_builtins(plain_check(check)) | {"arguments": None} for check in trial.checks],
@@ -56,12 +38,23 @@ def build(scenario: ScenarioResult, trial: TrialResult, previews: Previews) -> d
 
 
 def differences(trial: TrialResult) -> list[dict[str, str]]:
-    """From the recording: in what the model was told, and in the files."""
+    """From the recording: in what the model was given or told, and in the files."""
     causes = {"edit": "because of an edit", "machine": "because of the machine", "unknown": "for an unknown cause"}
-    return [{"what": item.what, "diff": item.diff} for item in trial.drift] + [
-        {"what": f"the file {text.plain_path(item.path)}, {causes[item.cause]}", "diff": item.detail}
-        for item in trial.file_drift or ()
+    found = _diffs_in_message(trial) + [(item.what, item.diff) for item in trial.drift]
+    found += [
+        (f"the file {text.plain_path(item.path)}, {causes[item.cause]}", item.detail) for item in trial.file_drift or ()
     ]
+    return [{"what": what, "diff": diff} for what, diff in found]
+
+
+def departures(trial: TrialResult) -> list[dict[str, str]]:
+    """The differences, after the one that ended the replay even if that has no diff."""
+    has_none = trial.reason in ("cassette_stale", "diverged") and not _diffs_in_message(trial)
+    return [{"what": text.one_line(trial.message, 400), "diff": ""}] * has_none + differences(trial)
+
+
+def _diffs_in_message(trial: TrialResult) -> list[tuple[str, str]]:
+    return text.diffs_in(trial.message) if trial.reason in ("cassette_stale", "inconclusive") else []
 
 
 def _facts(scenario: ScenarioResult, trial: TrialResult) -> dict[str, str]:

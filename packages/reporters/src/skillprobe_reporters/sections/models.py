@@ -29,10 +29,9 @@ def figures(item: ModelSummary) -> dict[str, str]:
 
 def cost_of_a_trial(item: ModelSummary) -> str:
     """A replay is free, so models are compared by what their recordings cost."""
-    total, trials = (item.usage + item.saved_usage).cost_usd, item.trials.total + item.errors
-    if total is None or not trials:
+    if item.mean_cost_usd is None:
         return "unknown"
-    return f"${total / trials:.4f}{' as recorded' * bool(item.saved_usage.cost_usd)}"
+    return f"${item.mean_cost_usd:.4f}{' as recorded' * bool(item.saved_usage.cost_usd)}"
 
 
 def trial_counts(models: Sequence[ModelSummary]) -> dict[str, int]:

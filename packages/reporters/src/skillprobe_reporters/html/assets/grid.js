@@ -10,7 +10,7 @@ const STATES = {
   flaky: "Flaky",
   missed: "Missed",
   "false-alarm": "False alarm",
-  drift: "Drifted",
+  drift: "Unlike its recording",
   pass: "Passed",
   skip: "Skipped",
 };

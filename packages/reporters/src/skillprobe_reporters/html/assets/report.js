@@ -40,6 +40,7 @@ function route() {
   if (trial && !opened) scrolledTo = scrollY;
   byId("overview").hidden = Boolean(trial);
   byId("trial").hidden = !trial;
+  byId("gone").hidden = Boolean(trial) || !scenario;
   document.title = trial ? `${named.row.name} · ${TITLE}` : TITLE;
   if (trial) {
     showTrial(named, trial);

@@ -48,7 +48,8 @@ function causeOf(cell, trial, whole) {
   const [first, ...others] = whole.checks.filter((check) => check.status === "fail" || check.status === "error").map(explained);
   // A call that failed may be why the checks did, so a long list of those must not hide it.
   return part("cause", isExplained ? trial.word : titles[trial.status],
-    whole.message && make("div", "finding", whole.reason && make("h3", "", mark(trial.status), whole.reason), block(whole.message)),
+    whole.message && make("div", "finding", whole.reason && make("h3", "", mark(trial.status), whole.reason),
+      trial.status === "skip" ? make("p", "", worded(whole.message)) : block(whole.message)),
     isExplained ? make("div", "finding", make("p", "", trial.cause), labelled("Query", cell.row.name)) : first,
     [...new Set([failed[0], failed.at(-1)])].filter(Boolean).map(failedCall),
     others);
@@ -75,12 +76,13 @@ function file(change) {
   const picture = (key) => withProperties(make("img"), { src: pictures[key], alt: `What ${change.path} shows` });
   const name = make("span", "", make("code", "", change.path), " ", make("small", "", change.kind, change.count > 1 && `, ${change.count} files`));
   const changes = { Changes: change.diff && (() => diff(change.diff)) };
+  // The diff of a new file holds its text.
+  const text = change.text ?? (change.kind === "added" && change.diff?.replace(/^@@.*\n/, "").replace(/^\+/gm, ""));
   const ways = {
     Picture: change.pictures && (() => make("div", "pictures", change.pictures.map(picture))),
     ...(change.kind === "added" ? {} : changes),
     Rendered: change.prose && (() => prose(change.prose)),
-    Text: change.text && (() => make("pre", "", change.text)),
-    ...(change.kind === "added" && !change.text ? changes : {}),
+    Text: text && (() => make("pre", "", text)),
   };
   return make("div", "file", switcher(name, ways), change.note && make("small", "", change.note));
 }
