@@ -27,7 +27,7 @@ def test_shards_split_evenly_and_merge_into_one_gate(project):
     files = [project.write(f"{index}.json", shard.out) for index, shard in enumerate(shards)]
     merged = project.cli("merge", "--json", *files)
     assert (merged.code, merged.report["totals"]["passed"], merged.report["totals"]["failed"]) == (1, 4, 2)
-    assert "b                          fail           fail" in merged.err
+    assert ["b", "fail", "fail"] in [line.split() for line in merged.err.splitlines()]
     assert project.cli("merge", "--pass-threshold", 0.6, *files).code == 0
     empty = project.scripted("--shard", "4/4")
     assert (empty.code, empty.report["scenarios"]) == (0, [])
