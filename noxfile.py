@@ -101,7 +101,7 @@ def containers(session: nox.Session) -> None:
     """The examples and the container tests in real podman. It makes its images, with debootstrap and root or sudo."""
     # The slowest step keeps only one core busy, so it goes on beside the installs.
     with subprocess.Popen([sys.executable, MAKE_IMAGES, session.cache_dir / "containers", "--base-only"]):
-        session.install(*PINS, "--editable", ".[claude]", *nox.project.dependency_groups(PROJECT, "test"))
+        session.install(*PINS, "--editable", ".[claude,improve]", *nox.project.dependency_groups(PROJECT, "test"))
         env = pinned_agents(session) | npm_agents(session)
     env |= podman(session)
     examples = ("--mode=scripted", "--concurrency=2", "--baseline=none")
