@@ -36,7 +36,7 @@ def test_no_survivor_at_a_timeout(project, model, children):
     assert not children.alive()
 
 
-def test_no_survivor_when_skillprobe_is_killed(project, model, confine, children):
+def test_no_survivor_when_skillprobe_is_killed(project, model, confine, children, request):
     model.play(bash(children.command), {"hang": True})
     project.scenario()
     with project.start("run", confine) as process:
@@ -45,6 +45,8 @@ def test_no_survivor_when_skillprobe_is_killed(project, model, confine, children
         finally:
             process.kill()
     wait_until(lambda: not children.alive(), timeout=10)
+    if confine.startswith("--image"):  # The engine removes a container just after its processes have ended.
+        wait_until(lambda: not request.getfixturevalue("podman").containers_of(project.tmp), timeout=30)
 
 
 def test_ctrl_c_keeps_finished_trials_and_resume_runs_the_rest(project, model, confine, children):
