@@ -155,9 +155,9 @@ def replay(session: nox.Session) -> None:
 
 @nox.session
 def unit(session: nox.Session) -> None:
-    """The packages' own tests: no agent, and over in under a minute."""
+    """The packages' own tests: no agent, and over in about a minute."""
     session.install(*PINS, "--editable", ".[improve]", *nox.project.dependency_groups(PROJECT, "test"))
-    run_bare(session, "pytest", "packages", "plugins", *session.posargs)
+    run_bare(session, "pytest", "--numprocesses=auto", "packages", "plugins", *session.posargs)
 
 
 @nox.session
