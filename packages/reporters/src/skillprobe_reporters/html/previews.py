@@ -55,7 +55,7 @@ class Previews:
         except Unmeasured:
             data = None
         if data is None:
-            added = _added_text(change)
+            added = "" if name.endswith(".svg") else added_text(change)
             return self._text(name, added) if added else {} if change.diff else {"note": _NOT_KEPT}
         key = (name.rpartition(".")[2], digest(data))
         if key not in self._known:
@@ -93,9 +93,9 @@ class Previews:
         return {"pictures": list(keyed)}
 
 
-def _added_text(change: Change) -> str:
+def added_text(change: Change) -> str:
     """The diff of a new file holds its text."""
-    if change.kind != "added" or not change.diff or change.path.lower().endswith(".svg"):
+    if change.kind != "added" or not change.diff:
         return ""
     return "\n".join(line.removeprefix("+") for line in change.diff.split("\n")[1:])
 

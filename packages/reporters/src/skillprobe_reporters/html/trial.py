@@ -7,9 +7,9 @@ import msgspec
 from skillprobe_reporters import text, wording
 from skillprobe_reporters.details import own_message, plain_check
 from skillprobe_reporters.html import prose
-from skillprobe_reporters.html.previews import Previews
+from skillprobe_reporters.html.previews import Previews, added_text
 from skillprobe_reporters.steps import facts, timeline
-from skillprobe_schema import ScenarioResult, TrialResult
+from skillprobe_schema import Change, ScenarioResult, TrialResult
 from skillprobe_schema.stubs import StubCall
 
 _ORIGINS = {"live": "a live model", "replay": "a recording", "scripted": "the scenario's script"}
@@ -30,10 +30,7 @@ def build(scenario: ScenarioResult, trial: TrialResult, previews: Previews) -> d
         "stub_calls": [_stub_call(call) for call in trial.stub_calls],
         "services": msgspec.to_builtins(trial.services),
         "commits": msgspec.to_builtins(trial.commits or []),
-        "changes": [
-            msgspec.to_builtins(change) | made.get(change.path, {}) | {"path": text.plain_path(change.path)}
-            for change in trial.changes
-        ],
+        "changes": [_change(change, made.get(change.path, {})) for change in trial.changes],
     }
 
 
@@ -66,6 +63,11 @@ def _facts(scenario: ScenarioResult, trial: TrialResult) -> dict[str, str]:
         "Container image": scenario.image or "",
     }
     return facts(trial) | {name: value for name, value in more.items() if value}
+
+
+def _change(change: Change, preview: dict[str, Any]) -> dict[str, Any]:
+    as_text = {"diff": None, "text": added_text(change)} if change.kind == "added" else {}
+    return {**msgspec.to_builtins(change), **as_text, **preview, "path": text.plain_path(change.path)}
 
 
 def _step(step: dict[str, Any]) -> dict[str, Any]:

@@ -75,14 +75,11 @@ function file(change) {
   pictures ??= JSON.parse(byId("pictures").textContent);
   const picture = (key) => withProperties(make("img"), { src: pictures[key], alt: `What ${change.path} shows` });
   const name = make("span", "", make("code", "", change.path), " ", make("small", "", change.kind, change.count > 1 && `, ${change.count} files`));
-  const changes = { Changes: change.diff && (() => diff(change.diff)) };
-  // The diff of a new file holds its text.
-  const text = change.text ?? (change.kind === "added" && change.diff?.replace(/^@@.*\n/, "").replace(/^\+/gm, ""));
   const ways = {
     Picture: change.pictures && (() => make("div", "pictures", change.pictures.map(picture))),
-    ...(change.kind === "added" ? {} : changes),
+    Changes: change.diff && (() => diff(change.diff)),
     Rendered: change.prose && (() => prose(change.prose)),
-    Text: text && (() => make("pre", "", text)),
+    Text: change.text && (() => make("pre", "", change.text)),
   };
   return make("div", "file", switcher(name, ways), change.note && make("small", "", change.note));
 }
