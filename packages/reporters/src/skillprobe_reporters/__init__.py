@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from skillprobe_reporters.text import (
         cost,
         count,
-        is_matrix,
         one_line,
         printable,
         strip_control_chars,
@@ -35,6 +34,7 @@ if TYPE_CHECKING:
     )
     from skillprobe_reporters.whole_trial import trial_lines
     from skillprobe_reporters.wording import representative_trial, skipped_checks
+    from skillprobe_schema.summing import is_matrix
 else:
     __getattr__ = partial(lazy_export, __name__)
 

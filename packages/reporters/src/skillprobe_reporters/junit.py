@@ -7,14 +7,14 @@ from skillprobe_reporters.sections import models
 from skillprobe_schema import Report
 from skillprobe_schema.findings import BaselineComparison
 from skillprobe_schema.results import ScenarioResult
-from skillprobe_schema.summing import by_model
+from skillprobe_schema.summing import by_model, is_matrix
 
 _OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped"}
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render(report: Report) -> str:
-    root, matrix = Element("testsuites", name="skillprobe"), text.is_matrix(report)
+    root, matrix = Element("testsuites", name="skillprobe"), is_matrix(report)
     skills = dict.fromkeys([*(item.skill for item in report.scenarios), *(item.skill for item in report.baselines)])
     properties = _properties(report)
     suites = {skill: _suite(root, skill, report, properties) for skill in skills}

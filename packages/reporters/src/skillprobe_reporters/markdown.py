@@ -9,6 +9,7 @@ from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report
 from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.summing import is_matrix
 
 # Inline markup, what would start a list, and the character on which a bare address becomes a link.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#@]|^[-+:]|(?<=\d)[.)](?= |$)|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -65,7 +66,7 @@ def _head(report: Report) -> str:
 
 
 def _blocks(report: Report, each_file: bool) -> Iterator[_Block]:
-    matrix = text.is_matrix(report)
+    matrix = is_matrix(report)
     named = [(escape(text.title(scenario, matrix=matrix)), scenario) for scenario in report.scenarios]
     for title, status in (("Failed", "fail"), ("Not measured", "error")):
         yield _Block(title, [(_URGENT, _problem(name, item)) for name, item in named if item.status == status])

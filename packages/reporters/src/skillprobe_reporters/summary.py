@@ -8,6 +8,7 @@ from skillprobe_reporters.sections import sections
 from skillprobe_reporters.sections.section import Section
 from skillprobe_schema import Report, TrialResult
 from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.summing import is_matrix
 
 _TONE_STYLES = {"plain": "", "good": "green", "bad": "red", "unsure": "yellow"}
 
@@ -24,7 +25,7 @@ def explain(scenarios: Sequence[ScenarioResult], *, matrix: bool = False) -> Ite
 
 
 def summary(report: Report, *, each_file: bool = False) -> Iterator[Line]:
-    yield from explain(report.scenarios, matrix=text.is_matrix(report))
+    yield from explain(report.scenarios, matrix=is_matrix(report))
     if any(item.status == "fail" and item.should_trigger is None for item in report.scenarios):
         yield from [("", ""), ("dim", "`skillprobe show NAME` prints a scenario's whole trial.")]
     for section in sections(report, each_file=each_file):

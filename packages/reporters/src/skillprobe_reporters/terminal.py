@@ -10,6 +10,7 @@ from skillprobe_reporters import text
 from skillprobe_reporters.details import STYLES, Line, findings, plain_check
 from skillprobe_reporters.summary import summary
 from skillprobe_schema import Report, Sink, Trial, TrialResult
+from skillprobe_schema.summing import is_matrix
 
 
 class _Plain:
@@ -84,7 +85,7 @@ class TerminalSink(Sink):
 
     def run_finished(self, report: Report) -> None:
         self._screen.progress(None)
-        matrix = text.is_matrix(report)
+        matrix = is_matrix(report)
         for scenario in () if self._has_started else report.scenarios:
             for result in scenario.trials:
                 name = text.title(scenario, matrix=matrix)

@@ -125,10 +125,6 @@ def without_diffs(message: str) -> str:
     return _DIFF.sub(r"\1.", message)
 
 
-def is_matrix(report: Report) -> bool:
-    return len({scenario.id for scenario in report.scenarios}) < len(report.scenarios)
-
-
 def title(scenario: ScenarioResult, *, matrix: bool) -> str:
     column = ", ".join(filter(None, [scenario.agent, model_name(scenario.requested_model, scenario.skill_model)]))
     return f"{scenario.name} [{column}]" if matrix else scenario.name

@@ -36,6 +36,10 @@ def _summary(scenarios: list[ScenarioResult]) -> ModelSummary:
     )
 
 
+def is_matrix(report: Report) -> bool:
+    return len({scenario.id for scenario in report.scenarios}) < len(report.scenarios)
+
+
 def gate(report: Report) -> tuple[ExitCode, list[str]]:
     """The exit code, and in words the rule that gave it, followed by those that made passing easier."""
     code, rule = _deciding_rule(report)
@@ -71,10 +75,10 @@ def _deciding_rule(report: Report) -> tuple[ExitCode, str]:
 def _threshold(report: Report) -> str:
     totals, needed = report.totals, report.pass_threshold
     noun = "measured scenario" if totals.errors else "scenario"
-    is_matrix = len({item.id for item in report.scenarios}) < len(report.scenarios)
-    result = f"and {totals.passed:,} of {totals.passed + totals.failed:,}{' results' * is_matrix} did"
+    matrix = is_matrix(report)
+    result = f"and {totals.passed:,} of {totals.passed + totals.failed:,}{' results' * matrix} did"
     if needed == 1:
-        return f"Every {noun} must pass{' on each model' * is_matrix}, {result}."
+        return f"Every {noun} must pass{' on each model' * matrix}, {result}."
     return f"At least {needed * 100:g}% of {noun}s must pass (--pass-threshold {needed:g}), {result}."
 
 

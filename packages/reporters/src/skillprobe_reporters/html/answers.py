@@ -11,7 +11,7 @@ from skillprobe_reporters.sections.experiments import lift, sides
 from skillprobe_reporters.sections.repeats import column_name
 from skillprobe_reporters.sections.section import Tone
 from skillprobe_schema import BaselineComparison, Report
-from skillprobe_schema.summing import by_model
+from skillprobe_schema.summing import by_model, is_matrix
 
 
 class Tab(NamedTuple):
@@ -33,7 +33,7 @@ def counts(report: Report) -> dict[str, Counter[str]]:
     scenarios = Counter[str](item.status for item in report.scenarios)
     trials = Counter[str](trial.status for item in report.scenarios for trial in item.own_trials)
     title = text.count(len({item.id for item in report.scenarios}), "scenario")
-    if text.is_matrix(report):
+    if is_matrix(report):
         title = f"{scenarios.total():,} results: {title}, {len(by_model(report.scenarios))} models"
     return {title: scenarios} | (
         {text.count(trials.total(), "trial"): trials} if trials.total() > scenarios.total() else {}
@@ -50,7 +50,7 @@ def questions(report: Report) -> list[Tab]:
 
 
 def drifted(report: Report) -> list[Drifted]:
-    matrix = text.is_matrix(report)
+    matrix = is_matrix(report)
     return [
         Drifted(text.title(scenario, matrix=matrix), grid.link("changed", scenario, trial), found)
         for scenario in report.scenarios
@@ -118,7 +118,7 @@ def _changed(report: Report) -> tuple[Tone | None, str]:
     seen = Counter(item.status for item in report.baselines)
     unsure = [item for item in report.baselines if item.status in ("not_confirmed", "inconclusive")]
     falls = sum(item.status == "not_confirmed" or bool(item.flipped) for item in unsure)
-    drifts = sum(bool(departures(trial)) for item in report.scenarios for trial in item.own_trials)
+    drifts = len(drifted(report))
     parts = [text.count(seen["regression"], "regression")] * bool(seen["regression"])
     parts += [text.count(falls, "unconfirmed fall")] * bool(falls)
     parts += [f"differences in {text.count(drifts, 'replay')}"] * bool(drifts)

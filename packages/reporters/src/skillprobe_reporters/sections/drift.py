@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from skillprobe_reporters import text
 from skillprobe_reporters.sections.section import Section, Tone
 from skillprobe_schema import Report
+from skillprobe_schema.summing import is_matrix
 
 _MAX_TRIALS = 10
 
 
 def sections(report: Report) -> Iterator[Section]:
-    matrix = text.is_matrix(report)
+    matrix = is_matrix(report)
     trials = [(text.title(item, matrix=matrix), trial) for item in report.scenarios for trial in item.own_trials]
     drifted = [(name, trial.drift) for name, trial in trials if trial.drift and trial.reason != "drifted"]
     notes: list[tuple[Tone, str]] = []

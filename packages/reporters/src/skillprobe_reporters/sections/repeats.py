@@ -8,6 +8,7 @@ from skillprobe_schema import Report
 from skillprobe_schema.findings import Repeats
 from skillprobe_schema.rates import Rate
 from skillprobe_schema.results import ScenarioResult
+from skillprobe_schema.summing import is_matrix
 
 _SHOWN_K = 3
 
@@ -24,7 +25,7 @@ def column_name(scenario: ScenarioResult) -> str:
 
 
 def sections(report: Report) -> Iterator[Section]:
-    matrix = text.is_matrix(report)
+    matrix = is_matrix(report)
     rows = [
         [text.title(scenario, matrix=matrix), _verdict(scenario), share(repeats.pass_rate), chances(repeats)]
         for scenario in report.scenarios
