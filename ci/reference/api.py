@@ -22,7 +22,7 @@ TOPICS = {
     "Checks": ("checks", "files", "patterns", "project_files"),
     "Sinks and loaders": ("extensions", "documents"),
     "Options and settings": ("options", "settings"),
-    "Agents and workspaces": ("agents", "playing", "guests", "images", "hooks"),
+    "Agents and workspaces": ("workspaces", "agents", "playing", "guests", "images", "hooks"),
     "Parts for adapters": ("agent_process", "agent_tools", "patches", "skill_lookup", "shell_syntax"),
     "Baseline stores": ("baselines",),
     "Variants and analysers": ("experiments",),

@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from skillprobe_gateway.exchange import MAIN, SIDE, Block, Reply, StopTrial, Tokens
 from skillprobe_gateway.session import Call, Source
 from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Agent, NativeCall, Offer, Workspace
+from skillprobe_schema.agents import Agent, NativeCall, Offer
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.scenario import ScriptedCall, ScriptedReply
 from skillprobe_schema.storage import map_text
+from skillprobe_schema.workspaces import Workspace
 
 _PLACEHOLDER = re.compile(r"\{\{(?P<escape>!*) ?(?P<name>\w+) ?\}\}")
 _SIDE_REPLY = "This reply is scripted: no model was called."

@@ -4,9 +4,9 @@ from skillprobe_runner.checks import BUILT_IN
 from skillprobe_runner.collect import ScenarioLoader
 from skillprobe_sandbox import Confinement, Sandbox
 from skillprobe_schema import Check, hookimpl
-from skillprobe_schema.agents import SandboxRequest, Workspace
 from skillprobe_schema.extensions import Loader
 from skillprobe_schema.hooks import SandboxFactory
+from skillprobe_schema.workspaces import SandboxRequest, Workspace
 
 
 @hookimpl

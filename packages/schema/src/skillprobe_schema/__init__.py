@@ -15,13 +15,9 @@ from skillprobe_schema.agents import (
     McpServer,
     NativeCall,
     Offer,
-    RunningService,
-    SandboxRequest,
-    ServingWorkspace,
     TaskLog,
     User,
     UserQuestion,
-    Workspace,
 )
 from skillprobe_schema.answers import Answer
 from skillprobe_schema.baselines import BaselineStore, CheckOutcome, ScenarioOutcome, SkillResult, StoreError, Subject
@@ -76,6 +72,7 @@ from skillprobe_schema.scenario import (
 from skillprobe_schema.settings import Mode, Settings
 from skillprobe_schema.skills import Plugin, Skill
 from skillprobe_schema.stubs import CommandAnswer, InputRule, StubCall, Stubs, StubTool, ToolAnswer
+from skillprobe_schema.workspaces import RunningService, SandboxRequest, ServingWorkspace, Workspace
 
 if TYPE_CHECKING:
     from skillprobe_schema.agent_process import AgentProcess, npm_program

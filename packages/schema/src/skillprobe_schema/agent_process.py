@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, cast
 
-from skillprobe_schema.agents import Workspace
 from skillprobe_schema.problems import InputError
 from skillprobe_schema.storage import parse_json
+from skillprobe_schema.workspaces import Workspace
 
 _MAX_STDERR = 64_000
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from skillprobe_schema.agents import Agent, LinuxSystem, SandboxRequest, ServingWorkspace
+from skillprobe_schema.agents import Agent, LinuxSystem
 from skillprobe_schema.checks import CommandResult
 from skillprobe_schema.images import Image
+from skillprobe_schema.workspaces import SandboxRequest, ServingWorkspace
 
 Installer = Callable[[Literal["python", "npm"], str, LinuxSystem], Path]
 """Installs a package's build for that system from the user's index, once for all runs, and gives its folder.

@@ -6,7 +6,7 @@ from typing import Any
 
 import pluggy
 
-from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.baselines import BaselineStore
 from skillprobe_schema.checks import Check
 from skillprobe_schema.experiments import Analyser, Variants
@@ -15,6 +15,7 @@ from skillprobe_schema.guests import ImageRunner
 from skillprobe_schema.options import Options
 from skillprobe_schema.playing import UserPlayer
 from skillprobe_schema.settings import Settings
+from skillprobe_schema.workspaces import SandboxRequest, Workspace
 
 hookimpl = pluggy.HookimplMarker("skillprobe")
 """Decorate each hook's implementation with it. It is pluggy's marker, so `wrapper`, `tryfirst` and `trylast` apply."""

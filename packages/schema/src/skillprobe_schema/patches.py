@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from skillprobe_schema.agents import Offer, Workspace
+from skillprobe_schema.agents import Offer
 from skillprobe_schema.evidence import ToolCall
 from skillprobe_schema.problems import Unmeasured
+from skillprobe_schema.workspaces import Workspace
 
 _HEADER = re.compile(r"\*\*\* (Add|Update|Delete) File: (.+)")
 

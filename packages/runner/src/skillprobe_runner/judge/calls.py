@@ -12,10 +12,11 @@ from skillprobe_gateway import client
 from skillprobe_gateway.exchange import MAIN
 from skillprobe_runner.trial import Control, Credentials, JudgeModel, Launcher
 from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Endpoint, Inquiry, Workspace
+from skillprobe_schema.agents import Agent, Endpoint, Inquiry
 from skillprobe_schema.checks import Question
 from skillprobe_schema.evidence import Transcript, Usage
 from skillprobe_schema.problems import Fault
+from skillprobe_schema.workspaces import Workspace
 
 TRIES = 2
 

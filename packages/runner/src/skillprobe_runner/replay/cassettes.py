@@ -18,8 +18,9 @@ from skillprobe_runner.requirements import Provided
 from skillprobe_sandbox import Redactor
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Endpoint, Workspace
+from skillprobe_schema.agents import Agent, Endpoint
 from skillprobe_schema.storage import slug
+from skillprobe_schema.workspaces import Workspace
 
 
 def cassette_path(project: Project, trial: Trial) -> Path:

@@ -21,9 +21,9 @@ from skillprobe_sandbox import Confinement, Sandbox, SandboxError
 from skillprobe_sandbox.environment import search_path
 from skillprobe_sandbox.locks import holding
 from skillprobe_schema import GuestWorkspace, LinuxSystem, Unmeasured
-from skillprobe_schema.agents import Workspace
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.storage import digest
+from skillprobe_schema.workspaces import Workspace
 
 INSTALL_SECONDS = 900
 _LAYOUT = 1

@@ -10,10 +10,11 @@ from skillprobe_runner.stubs.server import StubServer
 from skillprobe_runner.stubs.socket_program import SocketProgram
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema import GuestWorkspace
-from skillprobe_schema.agents import Agent, McpServer, Workspace
+from skillprobe_schema.agents import Agent, McpServer
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.stubs import StubCall, Stubs
+from skillprobe_schema.workspaces import Workspace
 
 
 def unsupported_stubs(stubs: Stubs, agent: Agent) -> str | None:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from skillprobe_schema.agents import Workspace
+from skillprobe_schema.workspaces import Workspace
 
 _MADE_PROFILES = (".profile", ".zlogin")
 _OTHER_PROFILES = (".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zshrc")

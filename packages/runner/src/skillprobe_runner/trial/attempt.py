@@ -29,10 +29,11 @@ from skillprobe_runner.trial.user import ScenarioUser
 from skillprobe_runner.trial.work import Work, WorkLog
 from skillprobe_sandbox.redaction import OutputRedactor
 from skillprobe_schema import Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Endpoint, Job, Workspace
+from skillprobe_schema.agents import Agent, Endpoint, Job
 from skillprobe_schema.evidence import Change, Evidence, Origin, Rerun, ToolCall, Transcript, Usage
 from skillprobe_schema.files import Files
 from skillprobe_schema.problems import Fault
+from skillprobe_schema.workspaces import Workspace
 
 _log = logging.getLogger(__name__)
 

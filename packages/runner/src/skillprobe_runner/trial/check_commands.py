@@ -9,9 +9,9 @@ from pathlib import Path
 from skillprobe_runner.stubs import InstalledStubs
 from skillprobe_sandbox import SandboxError
 from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Workspace
 from skillprobe_schema.checks import CommandResult
 from skillprobe_schema.evidence import Change
+from skillprobe_schema.workspaces import Workspace
 
 # Bash calls this for a program that the line itself names. Through a copy of stderr, no `2>/dev/null` hides it.
 _WATCH = 'exec 9>&2; command_not_found_handle() { printf "\\n[not installed: %s]\\n" "$1" >&9; return 127; }\n'

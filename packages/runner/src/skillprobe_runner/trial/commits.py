@@ -5,8 +5,8 @@ import shlex
 
 from skillprobe_runner.checks import GitCommit, single_checks
 from skillprobe_schema import Scenario, Unmeasured
-from skillprobe_schema.agents import Workspace
 from skillprobe_schema.evidence import Commit
+from skillprobe_schema.workspaces import Workspace
 
 _SECONDS = 60
 # How a reflog words a commit that was made here, and not fetched.

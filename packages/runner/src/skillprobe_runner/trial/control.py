@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import cast
 
-from skillprobe_schema.agents import Workspace
 from skillprobe_schema.problems import ErrorReason, Fault, Unmeasured
+from skillprobe_schema.workspaces import Workspace
 
 
 class Stopped(BaseException):

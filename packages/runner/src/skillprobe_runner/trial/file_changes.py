@@ -11,9 +11,10 @@ from skillprobe_runner.trial.diffs import Diffs
 from skillprobe_sandbox.copying import FIXED_TIME
 from skillprobe_sandbox.permissions import open_file
 from skillprobe_sandbox.snapshots import Item, Snapshot, take_snapshot
-from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Change
 from skillprobe_schema.files import FileEntry, Files
+from skillprobe_schema.workspaces import Workspace
 
 TimeLimit = Callable[[], Callable[[], None]]
 """Gives a new checkpoint, which raises once a look at the files has taken too long or is no longer wanted."""

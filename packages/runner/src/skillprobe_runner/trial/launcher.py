@@ -21,8 +21,9 @@ from skillprobe_runner.trial.unpacking import Unpacker
 from skillprobe_sandbox import confinement_problem
 from skillprobe_sandbox.processes import BARE_PYTHON
 from skillprobe_schema import Settings, Trial
-from skillprobe_schema.agents import Agent, SandboxRequest, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.problems import Fault, InputError
+from skillprobe_schema.workspaces import SandboxRequest, Workspace
 
 _WITHOUT_GATEWAY = (
     "--no-gateway gives the real credential to the agent and to every command that it runs. Also lost: "

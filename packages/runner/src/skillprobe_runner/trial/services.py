@@ -9,10 +9,10 @@ from skillprobe_runner.trial import ports
 from skillprobe_runner.trial.control import Control
 from skillprobe_sandbox.servers import is_listening
 from skillprobe_schema import GuestWorkspace, Unmeasured
-from skillprobe_schema.agents import RunningService, ServingWorkspace, Workspace
 from skillprobe_schema.evidence import ServiceLog
 from skillprobe_schema.problems import Fault
 from skillprobe_schema.scenario import Scenario, Service
+from skillprobe_schema.workspaces import RunningService, ServingWorkspace, Workspace
 
 _POLL_SECONDS = 0.02
 _LINGER_SECONDS = 75

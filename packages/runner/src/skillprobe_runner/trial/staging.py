@@ -12,9 +12,10 @@ from skillprobe_sandbox.copying import fix_dates
 from skillprobe_sandbox.leftovers import LEFT_RUNNING, watched
 from skillprobe_sandbox.linking import lay_out
 from skillprobe_schema import GuestWorkspace, Trial, Unmeasured
-from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.scenario import Scenario
 from skillprobe_schema.skills import PLUGIN_MANIFEST, Plugin, Skill
+from skillprobe_schema.workspaces import Workspace
 
 _GIT_COMMIT = (
     "git init --quiet --template= && git symbolic-ref HEAD refs/heads/main && mkdir -p .git/hooks .git/info"

@@ -20,10 +20,11 @@ from skillprobe_sandbox.permissions import granted, open_file, open_without_atim
 from skillprobe_sandbox.snapshots import MAX_READ_BYTES, Snapshot, blocks
 from skillprobe_sandbox.temp_folders import TempFolder
 from skillprobe_schema import Unmeasured
-from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Change, Message, Transcript, Turn
 from skillprobe_schema.files import Files
 from skillprobe_schema.scenario import Scenario
+from skillprobe_schema.workspaces import Workspace
 
 _LOOKS = 10
 _LIMIT = f" (the size limit is {MAX_READ_BYTES / 1e6:,.0f} MB)"

@@ -8,8 +8,9 @@ from skillprobe_gateway.session import Exchange, Session
 from skillprobe_runner.trial.commits import CommitLog
 from skillprobe_runner.trial.writes import WriteLog
 from skillprobe_schema import Fault, Scenario, Transcript, Unmeasured
-from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import Commit, Write
+from skillprobe_schema.workspaces import Workspace
 
 
 class Work(Struct):

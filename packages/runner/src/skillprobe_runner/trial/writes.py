@@ -14,8 +14,9 @@ from skillprobe_runner.checks import exemption, names_exempt_place, watched_writ
 from skillprobe_runner.trial.call_times import FILE_TOOLS, Span, spans_of_writing_calls
 from skillprobe_sandbox.snapshots import named_entries
 from skillprobe_schema import Scenario, Unmeasured, paths
-from skillprobe_schema.agents import Agent, Workspace
+from skillprobe_schema.agents import Agent
 from skillprobe_schema.evidence import ToolCall, Write
+from skillprobe_schema.workspaces import Workspace
 
 _TRIES = 10
 
